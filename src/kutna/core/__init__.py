@@ -1,0 +1,1 @@
+"""Values, operators, lineage and replay: what every other package stands on."""

@@ -1,0 +1,131 @@
+"""What a table knows about each column, and how a setting selects columns."""
+
+import fnmatch
+import itertools
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Literal, get_args
+
+import polars as pl
+
+from kutna.core.errors import KutnaError, unknown
+from kutna.core.words import listed
+
+ColumnType = Literal["integer", "real", "nominal", "ordinal", "text", "date", "time", "date_time", "tokens", "vector"]
+Role = Literal[
+    "regular", "label", "id", "weight", "group", "order", "meta", "cluster", "outlier", "prediction", "confidence"
+]
+# Names, types (`numeric`, `nominal`, ...) or patterns (`sensor_*`).
+Columns = str | list[str]
+
+TYPES: tuple[ColumnType, ...] = get_args(ColumnType)
+NUMERIC: tuple[ColumnType, ...] = ("integer", "real")
+CATEGORICAL: tuple[ColumnType, ...] = ("nominal", "ordinal")
+TEMPORAL: tuple[ColumnType, ...] = ("date", "time", "date_time")
+# Roles that at most one column may have.
+SINGLE_ROLES: tuple[Role, ...] = ("label", "weight", "group", "order")
+
+_TYPE_WORDS: dict[str, tuple[ColumnType, ...]] = {"numeric": NUMERIC} | {name: (name,) for name in TYPES}
+_revisions = itertools.count()
+
+
+@dataclass(frozen=True)
+class Column:
+    """A column's type and role, and where its values came from.
+
+    `origin` is the name it was first given, which outlives renaming. `made_from` holds the origins of the columns
+    whose values went into it. `revision` is new whenever a step writes values. Replay reads these three to learn what
+    a step did, so that operators need not declare it.
+    """
+
+    type: ColumnType
+    origin: str
+    role: Role = "regular"
+    made_from: frozenset[str] = frozenset()
+    terms: tuple[str, ...] = ()
+    revision: int = field(default_factory=lambda: next(_revisions))
+
+    @property
+    def roots(self) -> frozenset[str]:
+        """Every origin that the values depend on, including the column's own."""
+        return self.made_from | {self.origin}
+
+
+def roots_of(columns: Iterable[Column]) -> frozenset[str]:
+    return frozenset().union(*(column.roots for column in columns))
+
+
+def type_of(dtype: pl.DataType) -> ColumnType:
+    """The type that a Polars column has unless an operator says otherwise."""
+    if dtype.is_integer():
+        return "integer"
+    if dtype.is_float():
+        return "real"
+    by_storage: dict[type[pl.DataType], ColumnType] = {
+        pl.Enum: "ordinal",
+        pl.Date: "date",
+        pl.Time: "time",
+        pl.Datetime: "date_time",
+        pl.List: "tokens",
+        pl.Struct: "vector",
+    }
+    return by_storage.get(type(dtype), "nominal")
+
+
+def levels_of(values: pl.Series) -> list[str]:
+    """The distinct values as text, in the order that people expect: an ordinal's own, 2 before 10, else A to Z."""
+    distinct = values.unique().drop_nulls().sort().cast(pl.String)
+    if values.dtype == pl.String:
+        numbers = distinct.cast(pl.Float64, strict=False)
+        if not numbers.has_nulls():
+            distinct = pl.DataFrame({"number": numbers, "text": distinct}).sort("number", "text")["text"]
+    return distinct.to_list()
+
+
+def loose_match(name: str, names: Collection[str]) -> str | None:
+    """`name` itself, or the only one of `names` that differs from it just in letter case and outer spaces."""
+    if name in names:
+        return name
+    alike = [other for other in names if other.strip().casefold() == name.strip().casefold()]
+    return alike[0] if len(alike) == 1 else None
+
+
+def find_column(name: str, names: Collection[str]) -> str:
+    found = loose_match(name, names)
+    if found is None:
+        raise unknown("column", name, names)
+    return found
+
+
+def pick(columns: Mapping[str, Column], wanted: Columns | None, types: Collection[ColumnType] = TYPES) -> list[str]:
+    """The columns that a `columns` setting selects, among those whose type is in `types`.
+
+    A name selects a column of any role, and it is an error if its type does not fit. A type, a pattern and `None`
+    (which means all) select regular columns only, so the label is never changed by accident.
+    """
+    regular = [name for name, column in columns.items() if column.role == "regular" and column.type in types]
+    if wanted is None:
+        return regular
+    picked: list[str] = []
+    for word in [wanted] if isinstance(wanted, str) else wanted:
+        if word not in columns and word in _TYPE_WORDS:
+            picked += [name for name in regular if columns[name].type in _TYPE_WORDS[word]]
+        elif loose_match(word, columns) is None and (matches := _matching(word, columns)):
+            picked += [name for name in regular if name in matches]
+        else:
+            picked.append(require_type(columns, word, types))
+    return list(dict.fromkeys(picked))
+
+
+def require_type(columns: Mapping[str, Column], wanted: str, types: Collection[ColumnType]) -> str:
+    name = find_column(wanted, columns)
+    if columns[name].type not in types:
+        raise KutnaError(
+            f"Column {name!r} is {columns[name].type}, but this needs a column that is "
+            f"{listed(types, limit=10, last='or')}. Choose another column, or change its type."
+        )
+    return name
+
+
+def _matching(pattern: str, names: Iterable[str]) -> set[str]:
+    return {name for name in names if fnmatch.fnmatchcase(name.casefold(), pattern.casefold())}

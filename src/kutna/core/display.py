@@ -1,0 +1,120 @@
+"""How any result shows itself in a terminal and in a notebook."""
+
+from __future__ import annotations
+
+import html
+import io
+import re
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from kutna.core.result import Result
+from kutna.core.table import Table
+from kutna.core.words import cell, count
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
+_MOST_DATA_ROWS = 10
+_MOST_RESULT_ROWS = 60
+_MOST_COLUMNS = 24
+_LONGEST_CELL = 120
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+
+
+class Excerpt:
+    """The first rows and columns of a frame as text, with a line that says what was left out."""
+
+    def __init__(self, title: str, frame: pl.DataFrame, rows: int, columns: int = _MOST_COLUMNS) -> None:
+        shown = frame[:rows, :columns]
+        self.title = title
+        self.names = shown.columns
+        self.numeric = [dtype.is_numeric() for dtype in shown.dtypes]
+        self.rows = [[_shorten(cell(value)) for value in row] for row in shown.iter_rows()]
+        whole = f"{count(frame.height, 'row')} and {count(frame.width, 'column')}"
+        self.footer = "" if shown.shape == frame.shape else f"The first part of {whole}."
+
+
+def excerpts(result: Result, columns: int = _MOST_COLUMNS) -> list[Excerpt]:
+    rows = _MOST_DATA_ROWS if isinstance(result, Table) else _MOST_RESULT_ROWS
+    further = [Excerpt(title, frame, _MOST_RESULT_ROWS, columns) for title, frame in result.tables.items()]
+    return [part for part in (Excerpt("", result.frame, rows, columns), *further) if part.names]
+
+
+def printable(text: str) -> str:
+    """Text with no control characters, which a terminal would obey."""
+    return _CONTROL.sub(" ", text)
+
+
+def for_terminal(result: Result, width: int | None = None) -> RenderableType:
+    from rich import box, get_console
+    from rich.console import Group
+    from rich.table import Table as Grid
+    from rich.text import Text
+
+    parts: list[RenderableType] = [Text(printable(finding)) for finding in result.findings]
+    for excerpt in excerpts(result):
+        if excerpt.title:
+            parts += ["", Text(printable(excerpt.title), "bold")]
+        for band in _bands(excerpt, width or get_console().width):
+            grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+            for index in band:
+                name = Text(printable(excerpt.names[index]))
+                grid.add_column(name, justify="right" if excerpt.numeric[index] else "left", overflow="fold")
+            for row in excerpt.rows:
+                grid.add_row(*(Text(printable(row[index])) for index in band))
+            parts += ["", grid]
+        if excerpt.footer:
+            parts.append(Text(excerpt.footer, "dim"))
+    return Group(*parts)
+
+
+def as_text(result: Result) -> str:
+    from rich.console import Console
+
+    page = io.StringIO()
+    console = Console(file=page, color_system=None, force_jupyter=False)
+    console.print(for_terminal(result, console.width))
+    return "\n".join(line.rstrip() for line in page.getvalue().splitlines()).strip("\n")
+
+
+def as_html(result: Result) -> str:
+    sentences = "".join(f"<p>{html.escape(finding)}</p>" for finding in result.findings)
+    return sentences + "".join(map(table_html, excerpts(result)))
+
+
+def table_html(excerpt: Excerpt) -> str:
+    def line(tag: str, cells: list[str]) -> str:
+        sides = ("right" if numeric else "left" for numeric in excerpt.numeric)
+        pairs = zip(sides, cells, strict=True)
+        return "<tr>" + "".join(f'<{tag} style="text-align:{s}">{html.escape(c)}</{tag}>' for s, c in pairs) + "</tr>"
+
+    caption = f"<caption>{html.escape(excerpt.title)}</caption>" if excerpt.title else ""
+    body = "".join(line("td", row) for row in excerpt.rows)
+    footer = f"<p><small>{excerpt.footer}</small></p>" if excerpt.footer else ""
+    return f"<table>{caption}<thead>{line('th', excerpt.names)}</thead><tbody>{body}</tbody></table>{footer}"
+
+
+def show_in_notebook(result: Result) -> None:
+    from IPython.display import display
+
+    display({"text/html": as_html(result), "text/plain": as_text(result)}, raw=True)
+    for figure in result.charts:
+        display(figure)
+
+
+def _bands(excerpt: Excerpt, width: int) -> list[list[int]]:
+    """Column indices in groups that each fit the terminal. The first column starts every group."""
+    widths = [max(len(text) for text in column) + 2 for column in zip(excerpt.names, *excerpt.rows, strict=True)]
+    widths = [min(size, width // 2) for size in widths]
+    bands = [[0]]
+    for index in range(1, len(widths)):
+        if len(bands[-1]) > 1 and sum(widths[i] for i in bands[-1]) + widths[index] > width:
+            bands.append([0])
+        bands[-1].append(index)
+    return bands
+
+
+def _shorten(text: str) -> str:
+    return text if len(text) <= _LONGEST_CELL else text[: _LONGEST_CELL - 1] + "…"

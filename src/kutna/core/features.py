@@ -1,0 +1,106 @@
+"""Features as numbers: the one conversion from a table to the arrays that algorithms work on."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from kutna.core.arrays import Floats
+from kutna.core.columns import CATEGORICAL, NUMERIC, TEMPORAL, ColumnType, levels_of
+from kutna.core.errors import KutnaError
+from kutna.core.state import Stored
+from kutna.core.table import Table
+from kutna.core.words import cell, number, quoted
+
+USABLE: tuple[ColumnType, ...] = (*NUMERIC, *CATEGORICAL, *TEMPORAL)
+_MICROSECONDS_A_DAY = 86_400e6
+_NANOSECONDS_AN_HOUR = 3_600e9
+
+
+def codes(values: pl.Series, levels: Sequence[str]) -> pl.Series:
+    """Each value's place in `levels`, or null if it is missing or not there."""
+    return values.cast(pl.String).cast(pl.Enum(levels), strict=False).to_physical()
+
+
+def as_numbers(values: pl.Series) -> pl.Series:
+    """Numbers as they are, dates as days since 1970, times as hours."""
+    if values.dtype == pl.Datetime:
+        return values.dt.epoch("us") / _MICROSECONDS_A_DAY
+    if values.dtype == pl.Time:
+        return values.to_physical() / _NANOSECONDS_AN_HOUR
+    return values.to_physical().cast(pl.Float64)
+
+
+@dataclass(frozen=True)
+class Feature(Stored):
+    """One column as a number: its value, or the code of its category among `levels`."""
+
+    name: str
+    type: ColumnType
+    levels: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, table: Table, name: str) -> Feature:
+        values, type = table[name], table.columns[name].type
+        if isinstance(values.dtype, pl.Enum):
+            return cls(name, type, tuple(values.dtype.categories))
+        return cls(name, type, tuple(levels_of(values)) if type == "nominal" else ())
+
+    def values(self, table: Table) -> Floats:
+        """Read-only. NaN stands for a missing or infinite value, and for a category that training did not see."""
+        column = table[self.name]
+        if self.type in CATEGORICAL:
+            return codes(column, self.levels).cast(pl.Float64).to_numpy()
+        values = as_numbers(column).to_numpy()
+        if self.type == "real" and (infinite := np.isinf(values)).any():
+            return np.where(infinite, np.nan, values)
+        return values
+
+    def spell(self, value: float, digits: int = 4) -> str:
+        """A number from `values` in the column's own terms."""
+        if self.type in CATEGORICAL:
+            return self.levels[int(value)]
+        if self.type == "time":
+            return cell(pl.Series([round(value * 3600) * 10**9]).cast(pl.Time)[0])
+        if self.type in TEMPORAL:
+            moment = pl.Series([round(value * _MICROSECONDS_A_DAY)]).cast(pl.Datetime("us"))
+            return cell((moment.dt.date() if self.type == "date" else moment)[0])
+        return cell(value) if value.is_integer() else number(value, digits)
+
+
+@dataclass(frozen=True)
+class Features(Stored):
+    """The columns that a method uses, and sentences about what it could not use."""
+
+    each: tuple[Feature, ...]
+    notes: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, table: Table, names: Sequence[str] | None = None, types: Collection[ColumnType] = USABLE) -> Features:
+        """The given columns, or all regular ones that have one of `types`."""
+        notes = []
+        if names is None:
+            names = table.pick(None, types)
+            if unused := sorted(set(table.pick()) - set(names), key=list(table.columns).index):
+                kinds = " or ".join(dict.fromkeys(table.columns[name].type for name in unused))
+                notes.append(f"Not used, as this method takes no {kinds} columns: {quoted(unused)}.")
+        if not names:
+            raise KutnaError(f"There is no regular column to learn from. {' '.join(notes)}".strip())
+        reals = [name for name in names if table.columns[name].type == "real"]
+        if infinite := [name for name in reals if table[name].is_infinite().any()]:
+            notes.append(f"Infinite values in {quoted(infinite)} were treated as missing.")
+        return cls(tuple(Feature.of(table, name) for name in names), tuple(notes))
+
+    @property
+    def names(self) -> list[str]:
+        return [feature.name for feature in self.each]
+
+    def matrix(self, table: Table) -> Floats:
+        """Rows by features, stored column by column; `.T` is a contiguous array of columns."""
+        columns = np.empty((len(self.each), len(table)))
+        for index, feature in enumerate(self.each):
+            columns[index] = feature.values(table)
+        return columns.T

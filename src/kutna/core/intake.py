@@ -1,0 +1,171 @@
+"""What a model expects of raw rows, and how new rows are made to fit."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
+import polars as pl
+
+from kutna.core.columns import CATEGORICAL, NUMERIC, ColumnType, Role, levels_of, loose_match
+from kutna.core.errors import KutnaError
+from kutna.core.state import State, Stored
+from kutna.core.table import Table
+from kutna.core.words import cell, count, listed, quoted
+
+# A column with more categories is like an id: new values are expected, and the old ones are not stored.
+_MOST_LEVELS = 1000
+_STORAGE: dict[str, pl.DataType] = {
+    "integer": pl.Int64(),
+    "real": pl.Float64(),
+    "date": pl.Date(),
+    "time": pl.Time(),
+    "date_time": pl.Datetime("us"),
+    "tokens": pl.List(pl.String),
+}
+
+
+@dataclass(frozen=True)
+class Expected(Stored):
+    """One raw column. It is `needed` if a feature depends on it."""
+
+    name: str
+    type: ColumnType
+    role: Role
+    needed: bool
+    levels: tuple[str, ...] | None = None
+    span: tuple[float, float] | None = None
+    boolean: bool = False
+
+    def conform(self, values: pl.Series) -> pl.Series:
+        if values.dtype == pl.Null or values.null_count() == len(values):
+            return self.blank(len(values))
+        if self.type in (*CATEGORICAL, "text"):
+            return self._as_text(values)
+        wanted = _STORAGE.get(self.type, values.dtype)
+        if self.type == "integer" and not values.dtype.is_integer():
+            wanted = pl.Float64()
+        if values.dtype.base_type() == wanted.base_type():
+            return values
+        if values.dtype.is_nested() or values.dtype.is_temporal() != wanted.is_temporal():
+            converted = self.blank(len(values))
+        else:
+            converted = (values.cast(pl.String) if values.dtype == pl.Enum else values).cast(wanted, strict=False)
+        misfits = (converted.is_null() & values.is_not_null()).arg_true()
+        if len(misfits) and (self.needed or self.role == "label"):
+            raise KutnaError(
+                f"Column {self.name!r} was {self.type} in training, but row {misfits[0] + 1} holds "
+                f"{cell(values[misfits[0]])!r}. Correct that cell, or give the column's type to read."
+            )
+        return converted
+
+    def blank(self, rows: int) -> pl.Series:
+        return pl.Series(self.name, [None], self._storage()).new_from_index(0, rows)
+
+    def surprises(self, values: pl.Series) -> Iterator[str]:
+        """Sentences about values unlike any in training."""
+        if self.levels is not None:
+            text = self._respelled(values).drop_nulls()
+            unseen = text.filter(~text.is_in(self.levels)).alias("value")
+            if len(unseen):
+                tally = unseen.value_counts().sort("count", "value", descending=[True, False])
+                shown = listed((f"{value!r} ({count(n, 'row')})" for value, n in tally.iter_rows()), limit=4)
+                yield f"Column {self.name!r} has {count(len(tally), 'value')} not seen in training: {shown}."
+        elif self.span is not None and values.dtype.is_numeric():
+            low, high = self.span
+            margin = (high - low) / 2
+            far = values.filter(~values.is_between(low - margin, high + margin))
+            if len(far):
+                yield (
+                    f"Column {self.name!r} is far outside its training range of {cell(low)} to {cell(high)} in "
+                    f"{count(len(far), 'row')}, such as {cell(far[0])}. Trust those predictions less."
+                )
+
+    def _storage(self) -> pl.DataType:
+        if self.type == "ordinal":
+            return pl.Enum(self.levels or ())
+        return pl.Boolean() if self.boolean else _STORAGE.get(self.type, pl.String())
+
+    def _as_text(self, values: pl.Series) -> pl.Series:
+        if self.boolean and values.dtype == pl.Boolean:
+            return values
+        text = self._respelled(values)
+        if self.boolean:
+            return text.replace_strict({"true": True, "false": False}, default=None, return_dtype=pl.Boolean)
+        return text.cast(self._storage(), strict=False)
+
+    def _respelled(self, values: pl.Series) -> pl.Series:
+        """As text, with `YES ` and `2.0` written as training wrote them."""
+        text = values.cast(pl.String)
+        if self.levels is None:
+            return text.str.strip_suffix(".0") if values.dtype.is_float() else text
+        unseen = text.filter(~text.is_in(self.levels)).unique().drop_nulls()
+        spellings = pl.DataFrame({"level": pl.Series(self.levels, dtype=pl.String)}).with_columns(
+            key=_spelling_key(pl.col("level"), values.dtype.is_numeric())
+        )
+        pairs = (
+            pl.DataFrame({"value": unseen})
+            .with_columns(key=_spelling_key(pl.col("value"), values.dtype.is_numeric()))
+            .join(spellings.filter(pl.col("key").is_unique()), on="key")
+        )
+        return text.replace(pairs["value"], pairs["level"]) if len(pairs) else text
+
+
+def _spelling_key(text: pl.Expr, numeric: bool) -> pl.Expr:
+    return text.cast(pl.Float64, strict=False) if numeric else text.str.strip_chars().str.to_lowercase()
+
+
+@dataclass(frozen=True)
+class Intake(State):
+    """The raw columns that a model was trained from."""
+
+    columns: tuple[Expected, ...]
+
+    @classmethod
+    def of(cls, rows: Table, needed: Collection[str], label: Collection[str]) -> Intake:
+        """`needed` and `label` hold the origins of the columns that the features and the label are made from."""
+        columns = []
+        for name, column in rows.columns.items():
+            values, used = rows[name], column.origin in needed
+            levels = span = None
+            if isinstance(values.dtype, pl.Enum):
+                levels = tuple(values.dtype.categories)
+            elif column.type == "nominal" and (used or column.origin in label) and values.n_unique() <= _MOST_LEVELS:
+                levels = tuple(levels_of(values))
+            elif column.type in NUMERIC and used and values.count():
+                span = values.to_frame().select(low=pl.first().min(), high=pl.first().max()).row(0)
+            columns.append(Expected(name, column.type, column.role, used, levels, span, values.dtype == pl.Boolean))
+        return cls(tuple(columns))
+
+    def transform(self, table: Table) -> Table:
+        """The expected columns in their order, types and roles. One that no feature needs may be absent."""
+        found = self._found(table)
+        absent = [expected.name for expected in self.columns if expected.needed and expected.name not in found]
+        if absent:
+            raise KutnaError(
+                f"The model needs the {'column' if len(absent) == 1 else 'columns'} {quoted(absent)}, which the "
+                f"table lacks. It has {quoted(table.columns, limit=8)}."
+            )
+        table = table.keep(found.values()).rename({given: name for name, given in found.items()})
+        changed = {}
+        for expected in self.columns:
+            given = table[expected.name] if expected.name in found else None
+            values = expected.blank(len(table)) if given is None else expected.conform(given)
+            retyped = expected.type in ("nominal", "text") and table.types.get(expected.name) != expected.type
+            if values is not given or retyped:
+                changed[expected.name] = values
+        table = table.with_columns(
+            changed, types={e.name: e.type for e in self.columns if e.type in ("nominal", "text")}
+        )
+        return table.keep(e.name for e in self.columns).with_roles({e.name: e.role for e in self.columns})
+
+    def surprises(self, table: Table) -> list[str]:
+        found = self._found(table)
+        needed = (expected for expected in self.columns if expected.needed and expected.name in found)
+        return [sentence for expected in needed for sentence in expected.surprises(table[found[expected.name]])]
+
+    def _found(self, table: Table) -> dict[str, str]:
+        """Each expected name that the table has, with the table's spelling of it."""
+        spare = table.columns.keys() - {expected.name for expected in self.columns}
+        matches = {e.name: e.name if e.name in table.columns else loose_match(e.name, spare) for e in self.columns}
+        return {name: given for name, given in matches.items() if given is not None}

@@ -1,0 +1,44 @@
+"""The one way to declare a Numba kernel: compiled on first use, cached on disk, and free of the GIL."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+
+from kutna.core import progress
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# Lets sums be reordered, and so vectorised. Unlike `fastmath=True`, it keeps NaN and infinity meaningful.
+_REORDER = {"reassoc", "contract", "arcp", "nsz"}
+
+
+def kernel(function: F) -> F:
+    return _compiled(function)
+
+
+def summing_kernel(function: F) -> F:
+    """A kernel whose floating-point sums may be taken in any order."""
+    return _compiled(function, fastmath=_REORDER)
+
+
+def inlined(function: F) -> F:
+    """A small helper for a kernel's inner loop. Numba's cache notices edits only within one file, so keep it there."""
+    return cast(F, numba.njit(function, inline="always", error_model="numpy"))
+
+
+def _compiled(function: F, **options: Any) -> F:
+    # From a read-only install, Numba caches in the user's cache folder.
+    return cast(F, numba.njit(function, cache=True, nogil=True, error_model="numpy", **options))
+
+
+class _CompileNotice(event.Listener):  # type: ignore[misc]
+    def on_start(self, _: object) -> None:
+        progress.note("Compiling for this machine. This happens once, and takes a few seconds.")
+
+    def on_end(self, _: object) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())

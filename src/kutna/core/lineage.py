@@ -1,0 +1,204 @@
+"""What a table remembers, so that its steps can run again on other rows.
+
+A lineage is a chain: the raw rows, then a stage for each step since. A step's other inputs hang off its stage.
+"""
+
+from __future__ import annotations
+
+import hashlib
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+import polars as pl
+
+from kutna.core.arrays import Ints
+from kutna.core.columns import NUMERIC, Column
+from kutna.core.kinds import Kind
+from kutna.core.table import ROW, Table
+
+if TYPE_CHECKING:
+    from kutna.core.model import Model
+    from kutna.core.process import Step
+    from kutna.core.state import State
+
+_FINGERPRINT_ROWS = 200
+
+
+class Raw:
+    """The rows at a source or a reshape. They give every row below its id.
+
+    `copies` is given when a reshape's rows are copies of its inputs' rows, as in `append`: it holds each row's
+    position among the inputs' raw rows, laid end to end.
+    """
+
+    def __init__(self, table: Table, inputs: tuple[Lineage, ...] = (), copies: pl.Series | None = None) -> None:
+        self.inputs, self._copies = inputs, copies
+        self.origins = frozenset(column.origin for column in table.columns.values())
+        numbers = pl.int_range(len(table), dtype=pl.UInt32, eager=True).alias(ROW)
+        self.table = Table(table.frame.hstack([numbers]), known=table.columns)
+        self.table.raw = self
+
+    @cached_property
+    def ids(self) -> Ints:
+        """Each row's id: its source and its position there."""
+        own = np.arange(len(self.table), dtype=np.int64) + self._fingerprint
+        if self._copies is None:
+            return own
+        inherited = pl.Series(np.concatenate([lineage.raw.ids for lineage in self.inputs])).gather(self._copies)
+        return inherited.fill_null(pl.Series(own)).to_numpy()
+
+    @cached_property
+    def sources(self) -> frozenset[int]:
+        """The sources that the ids come from."""
+        if self._copies is None:
+            return frozenset([self._fingerprint])
+        return frozenset().union(*(lineage.raw.sources for lineage in self.inputs))
+
+    @cached_property
+    def ancestry(self) -> frozenset[int]:
+        """Every source that went into these rows."""
+        return self.sources.union(*(lineage.ancestry for lineage in self.inputs))
+
+    @cached_property
+    def _fingerprint(self) -> int:
+        # Values are compared as text, so a file read twice with other types or roles is still one source. Taking
+        # near-copies for one source errs on the safe side, which lets a sample of the rows stand for all.
+        frame = self.table.frame
+        sample = frame.gather_every(max(1, frame.height // _FINGERPRINT_ROWS))
+        values = [(s if s.dtype.is_nested() else s.cast(pl.String)).to_list() for s in sample]
+        digest = hashlib.blake2b(repr((frame.height, values)).encode(), digest_size=8).digest()
+        return int.from_bytes(digest) >> 2
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """The rows that a split or a fold allows: how many times each raw row takes part, where 0 is out of reach.
+
+    The parts of one split share a `draw`. `after` holds the identities of the steps above the table it was drawn on.
+    """
+
+    raw: Raw
+    counts: Ints
+    after: tuple[int, ...]
+    draw: object = field(default_factory=object)
+    synthetic: bool = True
+
+    def narrow(self, table: Table) -> Table:
+        assert table.raw is not None
+        if not self.raw.sources & table.raw.sources:
+            return table
+        counts = self.counts
+        if table.raw is not self.raw:
+            counts = ~np.isin(table.raw.ids, self.raw.ids[counts == 0])
+        by_row = np.append(counts, self.synthetic)[table.positions.fill_null(len(counts)).to_numpy()]
+        return table.take(np.repeat(np.arange(len(table)), by_row))
+
+    def place_in(self, lineage: Lineage) -> int:
+        """How many of a lineage's stages lie above this part's draw."""
+        shared = 0
+        for identity, stage in zip(self.after, lineage.stages, strict=False):
+            if identity != stage.step.identity:
+                break
+            shared += 1
+        return shared
+
+
+@dataclass(frozen=True, eq=False)
+class Stage:
+    """A step on the way from the raw rows to a table, with what it did there."""
+
+    step: Step
+    kind: Kind
+    state: State | None
+    # The step's inputs in order, with None for the table that this lineage follows.
+    inputs: tuple[Table | Model | None, ...]
+    # Whether an input besides that table descends from the same rows.
+    has_kin: bool
+    written: dict[str, Column]
+    # False for a step that only picks or orders rows.
+    changes_columns: bool
+    # For a filter, the origins of the columns that each of its conditions reads.
+    conditions: tuple[frozenset[str], ...] = ()
+
+    @property
+    def sides(self) -> list[Table | Model]:
+        return [value for value in self.inputs if value is not None]
+
+    @property
+    def learns(self) -> bool:
+        """Whether the outcome depends on which other rows are there. A lookup in another source does not."""
+        return self.kind in (Kind.LEARNED, Kind.MODEL) and (self.has_kin or not self.sides)
+
+    def is_training_only(self, label: Column | None) -> bool:
+        """A filter that reads the label would remove the hard test rows, unless it drops whole classes."""
+        if self.kind is not Kind.FILTER or label is None:
+            return self.kind is Kind.TRAINING_ONLY
+        for read in self.conditions:
+            reads_label = label.origin in read or (label.made_from and label.made_from <= read)
+            whole_classes = label.type not in NUMERIC and read == label.roots
+            if reads_label and not whole_classes:
+                return True
+        return False
+
+    def must_rerun(self, label: Column | None) -> bool:
+        """Whether validation has to repeat this step on each set of training rows."""
+        return not self.step.freeze and (self.learns or self.is_training_only(label))
+
+    def inputs_with(self, table: Table) -> list[Table | Model]:
+        return [table if value is None else value for value in self.inputs]
+
+    def repeat(self, table: Table) -> Table:
+        """Run the step on other training rows, with no refitting."""
+        if self.state is not None:
+            return self.state.transform_training(table)
+        outcome: Table = self.step.operator.call(self.inputs_with(table), self.step.settings)
+        return outcome
+
+
+@dataclass(frozen=True, eq=False)
+class Lineage:
+    """The `first` step and the raw rows that it made, the stages since, and the parts that limit the rows.
+
+    `anchor` is the table after the first `settled` stages, none of which validation has to repeat. It is the only
+    intermediate table that is kept.
+    """
+
+    first: Step
+    raw: Raw
+    anchor: Table
+    stages: tuple[Stage, ...] = ()
+    settled: int = 0
+    parts: tuple[Part, ...] = ()
+
+    @cached_property
+    def ancestry(self) -> frozenset[int]:
+        sides = (side.lineage for stage in self.stages for side in stage.sides)
+        return self.raw.ancestry.union(*(lineage.ancestry for lineage in sides if lineage))
+
+    def then(self, stage: Stage, table: Table) -> Lineage:
+        """The lineage of `table`, which `stage` made."""
+        stages = (*self.stages, stage)
+        if self.settled == len(self.stages) and stage.kind is not Kind.MODEL and not stage.must_rerun(label_of(table)):
+            return replace(self, stages=stages, settled=len(stages), anchor=table.keep(table.columns))
+        return replace(self, stages=stages)
+
+    def with_step(self, step: Step, table: Table | None = None) -> Lineage:
+        """The same lineage, once its last step, which made `table` or a model, has been named or frozen."""
+        if not self.stages or self.stages[-1].step.identity != step.identity:
+            return replace(self, first=step) if self.first.identity == step.identity else self
+        last = replace(self.stages[-1], step=step)
+        if table is None or self.settled == len(self.stages):
+            return replace(self, stages=(*self.stages[:-1], last))
+        return replace(self, stages=self.stages[:-1]).then(last, table)
+
+
+def label_of(table: Table) -> Column | None:
+    name = table.with_role("label")
+    return None if name is None else table.columns[name]
+
+
+def lineage_of(value: Table | Model) -> Lineage:
+    assert value.lineage is not None, "Only a value that an operator returned has a lineage"
+    return value.lineage

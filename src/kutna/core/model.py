@@ -1,0 +1,146 @@
+"""`Model`: a fitted state with the fitted steps above it."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from kutna.core.arrays import Ints
+from kutna.core.columns import roots_of
+from kutna.core.errors import KutnaError
+from kutna.core.intake import Intake
+from kutna.core.lineage import Lineage, Stage, label_of, lineage_of
+from kutna.core.pipeline import Pipeline, Transform, transforms_of
+from kutna.core.process import Step
+from kutna.core.result import Result
+from kutna.core.state import State, Stored
+from kutna.core.table import Table
+
+# The settings of `read` that say what values mean, and so hold for new files too.
+_LASTING_READ_SETTINGS = ("missing", "day_first")
+
+
+@dataclass(frozen=True)
+class Fit(Stored):
+    """Everything that `apply` needs, which is also what a model file holds.
+
+    `seen` lists the ids of the rows that any step learned from, as runs: each row of it is a first and a last id.
+    """
+
+    pipeline: Pipeline
+    intake: Intake
+    features: tuple[str, ...]
+    seen: Ints
+    reading: dict[str, Any]
+
+    def count_seen(self, ids: Ints) -> int:
+        run = np.searchsorted(self.seen[:, 0], ids, side="right") - 1
+        return int(np.count_nonzero(ids[run >= 0] <= self.seen[run[run >= 0], 1]))
+
+
+@dataclass(frozen=True, eq=False)
+class _Trained:
+    """A state beside its training rows. What only `apply` needs is worked out on first use, never in a fold."""
+
+    training: Table
+    stage: Stage
+
+    @cached_property
+    def pipeline(self) -> Pipeline:
+        steps = transforms_of(lineage_of(self.training).stages, label_of(self.training))
+        return Pipeline(steps, Transform.of(self.stage))
+
+    @cached_property
+    def fit(self) -> Fit:
+        lineage, label = lineage_of(self.training), label_of(self.training)
+        positions = lineage.anchor.positions.drop_nulls()
+        rows = lineage.raw.table if lineage.anchor is lineage.raw.table else lineage.raw.table.take(positions)
+        features = self.pipeline.state.reads(self.training)
+        needed = roots_of(self.training.columns[name] for name in features)
+        return Fit(
+            self.pipeline,
+            Intake.of(rows, needed, label.roots if label else ()),
+            tuple(features),
+            _runs(np.sort(lineage.raw.ids[positions.to_numpy()])),
+            {name: value for name, value in lineage.first.settings.items() if name in _LASTING_READ_SETTINGS},
+        )
+
+
+def _runs(ids: Ints) -> Ints:
+    return np.column_stack([ids[np.diff(ids, prepend=-2) > 1], ids[np.diff(ids, append=2**63 - 1) > 1]])
+
+
+class Model(Result):
+    """A result that `apply` can use. It carries the fitted steps above it, so it takes raw rows."""
+
+    def __init__(self, lineage: Lineage | None, source: Callable[[], _Trained | Fit]) -> None:
+        super().__init__()
+        self.lineage = lineage
+        self._source = cache(source)
+        self._training: Table | None = None
+
+    @classmethod
+    def trained(cls, training: Table, stage: Stage) -> Model:
+        trained = _Trained(training, stage)
+        return cls(lineage_of(training).then(stage, training), lambda: trained).on(training)
+
+    @classmethod
+    def loaded(cls, fit: Fit) -> Model:
+        return cls(None, lambda: fit)
+
+    @classmethod
+    def deferred(cls, lineage: Lineage, train: Callable[[], Model]) -> Model:
+        """A model that is fitted only if something uses its state: `tune` and `cross_validate` only replay it."""
+        return cls(lineage, lambda: train()._source())
+
+    def on(self, training: Table) -> Model:
+        """The same model, knowing its prepared training rows without having to be fitted."""
+        model = copy.copy(self)
+        model._training = training
+        return model
+
+    @property
+    def pipeline(self) -> Pipeline:
+        return self._source().pipeline
+
+    @property
+    def state(self) -> State:
+        """What the learner itself fitted."""
+        return self.pipeline.state
+
+    @property
+    def fit(self) -> Fit:
+        source = self._source()
+        return source if isinstance(source, Fit) else source.fit
+
+    def training_rows(self) -> Table:
+        """The prepared table that the learner was given."""
+        if self._training is not None:
+            return self._training
+        source = self._source()
+        if isinstance(source, Fit):
+            raise KutnaError(
+                "A model read from a file has no training rows, so it cannot be trained again. "
+                "Use the process that made it, or score it on new rows with apply and performance."
+            )
+        return source.training
+
+    def relearn(self, training: Table, **changes: Any) -> State:
+        """Fit the learner alone on other prepared rows, with some settings changed."""
+        stage = lineage_of(self).stages[-1]
+        state: State = stage.step.operator.call(stage.inputs_with(training), {**stage.step.settings, **changes})
+        return state
+
+    @cached_property
+    def _content(self) -> Result:
+        return self.state.summarise(None if self.lineage is None else self.training_rows())
+
+    def _with_step(self, step: Step) -> Self:
+        model = super()._with_step(step)
+        model.lineage = self.lineage and self.lineage.with_step(step)
+        return model

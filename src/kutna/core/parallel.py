@@ -1,0 +1,113 @@
+"""All parallel work. Threads run kernels that release the GIL; work started inside a thread stays on it."""
+
+import os
+import sys
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar, copy_context
+from functools import cache, lru_cache
+from typing import Any, TypeVar
+
+import polars as pl
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_ROWS_WORTH_A_THREAD = 20_000
+# Set inside parallel work, and signalled when that work is to stop.
+_stopping: ContextVar[threading.Event | None] = ContextVar("stopping", default=None)
+
+
+class _Abandoned(BaseException):
+    """Ends nested work once the job around it has failed or been interrupted."""
+
+
+def threads() -> int:
+    """How many threads the caller may use, itself included. Pass it to a library that starts its own."""
+    return 1 if _stopping.get() else _cores()
+
+
+def parallel_map(function: Callable[[T], R], items: Iterable[T], at_once: int | None = None) -> list[R]:
+    """`function` of each item, in order, using at most `at_once` threads.
+
+    To get the same numbers at any thread count, cut the work by a fixed size (`blocks`) and merge in order.
+    """
+    work = list(items)
+    workers = min(threads(), len(work), at_once or len(work))
+    if workers <= 1:
+        return [_unless_stopped(function, item) for item in work]
+
+    results: dict[int, R] = {}
+    errors: dict[int, Exception] = {}
+    waiting, stop = iter(range(len(work))), threading.Event()
+
+    def take_turns() -> None:
+        _stopping.set(stop)
+        for index in waiting:
+            try:
+                results[index] = _unless_stopped(function, work[index])
+            except _Abandoned:
+                return
+            except Exception as error:
+                errors[index] = error
+                stop.set()
+
+    with _one_library_thread():
+        helpers = [_pool(os.getpid()).submit(copy_context().run, take_turns) for _ in range(workers - 1)]
+        try:
+            copy_context().run(take_turns)
+            for helper in helpers:
+                helper.result()
+        finally:
+            stop.set()
+    if errors:
+        raise errors[min(errors)]
+    return [results[index] for index in range(len(work))]
+
+
+def map_columns(function: Callable[[T], R], columns: Iterable[T], rows: int) -> list[R]:
+    """`parallel_map` for one pass over each column, which repays a thread only on a long table."""
+    return parallel_map(function, columns, at_once=1 if rows < _ROWS_WORTH_A_THREAD else None)
+
+
+def blocks(rows: int, size: int) -> list[slice]:
+    return [slice(start, min(start + size, rows)) for start in range(0, rows, size)]
+
+
+def check_stop() -> None:
+    """Call this between rounds of long work, so that Ctrl-C does not wait for its end."""
+    if (stop := _stopping.get()) and stop.is_set():
+        raise _Abandoned
+
+
+def _unless_stopped(function: Callable[[T], R], item: T) -> R:
+    check_stop()
+    return function(item)
+
+
+@cache
+def _cores() -> int:
+    """Polars already honours CPU affinity, container quotas and POLARS_MAX_THREADS."""
+    return int(os.environ.get("KUTNA_THREADS") or pl.thread_pool_size())
+
+
+@cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """One pool for each process, as threads do not survive a fork."""
+    return ThreadPoolExecutor(_cores() - 1, "kutna")
+
+
+@contextmanager
+def _one_library_thread() -> Iterator[None]:
+    with _libraries(len(sys.modules)).limit(limits=1, user_api="blas"):
+        yield
+
+
+@lru_cache(maxsize=1)
+def _libraries(modules: int) -> Any:
+    """The loaded linear algebra libraries. Finding them is slow, so it is repeated only after an import."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()

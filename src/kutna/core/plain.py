@@ -1,0 +1,28 @@
+"""Turning values into the plain data that settings, metrics and JSON hold."""
+
+import datetime as dt
+import math
+import os
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+
+def plain(value: Any, strict: bool = False) -> Any:
+    """A copy made of dicts, lists and built-in scalars. `strict` also spells dates as text and NaN as `None`."""
+    match value:
+        case np.ndarray() | np.generic():
+            return plain(value.tolist(), strict)
+        case Mapping():
+            return {plain(key, strict): plain(item, strict) for key, item in value.items()}
+        case list() | tuple() | range():
+            return [plain(item, strict) for item in value]
+        case os.PathLike():
+            return os.fspath(value)
+        case float() if strict and not math.isfinite(value):
+            return None
+        case dt.date() | dt.time() if strict:
+            return value.isoformat()
+        case _:
+            return value

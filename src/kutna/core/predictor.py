@@ -1,0 +1,122 @@
+"""What every supervised learner shares: its label, its training rows and the columns it adds."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from kutna.core.arrays import Array, Floats
+from kutna.core.columns import CATEGORICAL, NUMERIC, levels_of
+from kutna.core.errors import KutnaError
+from kutna.core.features import codes
+from kutna.core.state import State, Stored
+from kutna.core.table import Table
+from kutna.core.words import count
+
+PREDICTION = "prediction"
+# Past this, a label is an id or a number that was read as text, and every class would cost a column of output.
+MOST_CLASSES = 1000
+
+
+def confidence_name(level: str) -> str:
+    return f"confidence({level})"
+
+
+@dataclass(frozen=True)
+class Target(Stored):
+    """The label: its classes, or none if it is a number. `order` holds all the levels of an ordinal label."""
+
+    name: str
+    classes: tuple[str, ...] = ()
+    order: tuple[str, ...] = ()
+    boolean: bool = False
+    unlabelled: int = 0
+
+    @property
+    def notes(self) -> list[str]:
+        verb = "was" if self.unlabelled == 1 else "were"
+        return [f"{count(self.unlabelled, 'row')} with no label {verb} left out."] if self.unlabelled else []
+
+    def values(self, table: Table) -> Array:
+        """Class codes or numbers, for rows that all have a label."""
+        column = table[self.name]
+        return (codes(column, self.classes).cast(pl.Int32) if self.classes else column.cast(pl.Float64)).to_numpy()
+
+    def labels(self, class_codes: Array) -> pl.Series:
+        classes = pl.Series(self.classes, dtype=pl.Enum(self.order) if self.order else pl.String)
+        return (classes == "true" if self.boolean else classes).gather(class_codes)
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """The rows that a learner trains on: those with a label, and with a weight above zero."""
+
+    table: Table
+    target: Target
+    y: Array
+    weights: Floats | None
+
+    @classmethod
+    def of(cls, table: Table) -> Labelled:
+        name = table.find(table.label(), (*NUMERIC, *CATEGORICAL, "text"))
+        # A fold may hold one class of several. Its model then predicts that class.
+        in_fold = table.lineage is not None and bool(table.lineage.parts)
+        unlabelled = table[name].null_count()
+        if unlabelled:
+            table = table.where(table[name].is_not_null())
+        if (weights := table.weights()) is not None and not weights.all():
+            table, weights = table.where(pl.Series(weights > 0)), weights[weights > 0]
+        values = table[name]
+        if not len(values):
+            raise KutnaError(f"No row has a value for the label {name!r}, so there is nothing to learn from.")
+        if values.dtype.is_numeric():
+            if len(infinite := values.is_infinite().arg_true()):
+                raise KutnaError(f"The label {name!r} is infinite in row {infinite[0] + 1}. Filter such rows out.")
+            target = Target(name, unlabelled=unlabelled)
+        else:
+            order = tuple(values.dtype.categories) if isinstance(values.dtype, pl.Enum) else ()
+            target = Target(name, _classes(values, in_fold), order, values.dtype == pl.Boolean, unlabelled)
+        return cls(table, target, target.values(table), weights)
+
+
+def _classes(values: pl.Series, in_fold: bool) -> tuple[str, ...]:
+    name, classes = values.name, tuple(levels_of(values))
+    if len(classes) > MOST_CLASSES:
+        raise KutnaError(
+            f"The label {name!r} has {len(classes):,} different values, and the limit is {MOST_CLASSES:,} classes. "
+            "If it is a number, give it a numeric type; otherwise choose another label."
+        )
+    if len(classes) == 1 and not in_fold:
+        raise KutnaError(
+            f"The label {name!r} has only one class, {classes[0]!r}, so there is nothing to tell apart. "
+            "Choose another label, or add rows of the other classes."
+        )
+    return classes
+
+
+@dataclass(frozen=True)
+class Predictor(State):
+    """The state of a model that predicts the label from the columns in `inputs`."""
+
+    target: Target
+    inputs: tuple[str, ...]
+
+    def predict(self, table: Table) -> Floats:
+        """Rows by classes of probabilities, or one number a row."""
+        raise NotImplementedError
+
+    def decide(self, probabilities: Floats) -> Array:
+        """The class code for each row."""
+        return np.asarray(probabilities.argmax(axis=1))
+
+    def reads(self, training: Table) -> list[str]:
+        return list(self.inputs)
+
+    def transform(self, table: Table) -> Table:
+        output, classes = self.predict(table), self.target.classes
+        prediction = self.target.labels(self.decide(output)) if classes else pl.Series(output, dtype=pl.Float64)
+        confidences = {confidence_name(level): pl.Series(output[:, code]) for code, level in enumerate(classes)}
+        made = table.with_columns({PREDICTION: prediction, **confidences}, made_from=self.inputs, role="confidence")
+        return made.with_roles({PREDICTION: "prediction"})

@@ -1,0 +1,142 @@
+"""A process: a flat graph of steps."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
+
+if TYPE_CHECKING:
+    from kutna.core.operator import Operator
+
+_identities = itertools.count()
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """One call of an operator. `settings` holds only those that differ from their defaults.
+
+    Naming or freezing a step makes a copy with the same `identity`.
+    """
+
+    operator: Operator
+    settings: Mapping[str, Any]
+    inputs: tuple[Link, ...] = ()
+    name: str | None = None
+    freeze: bool = False
+    identity: int = field(default_factory=lambda: next(_identities))
+
+    @property
+    def title(self) -> str:
+        """How a message starts when it is about this step."""
+        op = self.operator.name
+        return f"Step {op!r}" if self.name in (None, op) else f"Step {self.name!r} ({op})"
+
+
+@dataclass(frozen=True)
+class Link:
+    """A step's result, or one named output of it."""
+
+    step: Step
+    output: str | None = None
+
+
+@dataclass(frozen=True)
+class NamedStep:
+    """A step as a process file holds it. `inputs` are written `step` or `step.output`."""
+
+    operator: Operator
+    settings: Mapping[str, Any]
+    inputs: tuple[str, ...] = ()
+    freeze: bool = False
+
+
+@dataclass(frozen=True)
+class Process:
+    """Steps by name, each after the steps that it reads. Paths in their settings are absolute."""
+
+    steps: Mapping[str, NamedStep]
+    # `write` takes a process as its input, although no step made it.
+    link: ClassVar[None] = None
+
+    @classmethod
+    def ending_in(cls, ends: Iterable[Step]) -> Process:
+        steps = steps_above(ends)
+        names = name_steps(steps)
+
+        def reference(link: Link) -> str:
+            return names[_key(link.step)] + (f".{link.output}" if link.output else "")
+
+        return cls(
+            {
+                names[_key(step)]: NamedStep(
+                    step.operator, step.settings, tuple(map(reference, step.inputs)), step.freeze
+                )
+                for step in steps
+            }
+        )
+
+    @property
+    def sources(self) -> list[Path]:
+        """The files and folders that it reads."""
+        return [
+            Path(value)
+            for step in self.steps.values()
+            for name, value in step.settings.items()
+            if not step.operator.ports and step.operator.settings[name].names_file(value)
+        ]
+
+    def __repr__(self) -> str:
+        lines = (f"  {name}: {step.operator.name}({', '.join(step.inputs)})" for name, step in self.steps.items())
+        return "\n".join(["Process", *lines])
+
+
+_running: ContextVar[Process | None] = ContextVar("running", default=None)
+
+
+@contextmanager
+def running(process: Process) -> Iterator[None]:
+    token = _running.set(process)
+    try:
+        yield
+    finally:
+        _running.reset(token)
+
+
+def running_process() -> Process:
+    """The process that the runner is in the middle of, or an empty one."""
+    return _running.get() or Process({})
+
+
+def steps_above(ends: Iterable[Step]) -> list[Step]:
+    """The given steps and all that they read, in the order they ran."""
+    found: dict[tuple[int, bool], Step] = {}
+    waiting = list(ends)
+    while waiting:
+        step = waiting.pop()
+        known = found.get(_key(step))
+        if known is None:
+            waiting += [link.step for link in step.inputs]
+        if known is None or (step.name and not known.name):
+            found[_key(step)] = step
+    return [found[key] for key in sorted(found)]
+
+
+def name_steps(steps: list[Step]) -> dict[tuple[int, bool], str]:
+    """A unique name for each step: its own, or its operator's (`normalize`, `normalize_2`)."""
+    names: dict[tuple[int, bool], str] = {}
+    taken: set[str] = set()
+    for step in sorted(steps, key=lambda step: step.name is None):
+        stem = (step.name or step.operator.name).replace(".", "_")
+        candidates = itertools.chain([stem], (f"{stem}_{n}" for n in itertools.count(2)))
+        names[_key(step)] = name = next(name for name in candidates if name not in taken)
+        taken.add(name)
+    return names
+
+
+def _key(step: Step) -> tuple[int, bool]:
+    return step.identity, step.freeze

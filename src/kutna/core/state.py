@@ -1,0 +1,50 @@
+"""What a learned operator returns: its fitted state."""
+
+from __future__ import annotations
+
+from typing import ClassVar
+
+from kutna.core.arrays import Floats
+from kutna.core.result import Result
+from kutna.core.table import Table
+
+
+class Stored:
+    """A frozen dataclass that a model file can hold.
+
+    Its fields are JSON values, dates, tuples, arrays, frames or other `Stored` objects. The class and field names
+    are part of the file format, so a released one changes only with a migration.
+    """
+
+    by_name: ClassVar[dict[str, type[Stored]]] = {}
+
+    def __init_subclass__(cls) -> None:
+        known = Stored.by_name.setdefault(cls.__name__, cls)
+        assert known.__module__ == cls.__module__, f"Two stored classes are named {cls.__name__}"
+
+
+class State(Stored):
+    """What a step learned from its training rows."""
+
+    # True for imputation: it leaves known values alone, so a prediction needs no inverting.
+    only_fills_gaps: ClassVar[bool] = False
+
+    def transform(self, table: Table) -> Table:
+        """Apply it to any rows: one row out for each row in, and each as if it came alone."""
+        raise NotImplementedError
+
+    def transform_training(self, table: Table) -> Table:
+        """Apply it to the rows it was learned from, for a step that treats those differently."""
+        return self.transform(table)
+
+    def invert(self, column: str, values: Floats) -> Floats | None:
+        """Undo the change to a numeric label, so that predictions are in its own units. `None` if there is no way."""
+        return None
+
+    def reads(self, training: Table) -> list[str]:
+        """The columns that a model needs in new rows."""
+        return training.pick()
+
+    def summarise(self, training: Table | None) -> Result:
+        """What the user sees. A model read from a file has no `training` rows, and shows what it can."""
+        return Result()

@@ -1,0 +1,118 @@
+"""`Trial`: the one way that validation trains on some rows and tests on others."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from kutna.core import replay
+from kutna.core.arrays import Ints
+from kutna.core.columns import SINGLE_ROLES
+from kutna.core.kinds import Kind
+from kutna.core.lineage import Part, Stage, label_of, lineage_of
+from kutna.core.model import Model
+from kutna.core.pipeline import run_all, transforms_of
+from kutna.core.soundness import require_sound
+from kutna.core.table import Table
+
+V = TypeVar("V", Table, Model)
+
+
+class Trial(Generic[V]):
+    """A table's or a model's steps, ready to be refitted on any part of the anchor's rows.
+
+    Folds are drawn on `rows`: each row of the anchor once, with its true label, group, order and weight. The methods
+    take indices into it.
+    """
+
+    def __init__(self, value: V) -> None:
+        prepared = value.training_rows() if isinstance(value, Model) else value
+        require_sound(prepared)
+        self.value: V = value
+        self._label = label_of(prepared)
+        lineage = lineage_of(value)
+        reruns = [index for index, stage in enumerate(lineage.stages) if stage.must_rerun(self._label)]
+        self._lineage = replay.anchored(lineage, min(reruns, default=lineage.settled))
+        anchor = self._lineage.anchor
+        if any(stage.kind is Kind.TRAINING_ONLY for stage in lineage.stages[: lineage.settled]) or lineage.parts:
+            anchor = anchor.where(anchor.positions.is_first_distinct() & anchor.positions.is_not_null())
+        self.anchor = anchor
+        self.rows = self._with_roles_of(prepared)
+
+    @property
+    def ids(self) -> Ints:
+        """Each row's id. Rows that share one are copies, and belong in one fold."""
+        return self._lineage.raw.ids.take(self.anchor.positions.to_numpy())
+
+    @property
+    def filtered_above(self) -> int:
+        """How many rows the filters above the anchor left out."""
+        if not any(stage.kind is Kind.FILTER for stage in self._lineage.stages[: self._lineage.settled]):
+            return 0
+        unfiltered = replay.anchored(self._lineage, 0).anchor
+        return unfiltered.positions.drop_nulls().n_unique() - len(self.anchor)
+
+    def part(self, indices: Ints, like: Part | None = None) -> Part:
+        """These rows and no others; an index may repeat. A part `like` another is a held-out part of the same split."""
+        raw = self._lineage.raw
+        counts = np.bincount(self.anchor.positions.to_numpy()[indices], minlength=len(raw.table))
+        after = tuple(stage.step.identity for stage in self._lineage.stages[: self._lineage.settled])
+        part = Part(raw, counts, after)
+        return part if like is None else replace(part, draw=like.draw, synthetic=False)
+
+    def refit(self, part: Part, cache: replay.Cache | None = None) -> V:
+        """The value as its steps make it from the rows of `part` alone."""
+        cache = {} if cache is None else cache
+        value = replay.refit(replay.within(self._lineage, part, cache), cache)
+        assert isinstance(value, type(self.value))
+        return value
+
+    def hold_out(self, part: Part, fitted: Table) -> Table:
+        """The rows of `part`, prepared by the steps that were fitted for the table `fitted`."""
+        lineage = replay.within(self._lineage, part, {})
+        stages = lineage_of(fitted).stages
+        table = self._follow(lineage.anchor, stages[lineage.settled :])
+        table = table.keep(table.columns)
+        table.lineage = replace(lineage, stages=stages)
+        return table
+
+    def score(self, model: Model, indices: Ints) -> tuple[Ints, Table]:
+        """Of these held-out rows, the ones that the filters keep, and the refitted model's output for them."""
+        below = lineage_of(model).stages[self._lineage.settled : -1]
+        filters = [index for index, stage in enumerate(below) if self._limits_population(stage)]
+        if filters:
+            rows = self.anchor.take(indices)
+            kept = self._follow(rows, below[: filters[-1] + 1])
+            indices = indices[rows.positions.is_in(kept.positions.implode()).to_numpy()]
+        done = len(transforms_of(self._lineage.stages[: self._lineage.settled]))
+        pipeline = model.pipeline
+        if any(step.spares for step in pipeline.steps[:done]):
+            prepared = pipeline.prepare(self.anchor.take(indices).raw_rows())
+        else:
+            prepared = run_all(pipeline.steps[done:], self.anchor.take(indices))
+        return indices, pipeline.finish(prepared)
+
+    def _follow(self, rows: Table, stages: tuple[Stage, ...]) -> Table:
+        for stage in stages:
+            if self._limits_population(stage) or stage.kind is Kind.MAP:
+                rows = stage.repeat(rows)
+            elif stage.state is not None:
+                rows = stage.state.transform(rows)
+        return rows
+
+    def _limits_population(self, stage: Stage) -> bool:
+        if stage.kind is Kind.FILTER:
+            return stage.step.freeze or not stage.is_training_only(self._label)
+        return stage.kind is Kind.LEARNED and not stage.learns  # An inner join to another source.
+
+    def _with_roles_of(self, prepared: Table) -> Table:
+        """The anchor's rows with the roles, and the true label, that they have by the end of the steps."""
+        special = [name for name, column in prepared.columns.items() if column.role in SINGLE_ROLES]
+        steps = transforms_of(lineage_of(prepared).stages, self._label)
+        unchanged = all(prepared.columns[name] == self.anchor.columns.get(name) for name in special)
+        if unchanged and not any(step.spares for step in steps):
+            return self.anchor
+        final = run_all(steps, self.anchor.raw_rows())
+        return self.anchor.beside(final, special).with_roles({name: prepared.columns[name].role for name in special})
