@@ -1,0 +1,1 @@
+"""Unaided mining: decides which operators to run."""

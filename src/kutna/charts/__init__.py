@@ -1,0 +1,1 @@
+"""Figures from frames, as plain Plotly specifications."""

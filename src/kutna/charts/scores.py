@@ -1,0 +1,64 @@
+"""Charts of how predictions compare with the truth."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from kutna.charts.theme import COLOURS, GREY, SEQUENTIAL, axis, chart, text
+from kutna.core.arrays import Floats
+from kutna.core.result import Chart
+from kutna.core.words import number
+
+_MOST_POINTS = 3000
+_MOST_WRITTEN_CLASSES = 15
+
+
+def confusion(counts: Floats, classes: Sequence[str], label: str) -> Chart:
+    """`counts` has predictions as rows and the truth as columns. Shading is the share of each true class."""
+    names = [text(name, 20) for name in classes]
+    cells = {
+        "type": "heatmap",
+        "z": counts / np.maximum(counts.sum(axis=0), 1e-300),
+        "x": names,
+        "y": names,
+        "text": [[number(value) for value in row] for row in counts.tolist()],
+        "texttemplate": "%{text}" if len(classes) <= _MOST_WRITTEN_CLASSES else "",
+        "textfont": {"size": 15},
+        "hovertemplate": "Truly %{x}, predicted %{y}: %{text} (%{z:.0%} of that class)<extra></extra>",
+        "colorscale": SEQUENTIAL,
+        "zmin": 0,
+        "zmax": 1,
+        "showscale": False,
+        "xgap": 2,
+        "ygap": 2,
+    }
+    plain_axis = {"type": "category", "showgrid": False, "showline": False, "constrain": "domain"}
+    return chart(
+        "Right answers lie on the diagonal",
+        [cells],
+        height=min(700, 240 + 45 * len(classes)),
+        xaxis=axis(f"True {label}", **plain_axis),
+        yaxis=axis(f"Predicted {label}", autorange="reversed", ticklabelstandoff=6, **plain_axis),
+    )
+
+
+def residuals(predicted: Floats, actual: Floats, label: str) -> Chart:
+    title = "Errors, which should scatter evenly around zero"
+    if len(actual) > _MOST_POINTS:
+        title += f" (a sample of {_MOST_POINTS:,} of {len(actual):,} rows)"
+        shown = np.random.default_rng(0).choice(len(actual), _MOST_POINTS, replace=False)
+        predicted, actual = predicted[shown], actual[shown]
+    points = {
+        "type": "scatter",
+        "mode": "markers",
+        "x": predicted,
+        "y": actual - predicted,
+        "marker": {"color": COLOURS[0], "opacity": 0.45, "size": 6},
+        "hovertemplate": "Predicted %{x:,.4~r}, off by %{y:,.3~r}<extra></extra>",
+    }
+    return chart(
+        title,
+        [points],
+        xaxis=axis(f"Predicted {label}"),
+        yaxis=axis("Actual minus predicted", zeroline=True, zerolinecolor=GREY),
+    )

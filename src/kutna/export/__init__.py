@@ -1,0 +1,1 @@
+"""Writing tables, models and processes."""

@@ -1,0 +1,61 @@
+"""`write`: a table, a model, a process or a report, chosen by the file's extension."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import polars as pl
+
+from kutna.core.errors import KutnaError, unknown
+from kutna.core.files import replacing
+from kutna.core.model import Model
+from kutna.core.operator import result_operator
+from kutna.core.process import Process, running_process
+from kutna.core.result import Result
+from kutna.core.settings import FilePath
+from kutna.export.model_file import write_model
+from kutna.export.python import write_python
+from kutna.process.file import write_process
+
+_TABLE_WRITERS: dict[str, Callable[[pl.DataFrame, Path], object]] = {
+    ".csv": pl.DataFrame.write_csv,
+    ".parquet": pl.DataFrame.write_parquet,
+}
+_PROCESS_WRITERS = {".yaml": write_process, ".yml": write_process, ".py": write_python}
+
+
+@result_operator
+def write(value: Result | Process, path: FilePath, *, overwrite: bool = False) -> Result:
+    """Write a value to a file, in the format that its extension names.
+
+    The file appears whole or not at all. A file that the same process reads is never replaced without `overwrite`.
+
+    Args:
+        value: A result's main table goes to `.csv` or `.parquet`, a model to `.kutna`, and the steps that made any
+            value to `.yaml` or `.py`.
+        path: The file to write.
+        overwrite: Allow replacing a file that the process reads.
+
+    Examples:
+        >>> kt.write(kt.read("sample:golf"), "golf.csv").findings
+        ['Wrote golf.csv.']
+    """
+    target, suffix = Path(path), Path(path).suffix.lower()
+    process = value if isinstance(value, Process) else value.process
+    if not overwrite and target.exists():
+        for source in (*process.sources, *running_process().sources):
+            if source.exists() and source.samefile(target):
+                raise KutnaError(f"{target} is read by this process. Choose another name, or set overwrite to true.")
+    if suffix in _PROCESS_WRITERS:
+        _PROCESS_WRITERS[suffix](process, target)
+    elif isinstance(value, Process):
+        raise KutnaError(f"A process is written as .yaml or .py, not as {target.name}.")
+    elif suffix == ".kutna":
+        if not isinstance(value, Model):
+            raise KutnaError(f"Only a model can be written as {target.name}. Give a learner's result.")
+        write_model(value, target)
+    elif suffix in _TABLE_WRITERS:
+        with replacing(target) as draft:
+            _TABLE_WRITERS[suffix](value.frame, draft)
+    else:
+        raise unknown("format with the extension", suffix, [*_TABLE_WRITERS, *_PROCESS_WRITERS, ".kutna"])
+    return Result(findings=[f"Wrote {target.name}."], metrics={"path": path})

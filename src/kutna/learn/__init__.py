@@ -1,0 +1,1 @@
+"""Learners: a table goes in and a model comes out."""

@@ -1,0 +1,1 @@
+"""The process file and its runner."""

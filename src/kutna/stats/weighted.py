@@ -1,0 +1,45 @@
+"""Centres and spreads of one array, where a weight counts as repeats of its value."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from kutna.core.arrays import Floats
+from kutna.core.features import as_numbers
+
+
+def known_values(column: pl.Series, weights: Floats | None = None) -> tuple[Floats, Floats | None]:
+    """The column's finite values and their weights, less those of weight zero."""
+    values = as_numbers(column).to_numpy()
+    known = np.isfinite(values) if weights is None else np.isfinite(values) & (weights > 0)
+    if known.all():
+        return values, weights
+    return values[known], None if weights is None else weights[known]
+
+
+def mean(values: Floats, weights: Floats | None = None) -> float:
+    return float(values.mean() if weights is None else (values * weights).sum() / weights.sum())
+
+
+def variance(values: Floats, weights: Floats | None = None, sample: bool = True) -> float:
+    """Weights that sum to 1 or less cannot be repeats, and give the population variance."""
+    total = len(values) if weights is None else float(weights.sum())
+    deviations = values - mean(values, weights)
+    spread = mean(np.square(deviations, out=deviations), weights)
+    return spread * total / (total - 1) if sample and total > 1 else spread
+
+
+def quantile(values: Floats, levels: Sequence[float], weights: Floats | None = None) -> Floats:
+    """Linear interpolation between the order statistics."""
+    if weights is None:
+        return np.asarray(np.quantile(values, levels))
+    order = np.argsort(values)
+    # Weights below 1 are shares, not repeats: scale them so that the lightest row counts once.
+    ends = np.cumsum(weights[order] / min(1.0, weights.min()))
+    places = np.asarray(levels) * (ends[-1] - 1)
+    below, above = (
+        values[order][np.minimum(np.searchsorted(ends, rank, side="right"), len(values) - 1)]
+        for rank in (np.floor(places), np.ceil(places))
+    )
+    return np.asarray(below + (above - below) * (places % 1))

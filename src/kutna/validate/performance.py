@@ -1,0 +1,165 @@
+"""`performance`, and the summary of predictions that every validation gives."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from kutna.charts import scores
+from kutna.core.lineage import lineage_of
+from kutna.core.model import Model
+from kutna.core.operator import result_operator
+from kutna.core.result import Chart, Result
+from kutna.core.settings import Value
+from kutna.core.soundness import frozen_note
+from kutna.core.table import Table, free_name
+from kutna.core.words import count, number, percent
+from kutna.validate import metrics
+from kutna.validate.predictions import Predictions, prediction_column
+
+
+class Score(Result):
+    """Metrics with their intervals, each beside what guessing would score."""
+
+    output_names = ("predictions",)
+
+    @property
+    def predictions(self) -> Table:
+        """The scored rows."""
+        table = self.outputs["predictions"]
+        assert isinstance(table, Table)
+        return table
+
+
+@result_operator
+def performance(scored: Table, *, positive: Value | None = None) -> Score:
+    """Score a table of predictions against its label.
+
+    Each metric comes with a 95% interval and the baseline's value, which is what the best constant answer would score
+    on these rows. Rows with no label or no prediction are left out and counted. Weights scale each row's part in the
+    metrics, and a `group` column widens the intervals. A score on rows that the model learned from says so.
+
+    Args:
+        scored: Rows with a label and a prediction, such as `apply` gives.
+        positive: The class that precision, recall and AUC are about. By default it is the rarer of two; with more
+            classes those metrics are plain means over the classes.
+
+    Examples:
+        >>> train, test = kt.split(kt.read("sample:iris"), ratios=[0.8, 0.2])
+        >>> round(kt.performance(kt.apply(kt.baseline(train), test)).metrics["accuracy"], 3)
+        0.333
+    """
+    prediction = prediction_column(scored)
+    rows = scored.where(scored[scored.label()].is_not_null() & scored[prediction].is_not_null())
+    notes = [*_optimism(scored, rows, prediction), *frozen_note(scored)]
+    if left_out := len(scored) - len(rows):
+        notes.append(f"Not scored for lack of a label or a prediction: {count(left_out, 'row')}.")
+    group = rows.with_role("group")
+    units = None if group is None else rows[group].rank("dense").fill_null(0).to_numpy()
+    return summarise(Predictions.of(rows, units), positive, "row", scored, notes)
+
+
+def summarise(
+    predictions: Predictions,
+    chosen: Value | None,
+    noun: str,
+    scored: Table,
+    notes: Sequence[str] = (),
+    further_metrics: Mapping[str, Any] | None = None,
+    further_tables: Mapping[str, pl.DataFrame] | None = None,
+) -> Score:
+    """`noun` says what was scored, as in "held-out row"."""
+    positive = predictions.positive(chosen)
+    guesses = predictions.guessed().estimates(positive)
+    figures: dict[str, Any] = {"rows": len(predictions)}
+    lines = []
+    for name, estimate in predictions.estimates(positive).items():
+        low, high = estimate.interval(predictions.units) or (None, None)
+        lines.append((name, estimate.value, low, high, guesses[name].value))
+        figures |= {name: estimate.value, f"{name}_low": low, f"{name}_high": high}
+        figures[f"baseline_{name}"] = guesses[name].value
+    if positive is not None:
+        figures["positive"] = predictions.classes[positive]
+    schema = {"metric": pl.String} | dict.fromkeys(("value", "low", "high", "baseline"), pl.Float64)
+    describe = _class_findings if predictions.classes else _number_findings
+    return Score(
+        pl.DataFrame(lines, schema, orient="row"),
+        metrics=figures | dict(further_metrics or {}),
+        findings=[*describe(predictions, figures, count(len(predictions), noun)), *notes],
+        tables=_class_tables(predictions) | dict(further_tables or {}),
+        charts=lambda: [_chart(predictions)],
+        outputs={"predictions": scored},
+    )
+
+
+def _class_findings(predictions: Predictions, figures: dict[str, Any], rows: str) -> list[str]:
+    commonest = predictions.classes[predictions.class_totals.argmax()]
+    findings = [
+        f"The model is right for {percent(figures['accuracy'], 1)} of {rows} (likely "
+        f"{percent(figures['accuracy_low'])} to {percent(figures['accuracy_high'])}). Always guessing {commonest!r} "
+        f"would be right for {percent(figures['baseline_accuracy'], 1)}."
+    ]
+    if "positive" in figures:
+        name, recall, precision = figures["positive"], figures["recall"], figures["precision"]
+        found = "no such row was scored" if recall is None else f"it finds {percent(recall)} of those rows"
+        right = "it never predicts it" if precision is None else f"{percent(precision)} of those it flags are right"
+        findings.append(f"The positive class is {name!r}: {found}, and {right}.")
+    if figures.get("auc") is not None:
+        findings.append(
+            f"AUC is {figures['auc']:.3f} (likely {figures['auc_low']:.2f} to {figures['auc_high']:.2f}), where 0.5 is "
+            "guessing and 1 is a perfect ranking."
+        )
+    return findings
+
+
+def _number_findings(predictions: Predictions, figures: dict[str, Any], rows: str) -> list[str]:
+    findings = [
+        f"Predictions of {predictions.label!r} are off by {number(figures['mae'])} on average over {rows} (likely "
+        f"{number(figures['mae_low'])} to {number(figures['mae_high'])}). Always guessing the mean would be off by "
+        f"{number(figures['baseline_mae'])}."
+    ]
+    if figures["r2"] is not None:
+        explained = percent(figures["r2"]) if figures["r2"] > 0 else "none"
+        findings.append(
+            f"The model explains {explained} of the variation (R² {figures['r2']:.3f}, RMSE {number(figures['rmse'])})."
+        )
+    return findings
+
+
+def _class_tables(predictions: Predictions) -> dict[str, pl.DataFrame]:
+    classes = predictions.classes
+    if not classes:
+        return {}
+    counts = predictions.confusion()
+    columns = {f"true {level}": counts[:, code] for code, level in enumerate(classes)}
+    tables = {"Confusion matrix": pl.DataFrame({free_name("predicted", columns): classes, **columns})}
+    if len(classes) > 2:
+        lines = []
+        for code, level in enumerate(classes):
+            each = metrics.per_class(predictions.truth == code, predictions.predicted == code, predictions.weights)
+            lines.append({"class": level, "rows": counts[:, code].sum()} | {n: e.value for n, e in each.items()})
+        tables["Classes"] = pl.DataFrame(lines, infer_schema_length=None)
+    return tables
+
+
+def _chart(predictions: Predictions) -> Chart:
+    if predictions.classes:
+        return scores.confusion(predictions.confusion(), predictions.classes, predictions.label)
+    return scores.residuals(predictions.predicted, predictions.truth, predictions.label)
+
+
+def _optimism(scored: Table, rows: Table, prediction: str) -> list[str]:
+    """A warning if the model that made the prediction, or any step above it, learned from these rows."""
+    lineage = lineage_of(scored)
+    origin = scored.columns[prediction].origin
+    makers = [stage for stage in lineage.stages if any(c.origin == origin for c in stage.written.values())]
+    models = [side for stage in makers for side in stage.sides if isinstance(side, Model)]
+    if not models:
+        return []
+    ids = lineage.raw.ids[rows.positions.drop_nulls().to_numpy().astype(np.intp)]
+    seen = models[-1].fit.count_seen(ids)
+    if not seen:
+        return []
+    share = "These rows were" if seen == len(rows) else f"{seen:,} of these rows were"
+    return [f"{share} used in training, so the score is optimistic. Use cross_validate or split for an honest one."]

@@ -1,0 +1,128 @@
+"""Predictions beside the truth, as arrays."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from kutna.core.arrays import Array, Floats, Ints
+from kutna.core.columns import NUMERIC, levels_of, loose_match
+from kutna.core.errors import KutnaError, unknown
+from kutna.core.features import codes
+from kutna.core.predictor import confidence_name
+from kutna.core.settings import Value, as_level
+from kutna.core.table import Table
+from kutna.validate import metrics
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """`truth` and `predicted` are codes into `classes`, or numbers if there are none.
+
+    Rows with the same number in `units` are not independent, which widens the intervals.
+    """
+
+    label: str
+    classes: tuple[str, ...]
+    truth: Array
+    predicted: Array
+    probabilities: Floats | None
+    weights: Floats
+    units: Ints | None = None
+
+    @classmethod
+    def of(cls, scored: Table, units: Ints | None = None) -> Predictions:
+        """From a table with a label and a prediction in every row."""
+        label, prediction = scored.label(), prediction_column(scored)
+        weights = scored.weights()
+        weights = np.ones(len(scored)) if weights is None else weights
+        if not weights.any():
+            raise KutnaError(f"No row has both a prediction and a value of {label!r}, so there is nothing to score.")
+        if scored.columns[label].type in NUMERIC and scored.columns[prediction].type in NUMERIC:
+            truth, predicted = (scored[name].cast(pl.Float64).to_numpy() for name in (label, prediction))
+            if not np.isfinite(truth - predicted).all():
+                raise KutnaError(f"{label!r} or its prediction is infinite in some rows. Filter those rows out.")
+            return cls(label, (), truth, predicted, None, weights, units)
+        classes = _classes(scored, label, prediction)
+        truth, predicted = (codes(scored[name], classes).cast(pl.Int64).to_numpy() for name in (label, prediction))
+        names = [confidence_name(level) for level in classes]
+        probabilities = None
+        if any(name in scored.columns for name in names):
+            absent = np.zeros(len(scored))
+            columns = [
+                scored[n].cast(pl.Float64).fill_null(0).to_numpy() if n in scored.columns else absent for n in names
+            ]
+            probabilities = np.column_stack(columns)
+            if len(classes) == 2 and not all(name in scored.columns for name in names):
+                probabilities[:, int(names[0] in scored.columns)] = 1 - probabilities.sum(axis=1)
+        return cls(label, classes, truth, predicted, probabilities, weights, units)
+
+    def __len__(self) -> int:
+        return len(self.truth)
+
+    def take(self, rows: Array | slice) -> Predictions:
+        probabilities = None if self.probabilities is None else self.probabilities[rows]
+        return Predictions(
+            self.label, self.classes, self.truth[rows], self.predicted[rows], probabilities, self.weights[rows]
+        )
+
+    @property
+    def class_totals(self) -> Floats:
+        return np.bincount(self.truth, self.weights, len(self.classes))
+
+    def positive(self, chosen: Value | None) -> int | None:
+        """The code of the chosen class; or of the rarer of two classes, and in a tie the last."""
+        if chosen is None:
+            return int(self.class_totals[1] <= self.class_totals[0]) if len(self.classes) == 2 else None
+        if not self.classes:
+            raise KutnaError(f"The label {self.label!r} is a number, so it has no positive class. Remove positive.")
+        found = loose_match(as_level(chosen), self.classes)
+        if found is None:
+            raise unknown("class", as_level(chosen), self.classes)
+        return self.classes.index(found)
+
+    def estimates(self, positive: int | None) -> dict[str, metrics.Estimate]:
+        if not self.classes:
+            return metrics.regression(self.truth, self.predicted, self.weights)
+        return metrics.classification(
+            self.truth, self.predicted, self.probabilities, self.weights, len(self.classes), positive
+        )
+
+    def guessed(self) -> Predictions:
+        """The best constant answer for these rows: their commonest class, or their mean."""
+        if not self.classes:
+            return replace(self, predicted=np.full(len(self), np.average(self.truth, weights=self.weights)))
+        shares = self.class_totals / self.weights.sum()
+        return replace(
+            self,
+            predicted=np.full(len(self), shares.argmax()),
+            probabilities=np.broadcast_to(shares, (len(self), len(shares))),
+        )
+
+    def confusion(self) -> Floats:
+        """Predictions as rows, the truth as columns."""
+        size = len(self.classes)
+        return np.bincount(self.predicted * size + self.truth, self.weights, size * size).reshape(size, size)
+
+
+def prediction_column(scored: Table) -> str:
+    name = scored.with_role("prediction") or loose_match("prediction", scored.columns)
+    if name is None:
+        raise KutnaError("The table has no prediction. Give it one with apply, or with set_role.")
+    return name
+
+
+def _classes(scored: Table, label: str, prediction: str) -> tuple[str, ...]:
+    """Every class that occurs, is predicted or has a confidence."""
+    confident = [n.removeprefix("confidence(")[:-1] for n in scored.columns if n.startswith("confidence(")]
+    found: Sequence[str] = [
+        *levels_of(scored[label]),
+        *levels_of(scored[prediction]),
+        *(level for level in confident if scored.columns[confidence_name(level)].role != "meta"),
+    ]
+    order = scored[label].dtype
+    ordered = isinstance(order, pl.Enum) and set(found) <= set(order.categories)
+    return tuple(levels_of(pl.Series(found, dtype=order if ordered else pl.String)))

@@ -1,0 +1,23 @@
+from pathlib import Path
+
+import pytest
+
+import kutna as kt
+
+
+def saved_and_read(table):
+    kt.write(kt.baseline(table), "baseline.kutna")
+    return kt.read_model("baseline.kutna")
+
+
+CONTRACT = {"write": lambda table: kt.write(table, "table.parquet"), "read_model": saved_and_read}
+
+
+def test_a_source_is_not_replaced_unless_told():
+    Path("data.csv").write_text("a,b\n1,2\n3,4\n")
+    narrow = kt.select(kt.read("data.csv"), columns="a")
+    with pytest.raises(kt.KutnaError, match="is read by this process"):
+        kt.write(narrow, "data.csv")
+    assert Path("data.csv").read_text() == "a,b\n1,2\n3,4\n"
+    kt.write(narrow, "data.csv", overwrite=True)
+    assert kt.read("data.csv").frame.columns == ["a"]

@@ -1,0 +1,46 @@
+import numpy as np
+import pytest
+from sklearn.preprocessing import MinMaxScaler, RobustScaler, StandardScaler
+from support import table
+
+import kutna as kt
+
+CONTRACT = {
+    "normalize": [lambda t, m=method: kt.normalize(t, method=m) for method in ("z_score", "min_max", "robust", "l2")]
+}
+
+
+def scaled(values, **settings):
+    return kt.normalize(table(x=values), **settings).frame["x"].to_list()
+
+
+def test_worked_examples():
+    assert scaled([-4, 8, 2, -1, 5], method="min_max", low=-1, high=1) == [-1, 1, 0, -0.5, 0.5]
+    row = kt.normalize(table(a=[1], b=[4], c=[-5]), method="l2").frame.row(0)
+    assert row == pytest.approx([0.154, 0.617, -0.772], abs=5e-4)
+    assert scaled([1, 2, 6], method="z_score_mad") == [-1, -0.5, 1.5]
+
+
+def test_constant_and_tiny_columns():
+    assert scaled([0.1, 0.1, 0.1]) == [0, 0, 0]
+    assert scaled([8, 8, 8]) == [0, 0, 0]
+    assert scaled([1e-20, 2e-20, 3e-20]) == pytest.approx([-1, 0, 1])
+
+
+@pytest.mark.parametrize(
+    ("settings", "scaler"),
+    [({"divisor": "n"}, StandardScaler), ({"method": "min_max"}, MinMaxScaler), ({"method": "robust"}, RobustScaler)],
+)
+def test_equals_scikit_learn_with_gaps(settings, scaler):
+    values = np.random.default_rng(0).lognormal(size=(200, 3))
+    values[::7, 1] = np.nan
+    found = kt.normalize(kt.read(values), **settings).frame.to_numpy()
+    np.testing.assert_allclose(found, scaler().fit_transform(values), atol=1e-12)
+
+
+@pytest.mark.parametrize("method", ["z_score", "min_max", "z_score_mad", "robust"])
+def test_weights_count_as_repeats(method):
+    values, repeats = [1.0, 4.0, 9.0, 20.0, 99.0], [2, 1, 3, 1, 0]
+    weighted = kt.normalize(table(x=values, w=repeats, roles={"w": "weight"}), method=method)
+    expected = scaled(np.repeat(values, repeats), method=method)
+    assert np.repeat(weighted.frame["x"], repeats) == pytest.approx(expected)
