@@ -1,1 +1,1 @@
-"""Figures from frames, as plain Plotly specifications."""
+"""Figures from arrays, as plain Plotly specifications. Builders take users' text as it is, and escape it."""
