@@ -1,12 +1,8 @@
 """`write`: a table, a model, a process or a report, chosen by the file's extension."""
 
-from collections.abc import Callable
 from pathlib import Path
 
-import polars as pl
-
 from kutna.core.errors import KutnaError, unknown
-from kutna.core.files import replacing
 from kutna.core.model import Model
 from kutna.core.operator import result_operator
 from kutna.core.process import Process, running_process
@@ -14,12 +10,9 @@ from kutna.core.result import Result
 from kutna.core.settings import FilePath
 from kutna.export.model_file import write_model
 from kutna.export.python import write_python
+from kutna.export.tables import TABLE_WRITERS, write_table
 from kutna.process.file import write_process
 
-_TABLE_WRITERS: dict[str, Callable[[pl.DataFrame, Path], object]] = {
-    ".csv": pl.DataFrame.write_csv,
-    ".parquet": pl.DataFrame.write_parquet,
-}
 _PROCESS_WRITERS = {".yaml": write_process, ".yml": write_process, ".py": write_python}
 
 
@@ -28,10 +21,11 @@ def write(value: Result | Process, path: FilePath, *, overwrite: bool = False) -
     """Write a value to a file, in the format that its extension names.
 
     The file appears whole or not at all. A file that the same process reads is never replaced without `overwrite`.
+    Text that a spreadsheet would run as a formula stays text, and a table too large for a sheet is refused, not cut.
 
     Args:
-        value: A result's main table goes to `.csv` or `.parquet`, a model to `.kutna`, and the steps that made any
-            value to `.yaml` or `.py`.
+        value: A result's main table goes to `.csv`, `.tsv`, `.xlsx`, `.parquet`, `.json`, `.jsonl` or `.arff`.
+            A model goes to `.kutna`, and the steps that made any value to `.yaml` or `.py`.
         path: The file to write.
         overwrite: Allow replacing a file that the process reads.
 
@@ -53,9 +47,9 @@ def write(value: Result | Process, path: FilePath, *, overwrite: bool = False) -
         if not isinstance(value, Model):
             raise KutnaError(f"Only a model can be written as {target.name}. Give a learner's result.")
         write_model(value, target)
-    elif suffix in _TABLE_WRITERS:
-        with replacing(target) as draft:
-            _TABLE_WRITERS[suffix](value.frame, draft)
+    elif suffix in TABLE_WRITERS:
+        notes = write_table(value, target)
+        return Result(findings=[f"Wrote {target.name}.", *notes], metrics={"path": path})
     else:
-        raise unknown("format with the extension", suffix, [*_TABLE_WRITERS, *_PROCESS_WRITERS, ".kutna"])
+        raise unknown("format with the extension", suffix, [*TABLE_WRITERS, *_PROCESS_WRITERS, ".kutna"])
     return Result(findings=[f"Wrote {target.name}."], metrics={"path": path})
