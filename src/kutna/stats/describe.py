@@ -1,0 +1,213 @@
+"""`describe`: a row of figures for each column, and sentences on what stands out."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from kutna.charts.ranking import ranking
+from kutna.core.columns import NUMERIC, Columns
+from kutna.core.errors import KutnaError
+from kutna.core.operator import result_operator
+from kutna.core.parallel import map_columns
+from kutna.core.result import Chart, Result
+from kutna.core.table import ROW, Table, col, free_name
+from kutna.core.words import count, listed, percent, quoted
+from kutna.stats.distribution import MomentMethod, QuantileMethod
+from kutna.stats.profile import MOST_MODES, Profile, profile
+
+MOST_GROUPS = 1000
+_MOST_NAMED = 4
+_SPELLED = ("min", "q1", "median", "mean", "q3", "max")
+_REAL_FIGURES = ("min", "max", "range", "q1", "q3", "iqr", "variance", "std", "cv", "skewness", "kurtosis")
+_KINDS = {"integer": "numeric", "real": "numeric", "date_time": "date and time"}
+# For each reason to choose a centre: the centre, and the reason as said of one column and of several.
+_REASONS = {
+    "symmetric": ("mean", "is roughly symmetric", "are roughly symmetric"),
+    "skewed": ("median", "is skewed", "are skewed"),
+    "outliers": ("median", "has outliers", "have outliers"),
+    "ordinal": ("median", "is ordinal", "are ordinal"),
+    "multimodal": ("mode", "has more than one peak", "have more than one peak"),
+    "two values": ("mode", "has only two values", "have only two values"),
+    "nominal": ("mode", "is nominal", "are nominal"),
+}
+
+
+@result_operator
+def describe(
+    table: Table,
+    columns: Columns | None = None,
+    *,
+    quantile_method: QuantileMethod = "linear",
+    moments: MomentMethod = "sample",
+    by: Columns | None = None,
+) -> Result:
+    """Give the counts, centre, spread and shape of each column.
+
+    The frame has a row for each column. `centre` says which centre suits it, and `typical` gives that value: the mean
+    if the column is symmetric, the median if it is skewed, ordinal or has outliers, the mode if it is nominal or has
+    several peaks. `outliers` counts values more than 1.5 interquartile ranges beyond the quartiles. `kurtosis` is the
+    excess over a normal distribution's. `modes` is empty if no value repeats, and lists at most 20; they are numbers
+    if all the columns are numeric, and text otherwise. Further tables give the quartiles of dates, times and ordinals,
+    and the lengths of texts. For tokens, `distinct` and `modes` are about single tokens.
+
+    Missing and infinite values are counted in `missing` and take no other part. Weights count as repeats of their rows.
+
+    Args:
+        table: The rows.
+        columns: The columns to describe. By default all of them, whatever their role.
+        quantile_method: `linear` interpolates between neighbouring values, as Excel's QUARTILE does. `empirical` takes
+            the first value at which the share is reached, or the mean of two where it is met exactly.
+        moments: `sample` corrects for the sample's size, as Excel's VAR, SKEW and KURT do. `population` does not.
+        by: Columns whose values split the rows into at most 1,000 groups, each described by itself.
+
+    Examples:
+        >>> numbers = kt.read(pl.DataFrame({"x": [4, 5, 5, 2, 1, 5, 4, 4, 1]}))
+        >>> kt.describe(numbers).frame.select("median", "modes", "centre").row(0)
+        (4.0, [4, 5], 'mode')
+    """
+    keys = [] if by is None else table.pick(by, ("nominal", "ordinal", "integer", "real", "date", "time", "date_time"))
+    names = [name for name in (table.columns if columns is None else table.pick(columns)) if name not in keys]
+
+    def profiles(rows: Table) -> list[Profile]:
+        weights = rows.weights()
+        return map_columns(lambda name: profile(rows, name, weights, quantile_method, moments), names, len(rows))
+
+    overall = shown = profiles(table)
+    findings = list(_findings(table, overall))
+    labels = pl.DataFrame()
+    if keys:
+        groups, parts = _groups(table, keys)
+        each = [profiles(part) for part in parts]
+        shown = [group[index] for index in range(len(names)) for group in each]
+        labels = groups[np.tile(np.arange(len(groups)), len(names))]
+        findings.insert(
+            1, f"The figures are for {count(len(groups), 'group')} by {quoted(keys)}; what follows is about all rows."
+        )
+    if crowded := list(
+        dict.fromkeys(each.name for each in shown if each.tied_modes > MOST_MODES and not _is_like_an_id(each))
+    ):
+        findings.append(f"Only the first {MOST_MODES} of the modes are listed for {quoted(crowded, _MOST_NAMED)}.")
+
+    main, spelled, words = (
+        _labelled(frame, labels) for frame in (_frame(table, shown), _spelled_frame(shown), _words_frame(shown))
+    )
+    further = {"Dates, times and ordinals": spelled.drop_nulls("min"), "Words in a text": words.drop_nulls("min")}
+    return Result(
+        main,
+        metrics={"rows": len(table), "columns": len(names), "missing": sum(each["missing"] for each in overall)},
+        findings=findings,
+        tables={title: frame for title, frame in further.items() if len(frame)},
+        charts=lambda: _charts(overall),
+    )
+
+
+def _groups(table: Table, keys: list[str]) -> tuple[pl.DataFrame, list[Table]]:
+    """The groups' values in order, and each group's rows. A missing value is a group too."""
+    places = pl.DataFrame([table[name] for name in keys]).with_row_index(ROW)
+    groups = places.group_by(map(col, keys)).agg(ROW)
+    if len(groups) > MOST_GROUPS:
+        raise KutnaError(
+            f"Splitting by {quoted(keys)} gives {len(groups):,} groups, and the limit is {MOST_GROUPS:,}. "
+            "Discretize the column first, or use aggregate."
+        )
+    groups = groups.sort([col(name) for name in keys], nulls_last=True)
+    return groups.drop(ROW), [table.take(rows) for rows in groups[ROW]]
+
+
+def _labelled(frame: pl.DataFrame, labels: pl.DataFrame) -> pl.DataFrame:
+    """The groups' values after the column's name."""
+    for place, values in enumerate(labels, start=1):
+        frame.insert_column(place, values.alias(free_name(values.name, frame.columns)))
+    return frame
+
+
+def _frame(table: Table, profiles: Sequence[Profile]) -> pl.DataFrame:
+    weight = table.with_role("weight")
+    counts = pl.Float64 if weight and table.types[weight] == "real" else pl.Int64
+    schema: dict[str, Any] = {
+        **dict.fromkeys(("column", "type", "role"), pl.String),
+        **{"count": counts, "missing": counts, "distinct": pl.Int64, "mean": pl.Float64, "median": pl.Float64},
+        **dict.fromkeys(_REAL_FIGURES, pl.Float64),
+        "outliers": counts,
+        **dict.fromkeys(("shape", "centre", "typical"), pl.String),
+    }
+    frame = pl.DataFrame({figure: [each[figure] for each in profiles] for figure in schema}, schema, strict=False)
+    return frame.insert_column(frame.get_column_index("min"), _modes(profiles))
+
+
+def _modes(profiles: Sequence[Profile]) -> pl.Series:
+    types, modes = {each["type"] for each in profiles}, [each["modes"] for each in profiles]
+    if types == {"integer"} and all(abs(mode) < 2**63 for each in modes for mode in each):
+        return pl.Series("modes", modes, pl.List(pl.Int64), strict=False)
+    if types <= set(NUMERIC) and all(mode == float(mode) for each in modes for mode in each):
+        return pl.Series("modes", [list(map(float, each)) for each in modes], pl.List(pl.Float64))
+    texts = [[m if isinstance(m, str) else str(m).removesuffix(".0") for m in each] for each in modes]
+    return pl.Series("modes", texts, pl.List(pl.String))
+
+
+def _spelled_frame(profiles: Sequence[Profile]) -> pl.DataFrame:
+    rows = [(each.name, *map(each.spelled.get, _SPELLED)) for each in profiles]
+    return pl.DataFrame(rows, dict.fromkeys(("column", *_SPELLED), pl.String), orient="row")
+
+
+def _words_frame(profiles: Sequence[Profile]) -> pl.DataFrame:
+    figures = ("min", "median", "mean", "max")
+    rows = [(each.name, *map(each.words.get, figures)) for each in profiles]
+    return pl.DataFrame(rows, {"column": pl.String, **dict.fromkeys(figures, pl.Float64)}, orient="row")
+
+
+def _findings(table: Table, profiles: Sequence[Profile]) -> Iterator[str]:
+    kinds = [_KINDS.get(each["type"], each["type"]) for each in profiles]
+    sorts = listed((f"{kinds.count(kind):,} {kind}" for kind in dict.fromkeys(kinds)), limit=10)
+    yield f"{count(len(table), 'row')} and {count(len(profiles), 'column')}{f': {sorts}' if sorts else ''}."
+    if weight := table.with_role("weight"):
+        yield f"Each row counts as many times as its weight, {weight!r}."
+    if len(table):
+        yield from _gaps(table, profiles)
+        yield from _centres(profiles)
+
+
+def _gaps(table: Table, profiles: Sequence[Profile]) -> Iterator[str]:
+    gappy = sorted((each for each in profiles if each["missing"] and each["count"]), key=_share_missing, reverse=True)
+    if gappy:
+        shares = listed((f"{each.name!r} ({percent(_share_missing(each))})" for each in gappy), _MOST_NAMED)
+        yield f"Values are missing in {shares}."
+    elif not any(each["missing"] for each in profiles):
+        yield "No value is missing."
+    reals = [each.name for each in profiles if each["type"] == "real" and each["missing"]]
+    remarks = {
+        "There are no values at all in {}.": [each.name for each in profiles if not each["count"]],
+        "Infinite values in {} are counted as missing.": [name for name in reals if table[name].is_infinite().any()],
+        "Nothing varies in {}.": [each.name for each in profiles if each["distinct"] == 1 and len(table) > 1],
+        "Hardly a value repeats in {}, as in an id.": [each.name for each in profiles if _is_like_an_id(each)],
+    }
+    yield from (remark.format(quoted(names, _MOST_NAMED)) for remark, names in remarks.items() if names)
+
+
+def _share_missing(column: Profile) -> float:
+    return float(column["missing"] / (column["missing"] + column["count"]))
+
+
+def _is_like_an_id(column: Profile) -> bool:
+    counts_up = column["type"] == "integer" and column["range"] == column["distinct"] - 1
+    return (counts_up or column["type"] == "nominal") and column["distinct"] > max(20, 0.95 * column["count"])
+
+
+def _centres(profiles: Sequence[Profile]) -> Iterator[str]:
+    suited: dict[str, list[str]] = {reason: [] for reason in _REASONS}
+    for each in profiles:
+        reason = (each["shape"] or each["type"]).removeprefix("right-").removeprefix("left-")
+        if reason in suited and each["centre"] and each["distinct"] > 1 and not _is_like_an_id(each):
+            suited[reason].append(f"{each.name!r} ({each['typical']})")
+    for reason, columns in suited.items():
+        centre, *wordings = _REASONS[reason]
+        if columns:
+            yield f"The {centre} suits {listed(columns, _MOST_NAMED)}, which {wordings[len(columns) > 1]}."
+
+
+def _charts(profiles: Sequence[Profile]) -> list[Chart]:
+    gappy = sorted((each for each in profiles if each["missing"]), key=_share_missing, reverse=True)
+    names, shares = [each.name for each in gappy], [100 * _share_missing(each) for each in gappy]
+    return [ranking("Where values are missing", names, shares, "Missing (%)")] if gappy else []

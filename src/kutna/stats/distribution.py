@@ -1,0 +1,186 @@
+"""One column's distinct values with their counts, from which every figure about that column follows."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+import polars as pl
+
+from kutna.core.arrays import Array, Floats
+from kutna.core.features import as_numbers
+
+QuantileMethod = Literal["linear", "empirical"]
+MomentMethod = Literal["sample", "population"]
+
+# Sums of weights, and levels times a count, are equal if they differ by no more than rounding.
+ROUNDING = 1e-12
+
+
+@dataclass(frozen=True)
+class Distribution:
+    """`values` rise, and `counts` holds the rows, or their weight, at each. `unit` is the weight of one observation."""
+
+    values: Array
+    counts: Array
+    unit: float = 1.0
+
+    @classmethod
+    def of(cls, values: Array, weights: Floats | None = None) -> Distribution:
+        """From finite values and positive weights."""
+        if weights is None or not len(values):
+            return cls(*np.unique(values, return_counts=True))
+        distinct, places = np.unique(values, return_inverse=True)
+        # Weights below 1 are shares, not repeats: the lightest row then counts once.
+        return cls(distinct, np.bincount(places, weights), min(1.0, float(weights.min())))
+
+    @classmethod
+    def of_column(cls, column: pl.Series, weights: Floats | None = None) -> Distribution:
+        """Leaves out missing and infinite values, and rows of weight zero."""
+        if column.dtype in (pl.Int64, pl.UInt64):
+            # Floats would merge long ids.
+            values, known = column.fill_null(0).to_numpy(), column.is_not_null().to_numpy()
+        else:
+            values = as_numbers(column).to_numpy()
+            known = np.isfinite(values)
+        if weights is not None:
+            known = known & (weights > 0)
+            return cls.of(values[known], weights[known])
+        return cls.of(values if known.all() else values[known])
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @cached_property
+    def cumulative(self) -> Array:
+        return np.cumsum(self.counts)
+
+    @cached_property
+    def total(self) -> float:
+        return float(self.cumulative[-1]) if len(self) else 0.0
+
+    @property
+    def least(self) -> float:
+        return float(self.values[0])
+
+    @property
+    def most(self) -> float:
+        return float(self.values[-1])
+
+    def up_to(self, bounds: Sequence[float] | Floats, inclusive: bool = True) -> Array:
+        """The count of values that do not exceed each bound."""
+        places = np.searchsorted(self._floats, bounds, side="right" if inclusive else "left")
+        return np.where(places > 0, self.cumulative[places - 1], 0)
+
+    def binned(self, edges: Floats) -> Array:
+        """Counts in bins that are closed on the right. The first also holds its left edge."""
+        ends = self.up_to(edges)
+        ends[0] = self.up_to(edges[:1], inclusive=False)[0]
+        return np.diff(ends)
+
+    def quantiles(self, levels: Sequence[float] | Floats, method: QuantileMethod = "linear") -> Floats:
+        """`linear` interpolates between order statistics. `empirical` inverts the distribution function."""
+        if method == "empirical":
+            # Where the function is flat at the level, the two ends of that step are averaged.
+            wanted = np.asarray(levels) * self.total
+            return self._reaching(wanted * (1 - ROUNDING)) / 2 + self._reaching(wanted * (1 + ROUNDING)) / 2
+        places = np.asarray(levels) * (self.total / self.unit - 1)
+        slack = ROUNDING * self.total if self.counts.dtype.kind == "f" else 0
+        below, above = (self._reaching(rank * self.unit + slack) for rank in (np.floor(places), np.ceil(places)))
+        return np.asarray(below + (above - below) * (places % 1))
+
+    @cached_property
+    def mean(self) -> float:
+        return self._origin + self._offset
+
+    def central_moment(self, order: int) -> float:
+        """The mean of (x - mean) to this power."""
+        return math.prod([self._scale] * order, start=self._scaled_moment(order))
+
+    def standardised_moment(self, order: int) -> float | None:
+        return self._scaled_moment(order) / self._low_moments[2] ** (order / 2) if self._low_moments[2] else None
+
+    def std(self, method: MomentMethod = "sample") -> float | None:
+        n, spread = self.total, self._scale * math.sqrt(self._low_moments[2])
+        if method == "population":
+            return spread
+        return spread * math.sqrt(n / (n - 1)) if self._exceeds(1) else None
+
+    def skewness(self, method: MomentMethod = "sample") -> float | None:
+        n, skewness = self.total, self.standardised_moment(3)
+        if skewness is None or method == "population":
+            return skewness
+        return skewness * math.sqrt(n * (n - 1)) / (n - 2) if self._exceeds(2) else None
+
+    def kurtosis(self, method: MomentMethod = "sample") -> float | None:
+        """The excess over a normal distribution's."""
+        n, fourth = self.total, self.standardised_moment(4)
+        if fourth is None:
+            return None
+        if method == "population":
+            return fourth - 3
+        return ((n + 1) * (fourth - 3) + 6) * (n - 1) / ((n - 2) * (n - 3)) if self._exceeds(3) else None
+
+    def _exceeds(self, count: int) -> bool:
+        return self.total > count * (1 + ROUNDING)
+
+    def _reaching(self, counts: Floats) -> Floats:
+        """The first value whose cumulative count is above each of `counts`."""
+        if self.cumulative.dtype.kind != "f":
+            counts = counts.astype(self.cumulative.dtype)  # Or NumPy would convert the long array instead.
+        return self._floats[np.minimum(np.searchsorted(self.cumulative, counts, side="right"), len(self) - 1)]
+
+    @cached_property
+    def _floats(self) -> Floats:
+        return self.values.astype(np.float64, copy=False)
+
+    # Moments are taken about a middle value and in units of the range, so that neither a large offset nor a large
+    # scale costs any digits.
+
+    @cached_property
+    def _origin(self) -> float:
+        return float(self._reaching(np.array([self.total / 2]))[0])
+
+    @cached_property
+    def _offset(self) -> float:
+        return self._average(self._floats - self._origin)
+
+    @property
+    def _scale(self) -> float:
+        """A power of two, which divides exactly."""
+        return math.ldexp(0.5, math.frexp(self.most / 2 - self.least / 2)[1])
+
+    def _scaled_deviations(self) -> Floats:
+        deviations = self._floats - self._origin
+        deviations -= self._offset
+        deviations /= self._scale
+        return deviations
+
+    @cached_property
+    def _low_moments(self) -> list[float]:
+        deviations = self._scaled_deviations()
+        power, moments = deviations * self.counts, [1.0, 0.0]
+        for _ in range(3):
+            power *= deviations
+            moments.append(float(power.sum()) / self.total)
+        return moments
+
+    def _scaled_moment(self, order: int) -> float:
+        return self._low_moments[order] if order <= 4 else self._average(self._scaled_deviations() ** order)
+
+    def _average(self, terms: Floats) -> float:
+        """Overwrites `terms`."""
+        terms *= self.counts
+        return float(terms.sum()) / self.total
+
+
+def tally(column: pl.Series, weights: Floats | None = None) -> pl.DataFrame:
+    """The `value` and `count` of each distinct value of any type, in no order. Missing ones are left out."""
+    if weights is None:
+        return column.drop_nulls().alias("value").value_counts()
+    rows = pl.DataFrame({"value": column, "count": weights}).filter(column.is_not_null() & pl.Series(weights > 0))
+    return rows.group_by("value").sum()

@@ -1,0 +1,79 @@
+"""The shape of a distribution, which decides whether the mean, the median or the mode stands for it."""
+
+import math
+from typing import Literal
+
+import numpy as np
+
+from kutna.core.arrays import Array, Ints
+from kutna.stats.distribution import ROUNDING, Distribution
+
+Shape = Literal["constant", "two values", "multimodal", "right-skewed", "left-skewed", "outliers", "symmetric"]
+
+_FEW_VALUES = 10
+_PEAK_BINS = 16
+# A dip between two peaks must be this many standard errors deep.
+_CLEAR_DIP = 3.5
+
+
+def commonest(counts: Array) -> Ints:
+    """The places of the highest count. There are none if no value repeats."""
+    highest = counts.max(initial=0)
+    tied = counts >= highest * (1 - ROUNDING)
+    return np.flatnonzero(tied[:0] if len(counts) > 1 and highest <= 1 and tied.all() else tied)
+
+
+def count_outliers(spread: Distribution, q1: float, q3: float) -> float:
+    """Values more than 1.5 interquartile ranges beyond the quartiles, as a box plot draws them."""
+    reach = 1.5 * (q3 - q1)
+    return float(spread.up_to([q1 - reach], inclusive=False)[0] + spread.total - spread.up_to([q3 + reach])[0])
+
+
+def shape_of(spread: Distribution, outliers: float) -> tuple[Shape, list[float]]:
+    """The shape and, if there is more than one, the places of the peaks."""
+    if len(spread) <= 2:
+        return "constant" if len(spread) == 1 else "two values", []
+    lowest, low, median, high, highest = spread.quantiles([0.01, 0.1, 0.5, 0.9, 0.99]).tolist()
+    if peaks := _tied_modes(spread) or _peaks(spread, lowest, highest):
+        return "multimodal", peaks
+    skewness, kurtosis = spread.skewness("population") or 0.0, spread.kurtosis("population") or 0.0
+    # Few rows look lopsided or heavy-tailed by chance, so the bars rise with the standard errors.
+    error = math.sqrt(6 / spread.total)
+    skewed = abs(skewness) > min(1.0, max(0.5, 2 * error))
+    bulk_leans = math.copysign(1, skewness) * (high + low - 2 * median) > 0.15 * (high - low)
+    if outliers and not (skewed and bulk_leans) and kurtosis > min(3.0, max(1.0, 6 * error)):
+        return "outliers", []
+    if skewed:
+        return "right-skewed" if skewness > 0 else "left-skewed", []
+    return "symmetric", []
+
+
+def _tied_modes(spread: Distribution) -> list[float]:
+    """Among few values, two or three that are equally common and make up most of the rows."""
+    if len(spread) > _FEW_VALUES:
+        return []
+    tied = commonest(spread.counts)
+    stand_out = 2 <= len(tied) <= 3 and len(tied) < len(spread) and spread.counts[tied].sum() > spread.total / 2
+    return [float(value) for value in spread.values[tied]] if stand_out else []
+
+
+def _peaks(spread: Distribution, low: float, high: float) -> list[float]:
+    """The two peaks of a coarse histogram that have the clearest dip between them, if any dip is clear."""
+    # Bins are a whole number of the data's own steps wide, or rounded values would make false dips.
+    step = max(float(np.diff(spread.values[:: 1 + len(spread) // 10_000]).min()), (high - low) * 1e-6)
+    if not 0 < high - low < math.inf:
+        return []
+    width = math.ceil((high - low) / _PEAK_BINS / step) * step
+    start = spread.least + (round((low - spread.least) / step) - 0.5) * step
+    ends = spread.up_to(start + width * np.arange(_PEAK_BINS + 2))
+    counts = np.diff(ends)
+    lower_peak = np.minimum(np.maximum.accumulate(counts), np.maximum.accumulate(counts[::-1])[::-1])
+    depth = (lower_peak - counts) / np.sqrt(lower_peak + counts + 1)
+    # The smaller peak must also matter: it stands well above the dip, and its side holds a tenth of the rows.
+    smaller_side = np.minimum(ends[:-1], spread.total - ends[1:])
+    depth[(counts > 0.6 * lower_peak) | (smaller_side < 0.1 * spread.total)] = 0
+    dip = int(depth.argmax())
+    if depth[dip] < _CLEAR_DIP:
+        return []
+    bins = np.array([counts[:dip].argmax(), dip + counts[dip:].argmax()])
+    return list(spread.quantiles((ends[bins] + counts[bins] / 2) / spread.total, "empirical").tolist())
