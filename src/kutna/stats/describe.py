@@ -192,7 +192,7 @@ def _share_missing(column: Profile) -> float:
 
 def _is_like_an_id(column: Profile) -> bool:
     counts_up = column["type"] == "integer" and column["range"] == column["distinct"] - 1
-    return (counts_up or column["type"] == "nominal") and column["distinct"] > max(20, 0.95 * column["count"])
+    return bool((counts_up or column["type"] == "nominal") and column["distinct"] > max(20, 0.95 * column["count"]))
 
 
 def _centres(profiles: Sequence[Profile]) -> Iterator[str]:
