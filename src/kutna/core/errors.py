@@ -1,16 +1,28 @@
 """The one error that a user's fault raises, and help with wording it."""
 
 import difflib
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from kutna.core.words import quoted
 
+# The names of a URL's options that hold a password or the like.
+SECRET_OPTION = r"(?:\w{0,30}(?:password|passwd|pwd|secret|token)\w{0,30}|odbc_connect)"
+# A URL that was taken for a path has only one slash left.
+_SECRET = re.compile(rf"(\w:[/\\]{{1,2}}[^\s:/\\]*:)\S+(?=@)|([?&]{SECRET_OPTION}=)[^\s&]+", re.IGNORECASE)
+
 
 class KutnaError(Exception):
-    """A fault in the user's input. The message says where it is, what was found and what to do."""
+    """A fault in the user's input. The message says where it is, what was found and what to do.
+
+    It never shows the password of a URL that it quotes.
+    """
 
     located = False
+
+    def __init__(self, message: str) -> None:
+        super().__init__(_SECRET.sub(r"\1\2***", message))
 
 
 @contextmanager
@@ -20,7 +32,7 @@ def located(where: str) -> Iterator[None]:
         yield
     except KutnaError as error:
         if not error.located:
-            error.args = (f"{where}: {error}",)
+            error.args = KutnaError(f"{where}: {error}").args
             error.located = True
         raise
 

@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from kutna.core.database_url import SafeUrl
+
 
 def plain(value: Any, strict: bool = False) -> Any:
     """A copy made of dicts, lists and built-in scalars. `strict` also spells dates as text and NaN as `None`."""
@@ -18,6 +20,8 @@ def plain(value: Any, strict: bool = False) -> Any:
             return {plain(key, strict): plain(item, strict) for key, item in value.items()}
         case list() | tuple() | range():
             return [plain(item, strict) for item in value]
+        case SafeUrl():
+            return str(value)
         case os.PathLike():
             return os.fspath(value)
         case float() if strict and not math.isfinite(value):

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args, get_origin
 
 from annotated_types import Ge, Gt, Le
 
+from kutna.core.database_url import path_or_safe_url
 from kutna.core.errors import KutnaError, unknown
 from kutna.core.plain import plain
 
@@ -21,8 +22,11 @@ if TYPE_CHECKING:
 PATH = "path"
 # Marks a setting that names one column, so that a form can offer the table's columns.
 COLUMN = "column"
+# Marks a setting that names a database. Validation takes the password out, so no step ever records one.
+DATABASE = "database"
 
 FilePath = Annotated[str, PATH]
+DatabaseUrl = Annotated[str, PATH, DATABASE]
 ColumnName = Annotated[str, COLUMN]
 Count = Annotated[int, Ge(1)]
 Seed = Annotated[int, Ge(0), Le(2**31 - 1)]
@@ -32,7 +36,7 @@ NonNegative = Annotated[float, Ge(0)]
 # One cell's value, such as a class.
 Value = str | bool | int | float
 
-_SCHEME = re.compile(r"[a-z][a-z0-9+]+:")
+_SCHEME = re.compile(r"[a-z][a-z0-9+_]+:")
 
 
 def as_level(value: Value) -> str:
@@ -60,7 +64,10 @@ class Setting:
 
         takes_data = Any in self._parts and not isinstance(value, Path)
         try:
-            valid = value if takes_data else self._adapter.validate_python(plain(value))
+            if DATABASE in self._parts:
+                valid: Any = path_or_safe_url(plain(value) if isinstance(value, Path) else value)
+            else:
+                valid = value if takes_data else self._adapter.validate_python(plain(value))
         except ValidationError as error:
             raise self._fault(value, error) from None
         if self.names_file(valid):
