@@ -16,6 +16,8 @@ from .process.runner import run as run
 from .process.schema import process_schema as process_schema
 from .sources.read import read as read
 from .stats.describe import describe as describe
+from .stats.distances import distances as distances
+from .stats.match import match as match
 from .validate.cross_validate import cross_validate as cross_validate
 from .validate.performance import performance as performance
 from .validate.split import split as split

@@ -1,0 +1,252 @@
+"""How a table with mixed columns and gaps becomes points for a metric. `proximity.py` measures between them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import polars as pl
+
+from kutna.core.arrays import Floats, Mask
+from kutna.core.columns import NUMERIC, Columns, ColumnType
+from kutna.core.design import Design
+from kutna.core.errors import KutnaError
+from kutna.core.features import USABLE, Feature, Features
+from kutna.core.memory import require_memory
+from kutna.core.state import Stored
+from kutna.core.table import Table
+from kutna.core.words import quoted
+
+Metric = Literal["euclidean", "manhattan", "chebyshev", "cosine", "hamming", "jaccard", "levenshtein", "dtw", "gower"]
+
+_SPELLED: tuple[ColumnType, ...] = ("text", "nominal", "ordinal", "integer")
+# Past this, a sum of squares overflows.
+_LARGEST_VALUE = 1e140
+
+
+@dataclass(frozen=True)
+class Space(Stored):
+    """What a metric learned from its training rows. `notes` say how nominal columns and gaps are treated."""
+
+    metric: Metric
+    notes: tuple[str, ...]
+
+    @staticmethod
+    def of(table: Table, metric: Metric = "euclidean", columns: Columns | None = None) -> Space:
+        """The space of the chosen columns, or of all regular ones that the metric can use."""
+        if metric == "levenshtein":
+            return SpelledSpace.of_column(table, metric, _text_column(table, columns))
+        chosen = table.pick(columns)
+        if metric == "hamming" and len(chosen) == 1 and _holds_codes(table, chosen[0]):
+            return SpelledSpace.of_column(table, metric, chosen[0])
+        if metric == "jaccard":
+            return SetSpace.of_columns(table, table.pick(columns, (*USABLE, "tokens")))
+        types = NUMERIC if metric == "dtw" else USABLE
+        features = Features.of(table, None if columns is None else table.pick(columns, types), types)
+        if metric in ("hamming", "gower", "dtw"):
+            return CodedSpace.of_features(table, metric, features)
+        return VectorSpace.of_features(table, metric, features)
+
+    @property
+    def columns(self) -> list[str]:
+        """The table's columns that the points are made from."""
+        raise NotImplementedError
+
+    def points(self, table: Table) -> Floats:
+        """A new C-contiguous array with a row for each of the table's."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class VectorSpace(Space):
+    """Complete numeric rows, which can be averaged: the Euclidean, Manhattan, Chebyshev and cosine metrics."""
+
+    design: Design
+
+    @classmethod
+    def of_features(cls, table: Table, metric: Metric, features: Features) -> VectorSpace:
+        with np.errstate(over="ignore", invalid="ignore"):
+            design = Design.of(table, features, table.weights())
+        _refuse_huge(table, features)
+        notes = []
+        if nominal := _of_type(features, "nominal"):
+            notes.append(f"Each category of {quoted(nominal)} counts as a column of 0 and 1.")
+        if ordinal := _of_type(features, "ordinal"):
+            notes.append(f"Neighbouring levels of {quoted(ordinal)} are 1 apart.")
+        if dates := _of_type(features, "date", "date_time"):
+            notes.append(f"Dates in {quoted(dates)} count in days.")
+        if times := _of_type(features, "time"):
+            notes.append(f"Times in {quoted(times)} count in hours.")
+        return cls(metric, (*notes, *design.notes), design)
+
+    @property
+    def columns(self) -> list[str]:
+        return self.design.sources
+
+    def points(self, table: Table) -> Floats:
+        points, start = np.ascontiguousarray(self.design.matrix(table)), 0
+        for terms in self.design.terms:
+            if terms.levels is not None:
+                points[_unseen(terms.feature, table), start : start + len(terms.fill)] = 0
+            start += len(terms.fill)
+        return points
+
+
+@dataclass(frozen=True)
+class CodedSpace(Space):
+    """A number for each column, divided by its scale, with NaN for a gap: the Gower, Hamming and DTW metrics."""
+
+    features: Features
+    scales: tuple[float, ...]
+
+    @classmethod
+    def of_features(cls, table: Table, metric: Metric, features: Features) -> CodedSpace:
+        _refuse_huge(table, features)
+        scales, gappy = [], []
+        for feature in features.each:
+            values = feature.values(table)
+            known = values[~np.isnan(values)]
+            by_range = metric == "gower" and feature.type != "nominal" and len(known)
+            scales.append(float(np.ptp(known)) or 1.0 if by_range else 1.0)
+            if len(known) < len(values):
+                gappy.append(feature.name)
+        notes = []
+        if metric == "gower":
+            notes.append("Each column counts equally: numbers by their range, and categories as the same or different.")
+        if gappy:
+            fate = {"gower": "are left out of each comparison", "hamming": "count as a value of their own"}
+            notes.append(f"Missing values in {quoted(gappy)} {fate.get(metric, 'are skipped in their series')}.")
+        return cls(metric, (*notes, *features.notes), features, tuple(scales))
+
+    @property
+    def columns(self) -> list[str]:
+        return self.features.names
+
+    def points(self, table: Table) -> Floats:
+        points = np.divide(self.features.matrix(table), self.scales, order="C")
+        for index, feature in enumerate(self.features.each):
+            if feature.type == "nominal":
+                points[_unseen(feature, table), index] = -1
+        if self.metric == "hamming":
+            points[np.isnan(points)] = np.inf  # Unlike NaN, it equals itself.
+        return points
+
+
+@dataclass(frozen=True)
+class SetSpace(Space):
+    """1 for each item that a row holds: the Jaccard metric. A column with no `items` is itself an item.
+
+    The last coordinate counts a row's items that training did not see.
+    """
+
+    items: dict[str, tuple[str, ...] | None]
+
+    @classmethod
+    def of_columns(cls, table: Table, names: list[str]) -> SetSpace:
+        if not names:
+            raise KutnaError("There is no regular column of numbers, categories or tokens to compare.")
+        items: dict[str, tuple[str, ...] | None] = {}
+        for name in names:
+            is_flag = table[name].dtype == pl.Boolean or table.types[name] in NUMERIC
+            items[name] = None if is_flag else tuple(_items(table[name])["item"].unique().sort())
+        note = (
+            "A row's set holds its categories, its tokens, and the columns where it is true or not zero. "
+            "A missing value adds nothing."
+        )
+        return cls("jaccard", (note,), items)
+
+    @property
+    def columns(self) -> list[str]:
+        return list(self.items)
+
+    def points(self, table: Table) -> Floats:
+        width = 1 + sum(1 if items is None else len(items) for items in self.items.values())
+        require_memory(8 * width * len(table), f"A matrix of {len(table):,} rows by {width:,} items")
+        points, start = np.zeros((len(table), width)), 0
+        for name, items in self.items.items():
+            if items is None:
+                points[:, start] = (table[name].cast(pl.Float64) != 0).fill_null(False).to_numpy()
+            else:
+                held = _items(table[name])
+                places = held["item"].cast(pl.Enum(items), strict=False).to_physical().cast(pl.Int64) + start
+                np.add.at(points, (held["row"].to_numpy(), places.fill_null(-1).to_numpy()), 1)
+            start += 1 if items is None else len(items)
+        return points
+
+
+@dataclass(frozen=True)
+class SpelledSpace(Space):
+    """One column's characters as code points, padded with 0: the Levenshtein metric, and Hamming's on codes."""
+
+    column: str
+
+    @classmethod
+    def of_column(cls, table: Table, metric: Metric, name: str) -> SpelledSpace:
+        notes = [f"Values of {name!r} are compared character by character."]
+        if table[name].has_nulls():
+            notes.append("A missing value counts as empty text.")
+        return cls(metric, tuple(notes), name)
+
+    @property
+    def columns(self) -> list[str]:
+        return [self.column]
+
+    def texts(self, table: Table) -> pl.Series:
+        return table[self.column].cast(pl.String).fill_null("").str.normalize("NFC")
+
+    def points(self, table: Table) -> Floats:
+        texts = self.texts(table)
+        width = int(texts.str.len_chars().to_numpy().max(initial=1))
+        require_memory(12 * width * len(table), f"{len(table):,} texts of up to {width:,} characters")
+        return np.array(texts.to_list(), dtype=f"U{width}").view(np.uint32).reshape(-1, width).astype(np.float64)
+
+
+def _text_column(table: Table, columns: Columns | None) -> str:
+    names = table.pick(columns, _SPELLED)
+    if columns is None:
+        names = table.pick("text") or table.pick(["nominal", "ordinal"]) or names
+    if len(names) != 1:
+        found = f"there are {len(names)}: {quoted(names)}" if names else "there is none"
+        raise KutnaError(f"The levenshtein metric compares one column of text, and {found}. Name it in columns.")
+    return names[0]
+
+
+def _holds_codes(table: Table, name: str) -> bool:
+    """Whether a column holds texts of one length, or strings of bits that were read as numbers."""
+    if table.types[name] not in _SPELLED or table[name].dtype == pl.Boolean:
+        return False
+    texts = table[name].cast(pl.String).drop_nulls()
+    if table.types[name] == "integer" and not texts.str.contains("^[01]+$").all():
+        return False
+    return table.types[name] == "text" or texts.str.len_chars().n_unique() == 1
+
+
+def _items(values: pl.Series) -> pl.DataFrame:
+    """The distinct pairs of a `row` and an `item` in it."""
+    pairs = values.alias("item").to_frame().with_row_index("row")
+    if values.dtype == pl.List:
+        pairs = pairs.explode("item")
+    return pairs.drop_nulls().cast({"item": pl.String}).unique()
+
+
+def _of_type(features: Features, *types: ColumnType) -> list[str]:
+    return [feature.name for feature in features.each if feature.type in types]
+
+
+def _unseen(feature: Feature, table: Table) -> Mask:
+    """The rows whose category training did not see. It differs from all that it did see."""
+    return np.asarray(np.isnan(feature.values(table)) & table[feature.name].is_not_null().to_numpy())
+
+
+def _refuse_huge(table: Table, features: Features) -> None:
+    for name in _of_type(features, "real"):
+        values = table[name]
+        ends = pl.Series([values.min(), values.max()], dtype=pl.Float64)
+        if (ends.abs() > _LARGEST_VALUE).any():
+            huge = values.filter(values.is_finite() & (values.abs() > _LARGEST_VALUE))
+            if len(huge):
+                raise KutnaError(
+                    f"Column {name!r} holds {huge[0]:g}, which is too large to measure distances with. "
+                    "If it marks a missing value, use declare_missing; otherwise rescale the column."
+                )
