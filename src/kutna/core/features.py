@@ -34,6 +34,11 @@ def as_numbers(values: pl.Series) -> pl.Series:
     return values.to_physical().cast(pl.Float64)
 
 
+def as_floats(values: pl.Series) -> Floats:
+    """`as_numbers` as an array with NaN for a gap. On wide tables this is far quicker than a query for each column."""
+    return (values if values.dtype.is_numeric() else as_numbers(values)).to_numpy().astype(np.float64, copy=False)
+
+
 @dataclass(frozen=True)
 class Feature(Stored):
     """One column as a number: its value, or the code of its category among `levels`."""
@@ -54,7 +59,7 @@ class Feature(Stored):
         column = table[self.name]
         if self.type in CATEGORICAL:
             return codes(column, self.levels).cast(pl.Float64).to_numpy()
-        values = as_numbers(column).to_numpy()
+        values = as_floats(column)
         if self.type == "real" and (infinite := np.isinf(values)).any():
             return np.where(infinite, np.nan, values)
         return values
@@ -90,7 +95,7 @@ class Features(Stored):
         if not names:
             raise KutnaError(f"There is no regular column to learn from. {' '.join(notes)}".strip())
         reals = [name for name in names if table.columns[name].type == "real"]
-        if infinite := [name for name in reals if table[name].is_infinite().any()]:
+        if infinite := [name for name in reals if np.isinf(table[name].to_numpy()).any()]:
             notes.append(f"Infinite values in {quoted(infinite)} were treated as missing.")
         return cls(tuple(Feature.of(table, name) for name in names), tuple(notes))
 

@@ -163,20 +163,23 @@ class Table(Result):
         values: Mapping[str, pl.Expr | pl.Series],
         *,
         types: Mapping[str, ColumnType] | None = None,
-        made_from: Iterable[str] | None = None,
+        made_from: Iterable[str] | Mapping[str, Iterable[str]] | None = None,
         role: Role | None = None,
     ) -> Table:
         """Add or overwrite columns. An overwritten one keeps its role.
 
         `made_from` names the columns that the values were computed from. It is worked out for an expression; give it
-        for a series that comes from other columns than the one it overwrites.
+        for a series that comes from other columns than the one it overwrites. A mapping gives each its own.
         """
         data = self._data.with_columns(value.alias(name) for name, value in values.items())
-        shared = None if made_from is None else roots_of(self.columns[name] for name in made_from)
+        shared = None
+        if made_from is not None and not isinstance(made_from, Mapping):
+            shared = roots_of(self.columns[name] for name in made_from)
         columns = dict(self.columns)
         for name, value in values.items():
             old, dtype = self.columns.get(name), data.get_column(name).dtype
             read = value.meta.root_names() if isinstance(value, pl.Expr) else [name]
+            read = list(made_from[name]) if isinstance(made_from, Mapping) else read
             roots = roots_of(self.columns[n] for n in read if n in self.columns) if shared is None else shared
             stays_text = old is not None and old.type == "text" and dtype == pl.String
             columns[name] = Column(

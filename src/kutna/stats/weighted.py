@@ -6,12 +6,12 @@ import numpy as np
 import polars as pl
 
 from kutna.core.arrays import Floats
-from kutna.core.features import as_numbers
+from kutna.core.features import as_floats
 
 
 def known_values(column: pl.Series, weights: Floats | None = None) -> tuple[Floats, Floats | None]:
     """The column's finite values and their weights, less those of weight zero."""
-    values = as_numbers(column).to_numpy()
+    values = as_floats(column)
     known = np.isfinite(values) if weights is None else np.isfinite(values) & (weights > 0)
     if known.all():
         return values, weights
