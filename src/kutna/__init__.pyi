@@ -10,8 +10,12 @@ from .learn.apply import apply as apply
 from .learn.baseline import baseline as baseline
 from .prepare.columns import select as select
 from .prepare.columns import set_role as set_role
+from .prepare.encode import encode as encode
 from .prepare.missing import replace_missing as replace_missing
 from .prepare.normalize import normalize as normalize
+from .prepare.rank import rank_features as rank_features
+from .prepare.rank import select_features as select_features
+from .prepare.useless import drop_useless as drop_useless
 from .process.runner import run as run
 from .process.schema import process_schema as process_schema
 from .sources.read import read as read
