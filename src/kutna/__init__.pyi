@@ -18,6 +18,7 @@ from .prepare.rank import select_features as select_features
 from .prepare.useless import drop_useless as drop_useless
 from .process.runner import run as run
 from .process.schema import process_schema as process_schema
+from .sources.generate import generate_data as generate_data
 from .sources.read import read as read
 from .stats.describe import describe as describe
 from .stats.distances import distances as distances
