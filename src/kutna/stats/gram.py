@@ -125,7 +125,9 @@ def table_gram(table: Table, features: Sequence[Feature]) -> tuple[Gram, list[st
             return whole, []
     fills, gappy = zip(*parallel_map(lambda feature: _fill(feature.values(table), weights), features), strict=True)
     whole = gram(reader(table, features, np.array(fills)), *shape, weights)
-    if huge := [features[index].name for index in np.flatnonzero(~np.isfinite(whole.products.diagonal()))]:
+    if huge := [
+        f.name for f, square in zip(features, whole.products.diagonal(), strict=True) if not np.isfinite(square)
+    ]:
         raise KutnaError(
             f"The values of {quoted(huge)} are too large to square. Rescale them, or declare them missing."
         )
