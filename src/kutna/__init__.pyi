@@ -8,6 +8,9 @@ from .export.model_file import read_model as read_model
 from .export.write import write as write
 from .learn.apply import apply as apply
 from .learn.baseline import baseline as baseline
+from .learn.trees.boosting import gradient_boosting as gradient_boosting
+from .learn.trees.decision_tree import decision_tree as decision_tree
+from .learn.trees.forest import random_forest as random_forest
 from .prepare.columns import select as select
 from .prepare.columns import set_role as set_role
 from .prepare.encode import encode as encode

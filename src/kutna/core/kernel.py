@@ -5,6 +5,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.extending import register_jitable
 
 from kutna.core import progress
 
@@ -23,9 +24,14 @@ def summing_kernel(function: F) -> F:
     return _compiled(function, fastmath=_REORDER)
 
 
+def lean_kernel(function: F) -> F:
+    """A kernel that makes no arrays. It counts no references either, so passing it many arrays costs nothing."""
+    return _compiled(function, _nrt=False)
+
+
 def inlined(function: F) -> F:
-    """A small helper for a kernel's inner loop. Numba's cache notices edits only within one file, so keep it there."""
-    return cast(F, numba.njit(function, inline="always", error_model="numpy"))
+    """A helper that is compiled into the kernels that call it. Numba's cache follows edits only within their file."""
+    return cast(F, register_jitable(forceinline=True, error_model="numpy", no_cfunc_wrapper=True)(function))
 
 
 def _compiled(function: F, **options: Any) -> F:

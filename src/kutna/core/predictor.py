@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from kutna.core.arrays import Array, Floats
+from kutna.core.arrays import Array, Floats, Ints
 from kutna.core.columns import CATEGORICAL, NUMERIC, levels_of
 from kutna.core.errors import KutnaError
 from kutna.core.features import codes
@@ -22,6 +22,12 @@ MOST_CLASSES = 1000
 
 def confidence_name(level: str) -> str:
     return f"confidence({level})"
+
+
+def softmax(scores: Floats) -> Floats:
+    """Rows by classes of scores, as probabilities."""
+    odds = np.exp(scores - scores.max(axis=1, keepdims=True))
+    return np.asarray(odds / odds.sum(axis=1, keepdims=True))
 
 
 @dataclass(frozen=True)
@@ -79,6 +85,10 @@ class Labelled:
             order = tuple(values.dtype.categories) if isinstance(values.dtype, pl.Enum) else ()
             target = Target(name, _classes(values, in_fold), order, values.dtype == pl.Boolean, unlabelled)
         return cls(table, target, target.values(table), weights)
+
+    def take(self, indices: Ints) -> Labelled:
+        weights = None if self.weights is None else self.weights[indices]
+        return Labelled(self.table.take(indices), self.target, self.y[indices], weights)
 
 
 def _classes(values: pl.Series, in_fold: bool) -> tuple[str, ...]:

@@ -1,0 +1,102 @@
+"""Columns as small whole numbers, so that a split is found from a histogram and nothing is sorted twice."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kutna.core.arrays import Floats, Ints, Mask
+from kutna.core.features import Feature, Features
+from kutna.core.kernel import kernel
+from kutna.core.memory import require_memory
+from kutna.core.parallel import map_columns
+from kutna.core.table import Table
+
+# Up to this many rows, every distinct value has a bin of its own, so thresholds are exact.
+EXACT_ROWS = 5000
+_BINS = 255
+_SAMPLE = 25_000
+_MOST_LEVELS = 2**16 - 2
+
+
+@dataclass(frozen=True)
+class Binned:
+    """`codes` holds a row for each feature. Bin 0 is for missing values, and a nominal level's bin is its code + 1.
+
+    `lows` and `highs` hold each bin's bounds, with the features end to end from `starts`.
+    """
+
+    codes: Ints
+    nominal: Mask
+    starts: Ints
+    lows: Floats
+    highs: Floats
+
+    @classmethod
+    def of(cls, table: Table, features: Features) -> Binned:
+        require_memory(2 * len(features.each) * len(table), "Binning the features")
+        codes = np.empty((len(features.each), len(table)), np.uint16)
+        bounds = map_columns(
+            lambda index: _bin(features.each[index], table, codes[index]), range(len(codes)), len(table)
+        )
+        return cls(
+            codes,
+            np.array([feature.type == "nominal" for feature in features.each]),
+            np.cumsum([0, *(1 + len(lows) for lows, _ in bounds)]),
+            np.concatenate([part for lows, _ in bounds for part in ([-np.inf], lows)]),
+            np.concatenate([part for _, highs in bounds for part in ([-np.inf], highs)]),
+        )
+
+    def thresholds(self, features: Ints, left_bins: Ints, right_bins: Ints) -> Floats:
+        """Midway between the values on either side of each cut."""
+        below, above = self.highs[self.starts[features] + left_bins], self.lows[self.starts[features] + right_bins]
+        middle = below / 2 + above / 2
+        return np.asarray(np.where(middle < above, middle, below))
+
+
+def _bin(feature: Feature, table: Table, out: Ints) -> tuple[Floats, Floats]:
+    values = feature.values(table)
+    if feature.type == "nominal":
+        out[:] = np.where(values < _MOST_LEVELS, values + 1, 0)
+        levels = np.arange(min(len(feature.levels), _MOST_LEVELS), dtype=float)
+        return levels, levels
+    if len(values) <= EXACT_ROWS:
+        distinct, inverse = np.unique(values, return_inverse=True)
+        out[:] = np.where(np.isnan(values), 0, inverse + 1)
+        distinct = distinct[~np.isnan(distinct)]
+        return distinct, distinct
+    edges = _edges(values)
+    readonly = values.view()
+    readonly.flags.writeable = False
+    _assign(readonly, np.append(edges, np.full(_BINS + 1 - len(edges), np.inf)), out)
+    return np.append(-np.inf, edges), np.append(edges, np.inf)
+
+
+def _edges(values: Floats) -> Floats:
+    """Bins of about equal counts, from a sample. A very common value takes one bin and leaves the rest to others."""
+    sample = values if len(values) <= _SAMPLE else values[np.random.default_rng(0).integers(len(values), size=_SAMPLE)]
+    # The extremes join the sample, so that a rare flag is not missed.
+    sample = np.append(sample, [np.fmin.reduce(values), np.fmax.reduce(values)])
+    distinct, counts = np.unique(sample[~np.isnan(sample)], return_counts=True)
+    last = np.arange(len(distinct) - 1)
+    if len(distinct) > _BINS:
+        for _ in range(3):
+            counts = np.minimum(counts, counts.sum() / _BINS)
+        last = np.unique(np.searchsorted(np.cumsum(counts), np.arange(1, _BINS) * counts.sum() / _BINS))
+        last = last[last < len(distinct) - 1]
+    return np.asarray(distinct[last] / 2 + distinct[last + 1] / 2)
+
+
+@kernel
+def _assign(values: Floats, edges: Floats, out: Ints) -> None:
+    """A binary search of 256 edges with no branches, one step for a whole block at a time so that loads overlap."""
+    for start in range(0, len(values), 512):
+        block, bins = values[start : start + 512], out[start : start + 512]
+        bins[:] = 0
+        for step in (128, 64, 32, 16, 8, 4, 2, 1):
+            probes = edges[step - 1 :]
+            for row in range(len(block)):
+                bins[row] += step * (probes[bins[row]] < block[row])
+        for row in range(len(block)):
+            bins[row] += block[row] == block[row]

@@ -1,0 +1,146 @@
+"""`gradient_boosting`. LightGBM fits it, and hands over its trees as arrays."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import numpy as np
+from annotated_types import Ge, Gt, Le
+
+from kutna.core.arrays import Array, Floats
+from kutna.core.features import Features
+from kutna.core.operator import model_operator
+from kutna.core.parallel import check_stop, threads
+from kutna.core.predictor import Labelled, Predictor, softmax
+from kutna.core.result import Result
+from kutna.core.settings import Count, NonNegative, Seed
+from kutna.core.table import Table
+from kutna.core.words import count
+from kutna.learn.importance import by_importance
+from kutna.learn.trees.nodes import Tree, total_output
+
+Fraction = Annotated[float, Gt(0), Le(1)]
+# Bits of LightGBM's `decision_type`.
+_IS_NOMINAL, _GAPS_GO_LEFT, _KNOWS_GAPS = 1, 2, 8
+
+
+@dataclass(frozen=True)
+class Boosting(Predictor):
+    """The trees add up to each class's score, or to the number less `offset`. Of two classes, the first scores 0."""
+
+    features: Features
+    trees: tuple[Tree, ...]
+    offset: float
+    importance: Floats
+
+    def predict(self, table: Table) -> Floats:
+        scores = total_output(self.trees, self.features, table, len(self.target.classes) or 1)
+        return softmax(scores) if self.target.classes else scores[:, 0] + self.offset
+
+    def summarise(self, training: Table | None) -> Result:
+        finding = f"Boosting predicts {self.target.name!r} with {count(len(self.trees), 'small tree')}."
+        notes = [*self.target.notes, *self.features.notes]
+        return by_importance(self.features.names, self.importance, [finding], notes, {"trees": len(self.trees)})
+
+
+@model_operator
+def gradient_boosting(
+    table: Table,
+    rounds: Count = 100,
+    *,
+    learning_rate: Fraction = 0.1,
+    leaves: Annotated[int, Ge(2), Le(4096)] = 31,
+    max_depth: Count | None = None,
+    min_leaf: Count | None = None,
+    row_share: Fraction = 1.0,
+    column_share: Fraction = 1.0,
+    ridge: NonNegative = 0.0,
+    seed: Seed = 0,
+) -> Boosting:
+    """Add up many small trees, each fitted to the errors of those before it (LightGBM).
+
+    It is often the most accurate learner on a table. Nominal columns need no encoding. Missing values go down the
+    branch that suits them best, or where training had none, the larger one. Weights scale each row's part in the loss.
+
+    Args:
+        table: The training rows.
+        rounds: How many trees to add; with more than two classes, how many for each class.
+        learning_rate: How much of each tree is added. A smaller rate needs more rounds.
+        leaves: The most leaves in a tree.
+        max_depth: The most splits on a path. By default only `leaves` limits it.
+        min_leaf: The fewest rows in a leaf. By default 20, or a tenth of the rows if that is less.
+        row_share: The share of the rows that each tree is grown on.
+        column_share: The share of the columns that each tree may use.
+        ridge: The L2 penalty on leaf values.
+        seed: Fixes the random draws.
+
+    Examples:
+        >>> kt.gradient_boosting(kt.read("sample:iris")).frame["column"][0]
+        'petal_length'
+    """
+    import lightgbm
+
+    rows, features = Labelled.of(table), Features.of(table)
+    classes, size = len(rows.target.classes), len(rows.y)
+    # LightGBM holds labels in single precision, which would lose a small spread around a large value.
+    offset = 0.0 if classes else float(np.average(rows.y, weights=rows.weights))
+    parameters = {
+        "objective": "multiclass" if classes > 2 else "binary" if classes == 2 else "regression",
+        "num_class": classes if classes > 2 else 1,
+        "learning_rate": learning_rate,
+        "num_leaves": leaves,
+        "max_depth": max_depth or -1,
+        "min_data_in_leaf": min_leaf or min(20, max(1, size // 10)),
+        "min_data_per_group": min(100, max(1, size // 10)),
+        "bagging_fraction": row_share if row_share * size >= 1 else 1.0,
+        "bagging_freq": 1,
+        "feature_fraction": column_share,
+        "lambda_l2": ridge,
+        "seed": seed,
+        "num_threads": threads(),
+        "deterministic": True,
+        "force_col_wise": True,
+        "verbose": -1,
+    }
+    nominal = [index for index, feature in enumerate(features.each) if feature.type == "nominal"]
+    data = lightgbm.Dataset(
+        features.matrix(rows.table), rows.y - offset, weight=rows.weights, categorical_feature=nominal
+    )
+    booster = lightgbm.train(parameters, data, rounds, callbacks=[lambda _: check_stop()], keep_training_booster=True)
+    texts = booster.model_to_string().partition("end of trees")[0].split("\nTree=")[1:]
+    outputs = range(classes) if classes > 2 else [int(classes == 2)]
+    trees = tuple(_tree(text, outputs[index % len(outputs)]) for index, text in enumerate(texts))
+    return Boosting(rows.target, tuple(features.names), features, trees, offset, booster.feature_importance("gain"))
+
+
+def _tree(text: str, output: int) -> Tree:
+    """Convert one tree from LightGBM's text. The children of its split i become nodes 2i + 1 and 2i + 2."""
+    lines = dict(line.split("=", 1) for line in text.splitlines() if "=" in line)
+
+    def numbers(name: str, dtype: Any = np.int64) -> Array:
+        return np.array(lines.get(name, "").split(), dtype)
+
+    values, kinds, thresholds = numbers("leaf_value", float), numbers("decision_type"), numbers("threshold", float)
+    # A child is a split's number, or the complement of a leaf's, so both index an array of splits then reversed leaves.
+    children = np.column_stack([numbers("left_child"), numbers("right_child")])
+    sizes = np.append(numbers("internal_count"), numbers("leaf_count")[::-1])[children]
+    fallback = np.where(kinds & _KNOWS_GAPS, (kinds & _GAPS_GO_LEFT) == 0, sizes[:, 1] > sizes[:, 0])
+
+    bits = np.unpackbits(numbers("cat_threshold", "<u4").view(np.uint8), bitorder="little")
+    bounds, left_levels = 32 * numbers("cat_boundaries"), [np.zeros(0, np.int64)] * len(kinds)
+    for split in np.flatnonzero(kinds & _IS_NOMINAL):
+        which = int(thresholds[split])
+        left_levels[split], fallback[split] = np.flatnonzero(bits[bounds[which] : bounds[which + 1]]), True
+    entries = np.array([*map(len, left_levels), *[1] * len(values)])
+    levels = entries.sum() - len(values)
+
+    nodes, blank = np.append(0, children), np.zeros(len(values))
+    return Tree(
+        feature=np.append(numbers("split_feature"), blank - 1)[nodes],
+        threshold=np.append(thresholds, blank)[nodes],
+        first_child=np.append(1 + 2 * np.arange(len(kinds)), blank)[nodes],
+        fallback=np.append(fallback, blank)[nodes],
+        first_entry=(np.cumsum(entries) - entries)[nodes],
+        entries=entries[nodes],
+        entry_key=np.concatenate([*left_levels, blank + output]),
+        entry_value=np.append(np.zeros(levels), values[::-1]),
+    )

@@ -1,0 +1,119 @@
+"""`random_forest`."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from kutna.core import progress
+from kutna.core.arrays import Floats, Ints
+from kutna.core.features import Features
+from kutna.core.memory import require_memory
+from kutna.core.operator import model_operator
+from kutna.core.parallel import parallel_map
+from kutna.core.predictor import Labelled, Predictor
+from kutna.core.result import Result
+from kutna.core.settings import Count, Seed
+from kutna.core.table import Table
+from kutna.core.words import count, number, percent
+from kutna.learn.importance import by_importance
+from kutna.learn.trees.growing import Criterion, Grower
+from kutna.learn.trees.nodes import Tree, total_output
+
+_BYTES_A_NODE = 34
+
+
+@dataclass(frozen=True)
+class Forest(Predictor):
+    features: Features
+    trees: tuple[Tree, ...]
+    importance: Floats
+    seed: int
+
+    def predict(self, table: Table) -> Floats:
+        classes = len(self.target.classes)
+        mean = total_output(self.trees, self.features, table, classes or 1) / len(self.trees)
+        return mean if classes else mean[:, 0]
+
+    def summarise(self, training: Table | None) -> Result:
+        findings = [f"A forest of {count(len(self.trees), 'tree')} predicts {self.target.name!r}."]
+        metrics: dict[str, float] = {"trees": len(self.trees)}
+        if training is not None and (score := self._out_of_bag(Labelled.of(training))) is not None:
+            metrics["oob_accuracy" if self.target.classes else "oob_rmse"] = score
+            figure = f"it is right for {percent(score, 1)}" if self.target.classes else f"its RMSE is {number(score)}"
+            findings.append(f"Judging each row by the trees that did not draw it, {figure} (out of bag).")
+            if training.lineage and training.lineage.settled < len(training.lineage.stages):
+                findings.append("The steps above the forest have seen those rows, so trust cross_validate instead.")
+        notes = [*self.target.notes, *self.features.notes]
+        return by_importance(self.features.names, self.importance, findings, notes, metrics)
+
+    def _out_of_bag(self, rows: Labelled) -> float | None:
+        matrix = np.array(self.features.matrix(rows.table), order="C")
+        totals, votes = np.zeros((len(matrix), len(self.target.classes) or 1)), np.zeros(len(matrix))
+        for index, tree in enumerate(self.trees):
+            left_out = np.flatnonzero(_bootstrap(len(matrix), self.seed, index)[0] == 0)
+            outputs = totals[left_out]
+            tree.add_outputs(matrix[left_out], outputs)
+            totals[left_out], votes[left_out] = outputs, votes[left_out] + 1
+        judged = votes > 0
+        if not judged.any():
+            return None
+        weights = None if rows.weights is None else rows.weights[judged]
+        if self.target.classes:
+            return float(np.average(totals[judged].argmax(axis=1) == rows.y[judged], weights=weights))
+        return math.sqrt(np.average((totals[judged, 0] / votes[judged] - rows.y[judged]) ** 2, weights=weights))
+
+
+@model_operator
+def random_forest(
+    table: Table,
+    trees: Count = 100,
+    *,
+    criterion: Criterion = "gini",
+    max_depth: Count | None = None,
+    min_leaf: Count = 1,
+    columns_per_split: Count | None = None,
+    seed: Seed = 0,
+) -> Forest:
+    """Average many unpruned trees, each grown on a bootstrap sample with a random few columns at each split.
+
+    It is accurate with no tuning, but cannot be read as one tree can. Nominal columns split into two sets of
+    categories, with no encoding. Missing values go down the branch that suits them best. Weights multiply each row's
+    bootstrap count. The result ranks the columns by their total gain, and gives the out-of-bag score.
+
+    Args:
+        table: The training rows.
+        trees: How many trees to grow.
+        criterion: How splits are judged, as in `decision_tree`. A numeric label always uses variance.
+        max_depth: The most splits on a path. By default there is no limit.
+        min_leaf: The fewest rows in a leaf.
+        columns_per_split: How many columns each split chooses from. By default, the square root of their number; for
+            a numeric label, a third of them if that is more.
+        seed: Fixes the random draws.
+
+    Examples:
+        >>> kt.random_forest(kt.read("sample:iris")).metrics["oob_accuracy"] > 0.9
+        True
+    """
+    rows, features = Labelled.of(table), Features.of(table)
+    width = len(features.each)
+    tries = columns_per_split or max(math.isqrt(width), 0 if rows.target.classes else width // 3)
+    grower = Grower(rows, features, criterion, max_depth, min_leaf, multiway=False, tries=tries)
+
+    with progress.task("Growing trees", trees) as advance:
+
+        def grow(index: int) -> tuple[Tree, Floats]:
+            growth = grower.grow(*_bootstrap(len(rows.y), seed, index))
+            size = _BYTES_A_NODE * len(growth.tree.feature) * trees
+            require_memory(size, f"A forest of {trees:,} such trees", "Use fewer trees or a larger min_leaf")
+            advance()
+            return growth.tree, growth.importance
+
+        grown, importances = zip(*parallel_map(grow, range(trees)), strict=True)
+    return Forest(rows.target, tuple(features.names), features, grown, np.sum(importances, axis=0), seed)
+
+
+def _bootstrap(rows: int, seed: int, tree: int) -> tuple[Ints, int]:
+    """How many times the tree draws each row, and the seed for its choice of columns."""
+    random = np.random.default_rng((seed, tree))
+    return np.bincount(random.integers(rows, size=rows), minlength=rows), int(random.integers(2**62))
