@@ -1,3 +1,4 @@
+from .cluster.kmeans import kmeans as kmeans
 from .core.errors import KutnaError as KutnaError
 from .core.memory import use_memory as use_memory
 from .core.model import Model as Model

@@ -1,0 +1,154 @@
+"""What every clustering shares: its training points, and the state that adds the `cluster` column."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from kutna.cluster.description import describe_clusters
+from kutna.cluster.membership import CLUSTER, Membership, whole
+from kutna.core.arrays import Floats, Ints
+from kutna.core.columns import Columns
+from kutna.core.errors import KutnaError
+from kutna.core.result import Result
+from kutna.core.state import State
+from kutna.core.table import Table, free_name
+from kutna.core.words import count
+from kutna.stats.proximity import nearest
+from kutna.stats.space import Metric, Space, VectorSpace
+
+
+@dataclass(frozen=True)
+class Points:
+    """The rows that a clustering is fitted on, which are those with a weight above zero, as points of a space."""
+
+    table: Table
+    space: Space
+    points: Floats
+    weights: Floats | None
+
+    @classmethod
+    def of(cls, table: Table, metric: Metric = "euclidean", columns: Columns | None = None) -> Points:
+        if (weights := table.weights()) is not None and not weights.all():
+            table, weights = table.where(pl.Series(weights > 0)), weights[weights > 0]
+        if not len(table):
+            raise KutnaError("There is no row to cluster. Give a table with rows whose weight, if any, is above zero.")
+        space = Space.of(table, metric, columns)
+        if all(table[name].null_count() == len(table) for name in space.columns):
+            raise KutnaError("Every value is missing, so there is nothing to cluster by. Choose other columns.")
+        return cls(table, space, space.points(table), weights)
+
+
+@dataclass(frozen=True)
+class Clustering(State):
+    """The state of a clustering. `sizes` holds the training rows in each cluster, as the sum of their weights.
+
+    A method gives `assign`, and `report` for what it has to say besides the description that all clusterings get.
+    """
+
+    space: Space
+    sizes: Floats
+
+    def assign(self, points: Floats) -> Ints:
+        """Each point's cluster, or `NOISE`. A training point gets the cluster that the fit gave it."""
+        raise NotImplementedError
+
+    def report(self, members: Membership | None) -> Result:
+        """The method's own findings and tables, which come first, and charts. With no frame, the clusters' is used."""
+        return Result()
+
+    def centre_points(self) -> Floats | None:
+        """Each cluster's centre as a point, if the method has its own."""
+        return None
+
+    def labels(self, table: Table) -> Ints:
+        return self.assign(self.space.points(table))
+
+    def reads(self, training: Table) -> list[str]:
+        return self.space.columns
+
+    def transform(self, table: Table) -> Table:
+        return with_clusters(table, self.labels(table), self.space)
+
+    def summarise(self, training: Table | None) -> Result:
+        if training is None:
+            sizes = pl.DataFrame({CLUSTER: range(len(self.sizes)), "rows": whole(self.sizes)})
+            return combined(self.report(None), Result(sizes, findings=self.space.notes, metrics={"k": len(sizes)}))
+        points = self.space.points(training)
+        members = Membership(training, self.space, points, self.assign(points), len(self.sizes))
+        return combined(self.report(members), describe_clusters(members, self.centre_points()))
+
+
+@dataclass(frozen=True)
+class CentredClustering(Clustering):
+    """A row belongs to the nearest of the `centres`."""
+
+    centres: Floats
+
+    def assign(self, points: Floats) -> Ints:
+        return nearest(points, self.centres, self.space.metric)[0][:, 0]
+
+    def centre_points(self) -> Floats:
+        return self.centres
+
+    def centre_frame(self, centres: Floats | None = None) -> pl.DataFrame:
+        """The centres, or those given, with a column for each coordinate."""
+        assert isinstance(self.space, VectorSpace)
+        centres = self.centres if centres is None else centres
+        columns: dict[str, object] = {CLUSTER: range(len(centres))}
+        for name, values in zip(self.space.design.names, centres.T, strict=True):
+            columns[free_name(name, columns)] = values
+        return pl.DataFrame(columns)
+
+
+def with_clusters(table: Table, labels: Ints, space: Space) -> Table:
+    return table.with_columns({CLUSTER: pl.Series(labels, dtype=pl.Int64)}, made_from=space.columns, role="cluster")
+
+
+def combined(own: Result, description: Result) -> Result:
+    """A method's own report, followed by the description of its clusters."""
+    has_frame = bool(own.frame.width)
+    return Result(
+        own.frame if has_frame else description.frame,
+        metrics=description.metrics | own.metrics,
+        findings=[*own.findings, *description.findings],
+        tables=({"Clusters": description.frame} if has_frame else {}) | description.tables | own.tables,
+        charts=lambda: [*own.chart_specs(), *description.chart_specs()],
+    )
+
+
+def by_size(labels: Ints, weights: Floats | None = None) -> Ints:
+    """The clusters that have rows, from the largest down, and in a tie as they first occur. Noise is left out."""
+    clustered = labels >= 0
+    sizes = np.bincount(labels[clustered], None if weights is None else weights[clustered])
+    in_order = pl.Series(labels[clustered]).unique(maintain_order=True).to_numpy()
+    return in_order[np.argsort(-sizes[in_order], kind="stable")]
+
+
+def renumbered(labels: Ints, order: Ints) -> Ints:
+    """The labels once the clusters in `order` are numbered from 0. Any other becomes noise."""
+    numbers = np.full(max(labels.max(initial=0), order.max(initial=0)) + 2, -1)
+    numbers[order] = np.arange(len(order))
+    return numbers[labels]
+
+
+def distinct_rows(points: Floats, enough: int) -> Ints:
+    """The first place of each distinct point. The search may stop once it has found `enough`."""
+    size = 2 * enough
+    while True:
+        # Adding zero turns -0.0 into 0.0, so that equal points have equal bytes.
+        head = np.ascontiguousarray(points[:size] + 0.0)
+        places = np.unique(head.view(f"V{8 * head.shape[1]}"), return_index=True)[1]
+        if len(places) >= enough or size >= len(points):
+            return np.sort(places)
+        size *= 8
+
+
+def fewer_clusters(found: int, asked: int, distinct: bool) -> list[str]:
+    """Why a method gives fewer clusters than it was asked for, if it does. `distinct` says that the rows ran out."""
+    if found >= asked:
+        return []
+    reason = f"the table has only {count(found, 'distinct row')}" if distinct else "the rest were left with no rows"
+    return [f"There {'is' if found == 1 else 'are'} {count(found, 'cluster')}, not {asked:,}, because {reason}."]

@@ -1,0 +1,159 @@
+"""Clusters described for people: size, centre, spread, most typical row and what sets each apart."""
+
+import numpy as np
+import polars as pl
+
+from kutna.charts import clusters as drawn
+from kutna.cluster.membership import CLUSTER, Membership, sample, whole
+from kutna.cluster.traits import Trait, original_columns, traits_of
+from kutna.core.arrays import Floats
+from kutna.core.columns import NUMERIC
+from kutna.core.result import Chart, Result
+from kutna.core.table import free_name
+from kutna.core.words import cell, count, listed, percent
+from kutna.stats.proximity import pairwise
+from kutna.stats.space import VectorSpace
+
+_MOST_SENTENCES = 10
+_MOST_TRAITS = 3
+# In standard deviations.
+_LEAST_DIFFERENCE = 0.5
+_MOST_ROWS_FOR_AXES = 2000
+_MOST_SCALED_ROWS = 600
+
+
+def describe_clusters(members: Membership, centres: Floats | None = None) -> Result:
+    """The frame has a row for each cluster. `centres` are the method's own points, if it has any."""
+    original = original_columns(members.table, members.space.columns)
+    traits = traits_of(members, original)
+    typical, spreads = _typical_rows_and_spreads(members, centres)
+    numbers = pl.Series(CLUSTER, range(members.clusters), pl.Int64)
+    frame = pl.DataFrame(
+        {
+            CLUSTER: numbers,
+            "rows": whole(members.sizes),
+            "share": members.sizes / members.weights.sum(),
+            "spread": spreads,
+            "typical_row": members.names(typical),
+            "set_apart_by": pl.Series([_set_apart(traits, cluster) for cluster in numbers], dtype=pl.String),
+        }
+    )
+    key = numbers.alias(free_name(CLUSTER, original.columns))
+    tables = {
+        "Centres in original units": pl.DataFrame([key, *(trait.centres.alias(trait.name) for trait in traits)]),
+        "Most typical rows": pl.DataFrame([key, *(original[name].gather(typical) for name in original.columns)]),
+    }
+    return Result(
+        frame,
+        metrics={"k": members.clusters},
+        findings=[*_dominance(members), *_sentences(frame), *members.space.notes],
+        tables=tables,
+        charts=lambda: [*_plane(members), *_profile(members, traits)],
+    )
+
+
+def _typical_rows_and_spreads(members: Membership, centres: Floats | None) -> tuple[pl.Series, pl.Series]:
+    """Each cluster's row nearest to its centre, and the mean distance from that centre."""
+    typical: list[int | None] = [None] * members.clusters
+    spreads: list[float | None] = [None] * members.clusters
+    for cluster, rows in enumerate(members.rows):
+        if len(rows):
+            found = members.distances(cluster, members.centre(cluster) if centres is None else centres[cluster])
+            typical[cluster] = int(rows[found.argmin()])
+            spreads[cluster] = float(np.average(found, weights=members.weights[rows]))
+    return pl.Series(typical, dtype=pl.Int64), pl.Series(spreads, dtype=pl.Float64)
+
+
+def _set_apart(traits: list[Trait], cluster: int) -> str:
+    telling = sorted(traits, key=lambda trait: -round(abs(trait.differences[cluster]), 9))[:_MOST_TRAITS]
+    return listed(trait.words(cluster) for trait in telling if abs(trait.differences[cluster]) >= _LEAST_DIFFERENCE)
+
+
+def _sentences(clusters: pl.DataFrame) -> list[str]:
+    clusters = clusters.filter(pl.col("rows") > 0)
+    shown = clusters.sort("rows", descending=True, maintain_order=True).head(_MOST_SENTENCES).sort(CLUSTER)
+    sentences = []
+    for row in shown.iter_rows(named=True):
+        sentence = f"Cluster {row[CLUSTER]} has {count(row['rows'], 'row')} ({percent(row['share'])})"
+        if row["set_apart_by"]:
+            sentence += f", set apart from the rest by {row['set_apart_by']}"
+        elif len(clusters) > 1:
+            sentence += ", and no single column sets it apart"
+        typical = "" if row["typical_row"] is None else f" Row {cell(row['typical_row'])} is the most typical."
+        sentences.append(f"{sentence}.{typical}")
+    if len(clusters) > len(shown):
+        sentences.append(f"Those are the {len(shown)} largest of {len(clusters):,}. The tables describe them all.")
+    return sentences
+
+
+def _dominance(members: Membership) -> list[str]:
+    """A warning if the distances are mostly one column's."""
+    space = members.space
+    if not isinstance(space, VectorSpace) or len(space.columns) < 2:
+        return []
+    rows = sample(len(members.points), 100_000)
+    weights = members.weights[rows] / (members.weights[rows].sum() or 1)
+    points = members.points[rows] - members.points[rows[0]]
+    offsets = np.abs(points - weights @ points)
+    by_axis = weights @ (offsets if space.metric == "manhattan" else offsets**2)
+    widths = [len(terms.fill) for terms in space.design.terms]
+    parts = np.bincount(np.repeat(np.arange(len(widths)), widths), by_axis, len(widths))
+    varying = np.count_nonzero(parts)
+    # Over half, and the fewer the columns the more: 90% of two, 70% of four.
+    if varying < 2 or parts.max() <= (0.5 + 0.8 / varying) * parts.sum():
+        return []
+    feature = space.design.terms[int(parts.argmax())].feature
+    remedy = (
+        "normalize the table first" if feature.type in NUMERIC else "make it a number and normalize, or leave it out"
+    )
+    return [
+        f"Column {feature.name!r} dominates the distances, with {percent(parts.max() / parts.sum())} of the spread, so "
+        f"the clusters mostly follow it. To let the other columns count, {remedy}."
+    ]
+
+
+def _plane(members: Membership) -> list[Chart]:
+    """The rows on the plane that shows most of their spread."""
+    space, points, labels = members.space, members.points, members.labels
+    if not isinstance(space, VectorSpace):
+        rows = sample(len(points), _MOST_SCALED_ROWS)
+        note = f"A sample of {len(rows):,} of {len(points):,} rows." if len(rows) < len(points) else ""
+        places = _scaled(pairwise(points[rows], points[rows], space.metric))
+        title = f"The clusters, on a map of the {space.metric} distances"
+        return [drawn.plane(title, places, ["Map axis 1", "Map axis 2"], labels[rows], members.clusters, note)]
+    if points.shape[1] == 1:
+        places = np.column_stack([points[:, 0], labels])
+        return [drawn.plane("The clusters", places, [*space.design.names, "Cluster"], labels, members.clusters)]
+    if points.shape[1] == 2:
+        return [drawn.plane("The clusters", points, space.design.names, labels, members.clusters)]
+    centred = points - points.mean(axis=0)
+    if len(points) < 2 or not centred.any():
+        return []
+    axes = np.linalg.svd(centred[sample(len(points), _MOST_ROWS_FOR_AXES)], full_matrices=False)[2][:2]
+    places = centred @ _signed(axes.T)
+    shares = (places**2).sum(axis=0) / np.einsum("ij,ij->", centred, centred)
+    titles = [f"Component {n} ({percent(round(share, 6))} of the variance)" for n, share in enumerate(shares, 1)]
+    return [
+        drawn.plane("The clusters, on the first two principal components", places, titles, labels, members.clusters)
+    ]
+
+
+def _scaled(distances: Floats) -> Floats:
+    """Classical scaling: the two coordinates that best keep these distances."""
+    squares = distances**2
+    values, vectors = np.linalg.eigh(squares.mean(0) + squares.mean(1)[:, None] - squares.mean() - squares)
+    places = (_signed(vectors) * np.sqrt(np.maximum(values, 0) / 2))[:, ::-1][:, :2]
+    return np.pad(places, ((0, 0), (0, 2 - places.shape[1])))
+
+
+def _signed(vectors: Floats) -> Floats:
+    """Columns turned so that the largest entry of each is positive."""
+    return np.asarray(vectors * np.sign(vectors[np.abs(vectors).argmax(axis=0), np.arange(vectors.shape[1])]))
+
+
+def _profile(members: Membership, traits: list[Trait]) -> list[Chart]:
+    ordered = [trait for trait in traits if trait.is_ordered]
+    if len(ordered) < 2 or np.count_nonzero(members.sizes) < 2:
+        return []
+    differences = np.array([trait.differences for trait in ordered])
+    return [drawn.profile([trait.name for trait in ordered], differences, [t.centres for t in ordered], members.sizes)]

@@ -1,0 +1,147 @@
+"""`kmeans`: groups of rows around k centres."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from kutna.cluster.clustering import CentredClustering, Points, fewer_clusters
+from kutna.cluster.lloyd import MeansMetric, k_means
+from kutna.cluster.membership import Membership, whole
+from kutna.cluster.seeding import Init
+from kutna.core.arrays import Floats
+from kutna.core.columns import Columns
+from kutna.core.errors import KutnaError
+from kutna.core.operator import model_operator
+from kutna.core.result import Result
+from kutna.core.settings import Count, NonNegative, Seed
+from kutna.core.table import Table, free_name
+from kutna.core.words import count, number, percent, quoted
+from kutna.stats.proximity import nearest
+from kutna.stats.space import VectorSpace
+
+_DEFAULT_K = 3
+_MOST_TRACED_ROWS = 200
+_INERTIA = {"euclidean": "squared distances", "cosine": "cosine distances", "manhattan": "Manhattan distances"}
+
+
+@dataclass(frozen=True)
+class Means(CentredClustering):
+    """`history` holds the first centres and those after each iteration, if they were traced."""
+
+    inertia: float
+    iterations: int
+    converged: bool
+    history: Floats
+    notes: tuple[str, ...]
+
+    def report(self, members: Membership | None) -> Result:
+        metrics = {"inertia": self.inertia, "iterations": self.iterations, "converged": self.converged}
+        finding = (
+            f"k-means found {count(len(self.centres), 'cluster')} in {count(self.iterations, 'iteration')}. "
+            f"The inertia, the sum of {_INERTIA[self.space.metric]} to the centres, is {number(self.inertia, 4)}."
+        )
+        if members and self.space.metric == "euclidean" and len(self.centres) > 1:
+            offsets = members.points - np.average(members.points, axis=0, weights=members.weights)
+            metrics["explained"] = 1 - self.inertia / (np.einsum("ij,ij,i->", offsets, offsets, members.weights) or 1)
+            finding += f" The clusters account for {percent(max(metrics['explained'], 0))} of the variance."
+        findings = [*self.notes, finding]
+        if not self.converged:
+            findings.append(
+                "The centres were still moving at the last iteration. Raise max_iterations to let them settle."
+            )
+        tables = self._working(members) if members and len(self.history) else {}
+        return Result(self.centre_frame(), metrics=metrics, findings=findings, tables=tables)
+
+    def _working(self, members: Membership) -> dict[str, pl.DataFrame]:
+        """The centres at the start and after each iteration, with the rows that are nearest to them."""
+        shown = np.arange(min(len(members.points), _MOST_TRACED_ROWS))
+        steps, assignments = [], {"row": members.names(shown)}
+        for iteration, centres in enumerate(self.history):
+            labels, found = (side[:, 0] for side in nearest(members.points, centres, self.space.metric))
+            costs = members.weights * found ** (2 if self.space.metric == "euclidean" else 1)
+            frame = self.centre_frame(centres)
+            figures = {
+                "rows": whole(np.bincount(labels, members.weights, len(centres))),
+                "inertia": np.bincount(labels, costs, len(centres)),
+            }
+            frame = frame.hstack([pl.Series(free_name(name, frame.columns), v) for name, v in figures.items()])
+            steps.append(frame.insert_column(0, pl.lit(iteration).alias(free_name("iteration", frame.columns))))
+            assignments[f"after {iteration}" if iteration else "at the start"] = pl.Series(labels[shown])
+        return {"Iterations": pl.concat(steps, how="vertical_relaxed"), "Nearest centres": pl.DataFrame(assignments)}
+
+
+@model_operator
+def kmeans(
+    table: Table,
+    k: Count | None = None,
+    *,
+    init: Init | list[list[float]] | list[float] = "k-means++",
+    metric: MeansMetric = "euclidean",
+    restarts: Count = 10,
+    max_iterations: Count = 300,
+    tolerance: NonNegative = 1e-4,
+    columns: Columns | None = None,
+    seed: Seed = 0,
+    trace: bool = False,
+) -> Means:
+    """Group the rows around k centres.
+
+    The frame holds the centres in the units of the table it was given, and the findings describe each cluster in the
+    original units. Columns are not rescaled. Each category counts as a 0/1 column, a missing or infinite value as the
+    column's mean, and weights as repeats of their rows. Clusters are numbered from the largest, unless `init` gives
+    the centres. With fewer than k distinct rows, each becomes a cluster.
+
+    Args:
+        table: The rows.
+        k: The number of clusters. By default 3, or as many as the centres in `init`.
+        init: How to start. `k-means++` draws rows that lie far apart, and `random` any rows. Or give the centres, each
+            as a list with a number for each column of the frame but `cluster`.
+        metric: `euclidean` centres are means, `cosine` ones are mean directions, and `manhattan` ones are medians.
+        restarts: How many starts to try. The one that ends with the least inertia is kept.
+        max_iterations: The most iterations from one start.
+        tolerance: Stop once the centres' squared moves add up to this share of a column's mean variance. At 0, it runs
+            until no row changes cluster.
+        columns: The columns to cluster by. By default, all features.
+        seed: Fixes the starts.
+        trace: Show each iteration's centres, and the nearest one for each of the first 200 rows.
+
+    Examples:
+        >>> kt.kmeans(pl.DataFrame({"x": [1, 2, 3, 10, 12]}), k=2).frame["x"].to_list()
+        [2.0, 11.0]
+    """
+    rows = Points.of(table, metric, columns)
+    start = init if isinstance(init, str) else given_centres(init, k, rows)
+    k = (k or _DEFAULT_K) if isinstance(start, str) else len(start)
+    found = k_means(
+        rows.points,
+        k,
+        rows.weights,
+        metric=metric,
+        init=start,
+        restarts=restarts,
+        max_iterations=max_iterations,
+        tolerance=tolerance,
+        seed=seed,
+        trace=trace,
+    )
+    notes = fewer_clusters(len(found.centres), k, distinct=not found.iterations)
+    sizes = np.bincount(found.labels, rows.weights).astype(float)
+    return Means(
+        rows.space, sizes, found.centres, found.inertia, found.iterations, found.converged, found.history, tuple(notes)
+    )
+
+
+def given_centres(init: list[list[float]] | list[float], k: int | None, rows: Points) -> Floats:
+    assert isinstance(rows.space, VectorSpace)
+    names = rows.space.design.names
+    centres = [np.atleast_1d(centre) for centre in init]
+    if not centres or (k is not None and k != len(centres)):
+        raise KutnaError(f"init holds {count(len(centres), 'centre')}, but k is {k or _DEFAULT_K}. Give one for each.")
+    for place, centre in enumerate(centres, 1):
+        if len(centre) != len(names):
+            raise KutnaError(
+                f"Centre {place} of init has {count(len(centre), 'number')}, but needs {len(names)}: "
+                f"one for each of {quoted(names, limit=12)}."
+            )
+    return np.array(centres, np.float64)
