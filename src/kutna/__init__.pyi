@@ -9,6 +9,8 @@ from .export.model_file import read_model as read_model
 from .export.write import write as write
 from .learn.apply import apply as apply
 from .learn.baseline import baseline as baseline
+from .learn.linear.logistic import logistic_regression as logistic_regression
+from .learn.linear.regression import linear_regression as linear_regression
 from .learn.trees.boosting import gradient_boosting as gradient_boosting
 from .learn.trees.decision_tree import decision_tree as decision_tree
 from .learn.trees.forest import random_forest as random_forest

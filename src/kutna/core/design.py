@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,12 +10,14 @@ import numpy as np
 from kutna.core.arrays import Floats
 from kutna.core.features import Feature, Features
 from kutna.core.memory import require_memory
+from kutna.core.parallel import blocks, map_columns, parallel_map
 from kutna.core.state import Stored
 from kutna.core.table import Table
 from kutna.core.words import quoted
 
 # Rarer categories of a column share the reference level, so an id-like column cannot fill the memory.
 MOST_LEVELS = 200
+_CELLS_A_BLOCK = 2**19
 
 
 @dataclass(frozen=True)
@@ -33,12 +36,11 @@ class Terms(Stored):
         name = self.feature.name
         return [name] if self.levels is None else [f"{name}={self.feature.levels[code]}" for code in self.levels]
 
-    def write(self, table: Table, out: Floats) -> None:
-        """Fill `out`, which has a row for each term."""
-        values = self.feature.values(table)
+    def write(self, values: Floats, out: Floats) -> None:
+        """Fill `out`, which has a row for each term, from the feature's unchecked values."""
         out[:] = values if self.levels is None else values == np.array(self.levels)[:, None]
-        if (gaps := np.isnan(values)).any():
-            out[:, gaps] = np.array(self.fill)[:, None]
+        if not (known := np.isfinite(values)).all():
+            out[:, ~known] = np.array(self.fill)[:, None]
 
 
 @dataclass(frozen=True)
@@ -51,26 +53,10 @@ class Design(Stored):
     @classmethod
     def of(cls, table: Table, features: Features, weights: Floats | None = None, reference: bool = False) -> Design:
         """With `reference`, each nominal column's first category has no column of its own."""
-        terms, gappy, crowded = [], [], []
-        for feature in features.each:
-            values = feature.values(table)
-            known = ~np.isnan(values)
-            own = weights
-            if not known.all():
-                gappy.append(feature.name)
-                values, own = values[known], None if weights is None else weights[known]
-            total = len(values) if own is None else own.sum()
-            if feature.type != "nominal":
-                mean = (values.sum() if own is None else values @ own) / total if total else 0.0
-                terms.append(Terms(feature, None, (float(mean),)))
-                continue
-            shares = np.bincount(values.astype(np.intp), own, len(feature.levels)) / (total or 1)
-            levels = np.sort(np.argsort(-shares, kind="stable")[:MOST_LEVELS])
-            if len(levels) < len(shares):
-                crowded.append(feature.name)
-            elif reference:
-                levels = levels[1:]
-            terms.append(Terms(feature, tuple(levels.tolist()), tuple(shares[levels].tolist())))
+        learned = map_columns(lambda feature: _learn(feature, table, weights, reference), features.each, len(table))
+        terms = [terms for terms, _ in learned]
+        gappy = [terms.feature.name for terms, has_gaps in learned if has_gaps]
+        crowded = [f.name for f in features.each if f.type == "nominal" and len(f.levels) > MOST_LEVELS]
         notes = list(features.notes)
         if gappy:
             notes.append(f"Missing values in {quoted(gappy)} were filled with the column's mean or category shares.")
@@ -93,13 +79,50 @@ class Design(Stored):
         """The training mean of each column of the matrix."""
         return np.array([mean for terms in self.terms for mean in terms.fill])
 
+    def reader(self, table: Table, also: Floats | None = None) -> Callable[[slice], Floats]:
+        """Gives any block of rows as a new array with a row for each term, and then one for `also`."""
+        values = [terms.feature.unchecked(table) for terms in self.terms]
+        ends = np.cumsum([len(terms.fill) for terms in self.terms]).tolist()
+
+        def read(rows: slice) -> Floats:
+            columns = np.empty((ends[-1] + (also is not None), rows.stop - rows.start))
+            for terms, own, end in zip(self.terms, values, ends, strict=True):
+                terms.write(own[rows], columns[end - len(terms.fill) : end])
+            if also is not None:
+                columns[-1] = also[rows]
+            return columns
+
+        return read
+
     def matrix(self, table: Table) -> Floats:
         """Rows by terms, stored column by column; `.T` is a contiguous array of columns."""
-        width = sum(len(terms.fill) for terms in self.terms)
+        width = len(self.means)
         require_memory(8 * width * len(table), f"A matrix of {len(table):,} rows by {width:,} terms")
-        columns = np.empty((width, len(table)))
-        start = 0
-        for terms in self.terms:
-            terms.write(table, columns[start : start + len(terms.fill)])
-            start += len(terms.fill)
-        return columns.T
+        return self.reader(table)(slice(0, len(table))).T
+
+    def map_blocks(self, table: Table, function: Callable[[Floats], Floats]) -> Floats:
+        """`function` of the matrix, worked out for a block of rows at a time."""
+        read, size = self.reader(table), max(1024, _CELLS_A_BLOCK // max(1, len(self.means)))
+        return np.concatenate(
+            parallel_map(lambda rows: function(read(rows).T), blocks(len(table), size) or [slice(0, 0)])
+        )
+
+
+def _learn(feature: Feature, table: Table, weights: Floats | None, reference: bool) -> tuple[Terms, bool]:
+    """A feature's terms, and whether it has gaps."""
+    values = feature.unchecked(table)
+    with np.errstate(invalid="ignore", over="ignore"):
+        # A finite sum shows that there is no gap, which saves a pass over most columns.
+        if has_gaps := not np.isfinite(plain_sum := values.sum()):
+            known = np.isfinite(values)
+            values, weights = values[known], None if weights is None else weights[known]
+            plain_sum = values.sum()
+        total = (len(values) if weights is None else weights.sum()) or 1
+        if feature.type != "nominal":
+            mean = (plain_sum if weights is None else (values * weights).sum()) / total
+            return Terms(feature, None, (float(mean),)), has_gaps
+    shares = np.bincount(values.astype(np.intp), weights, len(feature.levels)) / total
+    levels = np.sort(np.argsort(-shares, kind="stable")[:MOST_LEVELS])
+    if reference and len(levels) == len(shares):
+        levels = levels[1:]
+    return Terms(feature, tuple(levels.tolist()), tuple(shares[levels].tolist())), has_gaps

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 import polars as pl
@@ -11,6 +12,7 @@ import polars as pl
 from kutna.core.arrays import Floats
 from kutna.core.columns import CATEGORICAL, NUMERIC, TEMPORAL, ColumnType, levels_of
 from kutna.core.errors import KutnaError
+from kutna.core.parallel import map_columns
 from kutna.core.state import Stored
 from kutna.core.table import Table
 from kutna.core.words import cell, number, quoted
@@ -56,13 +58,17 @@ class Feature(Stored):
 
     def values(self, table: Table) -> Floats:
         """Read-only. NaN stands for a missing or infinite value, and for a category that training did not see."""
-        column = table[self.name]
-        if self.type in CATEGORICAL:
-            return codes(column, self.levels).cast(pl.Float64).to_numpy()
-        values = as_floats(column)
+        values = self.unchecked(table)
         if self.type == "real" and (infinite := np.isinf(values)).any():
             return np.where(infinite, np.nan, values)
         return values
+
+    def unchecked(self, table: Table) -> Floats:
+        """`values` with any infinities left in, which saves a pass for a caller that looks for gaps anyway."""
+        column = table[self.name]
+        return (
+            codes(column, self.levels).to_numpy().astype(np.float64) if self.type in CATEGORICAL else as_floats(column)
+        )
 
     def spell(self, value: float, digits: int = 4) -> str:
         """A number from `values` in the column's own terms."""
@@ -95,7 +101,8 @@ class Features(Stored):
         if not names:
             raise KutnaError(f"There is no regular column to learn from. {' '.join(notes)}".strip())
         reals = [name for name in names if table.columns[name].type == "real"]
-        if infinite := [name for name in reals if np.isinf(table[name].to_numpy()).any()]:
+        found = map_columns(lambda name: np.isinf(table[name].to_numpy()).any(), reals, len(table))
+        if infinite := list(compress(reals, found)):
             notes.append(f"Infinite values in {quoted(infinite)} were treated as missing.")
         return cls(tuple(Feature.of(table, name) for name in names), tuple(notes))
 
@@ -106,6 +113,5 @@ class Features(Stored):
     def matrix(self, table: Table) -> Floats:
         """Rows by features, stored column by column; `.T` is a contiguous array of columns."""
         columns = np.empty((len(self.each), len(table)))
-        for index, feature in enumerate(self.each):
-            columns[index] = feature.values(table)
+        map_columns(lambda i: np.copyto(columns[i], self.each[i].values(table)), range(len(columns)), len(table))
         return columns.T

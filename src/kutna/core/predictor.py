@@ -86,6 +86,13 @@ class Labelled:
             target = Target(name, _classes(values, in_fold), order, values.dtype == pl.Boolean, unlabelled)
         return cls(table, target, target.values(table), weights)
 
+    @property
+    def repeats(self) -> Floats:
+        """Whole weights are repeats. Others are scaled to a mean of 1, so that they still count rows."""
+        if self.weights is None:
+            return np.ones(len(self.y))
+        return self.weights / (self.weights.mean() if (self.weights % 1).any() else 1.0)
+
     def take(self, indices: Ints) -> Labelled:
         weights = None if self.weights is None else self.weights[indices]
         return Labelled(self.table.take(indices), self.target, self.y[indices], weights)

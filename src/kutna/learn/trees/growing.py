@@ -48,7 +48,7 @@ class Grower:
         tries: int | None = None,
     ) -> None:
         self.binned = Binned.of(rows.table, features)
-        self.weights = as_repeats(rows)
+        self.weights = rows.repeats
         classes = len(rows.target.classes)
         code = _CRITERIA[criterion] if classes else grower.VARIANCE
         # A row that weighs less than 1 may still be a leaf of its own.
@@ -120,10 +120,3 @@ class Grower:
             features=np.arange(columns),
             found=np.empty((columns, 6)),
         )
-
-
-def as_repeats(rows: Labelled) -> Floats:
-    """Whole weights are repeats. Others are shares, and are scaled to a mean of 1, so that leaf sizes mean rows."""
-    if rows.weights is None:
-        return np.ones(len(rows.y))
-    return rows.weights / (rows.weights.mean() if (rows.weights % 1).any() else 1.0)
