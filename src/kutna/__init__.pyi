@@ -28,7 +28,12 @@ from .sources.generate import generate_data as generate_data
 from .sources.read import read as read
 from .stats.describe import describe as describe
 from .stats.distances import distances as distances
+from .stats.frequencies import frequencies as frequencies
 from .stats.match import match as match
+from .stats.normal import fit_normal as fit_normal
+from .stats.summaries import histogram as histogram
+from .stats.summaries import moments as moments
+from .stats.summaries import quantiles as quantiles
 from .validate.cross_validate import cross_validate as cross_validate
 from .validate.performance import performance as performance
 from .validate.split import split as split

@@ -7,17 +7,20 @@ import numpy as np
 import polars as pl
 
 from kutna.charts.ranking import ranking
-from kutna.core.columns import NUMERIC, Columns
-from kutna.core.errors import KutnaError
+from kutna.core.columns import CATEGORICAL, NUMERIC, Columns
+from kutna.core.features import USABLE
 from kutna.core.operator import result_operator
 from kutna.core.parallel import map_columns
 from kutna.core.result import Chart, Result
-from kutna.core.table import ROW, Table, col, free_name
+from kutna.core.table import Table, free_name
 from kutna.core.words import count, listed, percent, quoted
-from kutna.stats.distribution import MomentMethod, QuantileMethod
+from kutna.stats.distribution import Distribution, MomentMethod, QuantileMethod, in_natural_order, tally
+from kutna.stats.frequencies import frequency_chart
 from kutna.stats.profile import MOST_MODES, Profile, profile
+from kutna.stats.selection import count_type, group_rows, weight_note
+from kutna.stats.summaries import distribution_chart
 
-MOST_GROUPS = 1000
+_MOST_CHARTS = 12
 _MOST_NAMED = 4
 _SPELLED = ("min", "q1", "median", "mean", "q3", "max")
 _REAL_FIGURES = ("min", "max", "range", "q1", "q3", "iqr", "variance", "std", "cv", "skewness", "kurtosis")
@@ -50,7 +53,8 @@ def describe(
     several peaks. `outliers` counts values more than 1.5 interquartile ranges beyond the quartiles. `kurtosis` is the
     excess over a normal distribution's. `modes` is empty if no value repeats, and lists at most 20; they are numbers
     if all the columns are numeric, and text otherwise. Further tables give the quartiles of dates, times and ordinals,
-    and the lengths of texts. For tokens, `distinct` and `modes` are about single tokens.
+    and the lengths of texts. For tokens, `distinct` and `modes` are about single tokens. The charts show
+    where the gaps are, and up to twelve columns, starting with the label.
 
     Missing and infinite values are counted in `missing` and take no other part. Weights count as repeats of their rows.
 
@@ -67,7 +71,7 @@ def describe(
         >>> kt.describe(numbers).frame.select("median", "modes", "centre").row(0)
         (4.0, [4, 5], 'mode')
     """
-    keys = [] if by is None else table.pick(by, ("nominal", "ordinal", "integer", "real", "date", "time", "date_time"))
+    keys = [] if by is None else table.pick(by, USABLE)
     names = [name for name in (table.columns if columns is None else table.pick(columns)) if name not in keys]
 
     def profiles(rows: Table) -> list[Profile]:
@@ -78,8 +82,8 @@ def describe(
     findings = list(_findings(table, overall))
     labels = pl.DataFrame()
     if keys:
-        groups, parts = _groups(table, keys)
-        each = [profiles(part) for part in parts]
+        groups, members = group_rows(table, keys)
+        each = [profiles(table.take(rows)) for rows in members]
         shown = [group[index] for index in range(len(names)) for group in each]
         labels = groups[np.tile(np.arange(len(groups)), len(names))]
         findings.insert(
@@ -99,21 +103,8 @@ def describe(
         metrics={"rows": len(table), "columns": len(names), "missing": sum(each["missing"] for each in overall)},
         findings=findings,
         tables={title: frame for title, frame in further.items() if len(frame)},
-        charts=lambda: _charts(overall),
+        charts=lambda: _charts(table, overall),
     )
-
-
-def _groups(table: Table, keys: list[str]) -> tuple[pl.DataFrame, list[Table]]:
-    """The groups' values in order, and each group's rows. A missing value is a group too."""
-    places = pl.DataFrame([table[name] for name in keys]).with_row_index(ROW)
-    groups = places.group_by(map(col, keys)).agg(ROW)
-    if len(groups) > MOST_GROUPS:
-        raise KutnaError(
-            f"Splitting by {quoted(keys)} gives {len(groups):,} groups, and the limit is {MOST_GROUPS:,}. "
-            "Discretize the column first, or use aggregate."
-        )
-    groups = groups.sort([col(name) for name in keys], nulls_last=True)
-    return groups.drop(ROW), [table.take(rows) for rows in groups[ROW]]
 
 
 def _labelled(frame: pl.DataFrame, labels: pl.DataFrame) -> pl.DataFrame:
@@ -124,8 +115,7 @@ def _labelled(frame: pl.DataFrame, labels: pl.DataFrame) -> pl.DataFrame:
 
 
 def _frame(table: Table, profiles: Sequence[Profile]) -> pl.DataFrame:
-    weight = table.with_role("weight")
-    counts = pl.Float64 if weight and table.types[weight] == "real" else pl.Int64
+    counts = count_type(table)
     schema: dict[str, Any] = {
         **dict.fromkeys(("column", "type", "role"), pl.String),
         **{"count": counts, "missing": counts, "distinct": pl.Int64, "mean": pl.Float64, "median": pl.Float64},
@@ -162,8 +152,7 @@ def _findings(table: Table, profiles: Sequence[Profile]) -> Iterator[str]:
     kinds = [_KINDS.get(each["type"], each["type"]) for each in profiles]
     sorts = listed((f"{kinds.count(kind):,} {kind}" for kind in dict.fromkeys(kinds)), limit=10)
     yield f"{count(len(table), 'row')} and {count(len(profiles), 'column')}{f': {sorts}' if sorts else ''}."
-    if weight := table.with_role("weight"):
-        yield f"Each row counts as many times as its weight, {weight!r}."
+    yield from weight_note(table)
     if len(table):
         yield from _gaps(table, profiles)
         yield from _centres(profiles)
@@ -207,7 +196,18 @@ def _centres(profiles: Sequence[Profile]) -> Iterator[str]:
             yield f"The {centre} suits {listed(columns, _MOST_NAMED)}, which {wordings[len(columns) > 1]}."
 
 
-def _charts(profiles: Sequence[Profile]) -> list[Chart]:
-    gappy = sorted((each for each in profiles if each["missing"]), key=_share_missing, reverse=True)
-    names, shares = [each.name for each in gappy], [100 * _share_missing(each) for each in gappy]
-    return [ranking("Where values are missing", names, shares, "Missing (%)")] if gappy else []
+def _charts(table: Table, profiles: Sequence[Profile]) -> list[Chart]:
+    charts = []
+    if gappy := sorted((each for each in profiles if each["missing"]), key=_share_missing, reverse=True):
+        names, shares = [each.name for each in gappy], [100 * _share_missing(each) for each in gappy]
+        charts.append(ranking("Where values are missing", names, shares, "Missing (%)"))
+    drawn = [each for each in profiles if each["type"] in (*NUMERIC, *CATEGORICAL) and each["role"] != "weight"]
+    drawn = [each for each in drawn if each["distinct"] > 1 and not _is_like_an_id(each)]
+    weights = table.weights()
+    for each in sorted(drawn, key=lambda each: each["role"] != "label")[:_MOST_CHARTS]:
+        values = table[each.name]
+        if each["type"] in NUMERIC:
+            charts.append(distribution_chart(each.name, Distribution.of_column(values, weights)))
+        else:
+            charts.append(frequency_chart(each.name, in_natural_order(tally(values, weights), ["value"])))
+    return charts

@@ -12,7 +12,8 @@ import numpy as np
 import polars as pl
 
 from kutna.core.arrays import Array, Floats
-from kutna.core.features import as_numbers
+from kutna.core.features import as_floats
+from kutna.core.table import col
 
 QuantileMethod = Literal["linear", "empirical"]
 MomentMethod = Literal["sample", "population"]
@@ -45,7 +46,7 @@ class Distribution:
             # Floats would merge long ids.
             values, known = column.fill_null(0).to_numpy(), column.is_not_null().to_numpy()
         else:
-            values = as_numbers(column).to_numpy()
+            values = as_floats(column)
             known = np.isfinite(values)
         if weights is not None:
             known = known & (weights > 0)
@@ -76,6 +77,9 @@ class Distribution:
         places = np.searchsorted(self._floats, bounds, side="right" if inclusive else "left")
         return np.where(places > 0, self.cumulative[places - 1], 0)
 
+    def count_outside(self, low: float, high: float) -> float:
+        return float(self.up_to([low], inclusive=False)[0] + (self.total - self.up_to([high])[0]))
+
     def binned(self, edges: Floats) -> Array:
         """Counts in bins that are closed on the right. The first also holds its left edge."""
         ends = self.up_to(edges)
@@ -96,6 +100,15 @@ class Distribution:
     @cached_property
     def mean(self) -> float:
         return self._origin + self._offset
+
+    def mean_above(self, origin: float) -> float:
+        """The mean less a nearby value, to more digits than the mean itself can hold."""
+        return self._origin - origin + self._offset
+
+    def raw_moment(self, order: int) -> float:
+        """The mean of x to this power."""
+        scale = _power_of_two_near(max(-self.least, self.most))
+        return math.prod([scale] * order, start=self._average((self._floats / scale) ** order))
 
     def central_moment(self, order: int) -> float:
         """The mean of (x - mean) to this power."""
@@ -151,10 +164,10 @@ class Distribution:
 
     @property
     def _scale(self) -> float:
-        """A power of two, which divides exactly."""
-        return math.ldexp(0.5, math.frexp(self.most / 2 - self.least / 2)[1])
+        return _power_of_two_near(self.most / 2 - self.least / 2)
 
-    def _scaled_deviations(self) -> Floats:
+    def scaled_deviations(self) -> Floats:
+        """Each value less the mean, on a scale of about 1."""
         deviations = self._floats - self._origin
         deviations -= self._offset
         deviations /= self._scale
@@ -162,7 +175,7 @@ class Distribution:
 
     @cached_property
     def _low_moments(self) -> list[float]:
-        deviations = self._scaled_deviations()
+        deviations = self.scaled_deviations()
         power, moments = deviations * self.counts, [1.0, 0.0]
         for _ in range(3):
             power *= deviations
@@ -170,7 +183,7 @@ class Distribution:
         return moments
 
     def _scaled_moment(self, order: int) -> float:
-        return self._low_moments[order] if order <= 4 else self._average(self._scaled_deviations() ** order)
+        return self._low_moments[order] if order <= 4 else self._average(self.scaled_deviations() ** order)
 
     def _average(self, terms: Floats) -> float:
         """Overwrites `terms`."""
@@ -178,9 +191,29 @@ class Distribution:
         return float(terms.sum()) / self.total
 
 
+def _power_of_two_near(size: float) -> float:
+    """A scale that divides exactly."""
+    return math.ldexp(0.5, math.frexp(size)[1])
+
+
+def absent(values: pl.Series) -> pl.Series:
+    """Which values are missing or infinite."""
+    return values.is_null() | values.is_infinite() if values.dtype.is_float() else values.is_null()
+
+
 def tally(column: pl.Series, weights: Floats | None = None) -> pl.DataFrame:
-    """The `value` and `count` of each distinct value of any type, in no order. Missing ones are left out."""
+    """The `value` and `count` of each distinct value of any type, in no order. Absent ones are left out."""
     if weights is None:
-        return column.drop_nulls().alias("value").value_counts()
-    rows = pl.DataFrame({"value": column, "count": weights}).filter(column.is_not_null() & pl.Series(weights > 0))
+        return column.filter(~absent(column)).alias("value").value_counts()
+    rows = pl.DataFrame({"value": column, "count": weights}).filter(~absent(column) & pl.Series(weights > 0))
     return rows.group_by("value").sum()
+
+
+def in_natural_order(frame: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:
+    """Sorted by these columns, with missing values last. Text that spells numbers sorts as numbers: 2 before 10."""
+    order = []
+    for name in keys:
+        order += (
+            [col(name).cast(pl.Float64, strict=False), col(name)] if frame[name].dtype == pl.String else [col(name)]
+        )
+    return frame.sort(order, nulls_last=True)

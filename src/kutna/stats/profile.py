@@ -11,9 +11,9 @@ from kutna.core.columns import NUMERIC, TEMPORAL
 from kutna.core.features import Feature
 from kutna.core.settings import as_level
 from kutna.core.table import Table
-from kutna.core.words import cell, listed, number
-from kutna.stats.distribution import Distribution, MomentMethod, QuantileMethod, tally
-from kutna.stats.shape import commonest, count_outliers, shape_of
+from kutna.core.words import listed
+from kutna.stats.distribution import Distribution, MomentMethod, QuantileMethod, absent, tally
+from kutna.stats.shape import commonest, fences, shape_of, spell
 
 MOST_MODES = 20
 _CENTRES = {"symmetric": "mean", "constant": "mode", "two values": "mode", "multimodal": "mode"}
@@ -39,9 +39,9 @@ def profile(
     values, column = table[name], table.columns[name]
     if column.role == "weight":
         weights = None
-    absent = values.is_null() | values.is_infinite() if column.type == "real" else values.is_null()
-    missing = int(absent.sum()) if weights is None else float(weights[absent.to_numpy()].sum())
-    count = len(values) - missing if weights is None else float(weights[~absent.to_numpy()].sum())
+    gaps = absent(values)
+    missing = int(gaps.sum()) if weights is None else float(weights[gaps.to_numpy()].sum())
+    count = len(values) - missing if weights is None else float(weights[~gaps.to_numpy()].sum())
     figures = {"column": name, "type": column.type, "role": column.role, "count": count, "missing": missing}
     result = Profile(name, figures | {"distinct": 0, "modes": []})
     if not count:
@@ -69,8 +69,7 @@ def profile(
 
 def _add_numbers(result: Profile, spread: Distribution, quantiles: QuantileMethod, moments: MomentMethod) -> None:
     q1, median, q3 = spread.quantiles([0.25, 0.5, 0.75], quantiles).tolist()
-    std, outliers = spread.std(moments), count_outliers(spread, q1, q3)
-    shape, peaks = shape_of(spread, outliers)
+    std, (shape, peaks) = spread.std(moments), shape_of(spread)
     centre, modes = _CENTRES.get(shape, "median"), _modes(result, spread)
     if centre == "mode":
         typical = peaks or modes or spread.values.tolist()
@@ -92,18 +91,11 @@ def _add_numbers(result: Profile, spread: Distribution, quantiles: QuantileMetho
         "cv": std / spread.mean if std is not None and spread.mean else None,
         "skewness": spread.skewness(moments),
         "kurtosis": spread.kurtosis(moments),
-        "outliers": outliers,
+        "outliers": spread.count_outside(*fences(q1, q3)),
         "shape": shape,
         "centre": centre,
-        "typical": listed(spell_within(value, q3 - q1) for value in typical),
+        "typical": listed(spell(value, spread) for value in typical),
     }
-
-
-def spell_within(value: float, spread: float) -> str:
-    """A number with enough digits to place it within its spread, as 1,000,000,000.25 needs."""
-    if not value or not spread or float(value).is_integer():
-        return cell(value)
-    return number(value, int(np.clip(np.log10(abs(value)) - np.log10(spread) + 3, 3, 15)))
 
 
 def _add_ordered(result: Profile, spread: Distribution, feature: Feature, quantiles: QuantileMethod) -> None:

@@ -6,9 +6,20 @@ from typing import Literal
 import numpy as np
 
 from kutna.core.arrays import Array, Ints
+from kutna.core.words import cell, number
 from kutna.stats.distribution import ROUNDING, Distribution
 
 Shape = Literal["constant", "two values", "multimodal", "right-skewed", "left-skewed", "outliers", "symmetric"]
+
+SHAPES: dict[Shape, str] = {
+    "constant": "does not vary",
+    "two values": "has only two values",
+    "multimodal": "has more than one peak",
+    "right-skewed": "has a long tail to the right",
+    "left-skewed": "has a long tail to the left",
+    "outliers": "has outliers",
+    "symmetric": "is roughly symmetric",
+}
 
 _FEW_VALUES = 10
 _PEAK_BINS = 16
@@ -23,17 +34,24 @@ def commonest(counts: Array) -> Ints:
     return np.flatnonzero(tied[:0] if len(counts) > 1 and highest <= 1 and tied.all() else tied)
 
 
-def count_outliers(spread: Distribution, q1: float, q3: float) -> float:
-    """Values more than 1.5 interquartile ranges beyond the quartiles, as a box plot draws them."""
-    reach = 1.5 * (q3 - q1)
-    return float(spread.up_to([q1 - reach], inclusive=False)[0] + spread.total - spread.up_to([q3 + reach])[0])
+def fences(q1: float, q3: float) -> tuple[float, float]:
+    """Outliers are the values beyond these, as a box plot draws them."""
+    return q1 - 1.5 * (q3 - q1), q3 + 1.5 * (q3 - q1)
 
 
-def shape_of(spread: Distribution, outliers: float) -> tuple[Shape, list[float]]:
+def spell(value: float, spread: Distribution) -> str:
+    """A number with enough digits to place it among these values, as 1,000,000,000.25 needs."""
+    std = spread.std("population")
+    if not std or float(value).is_integer() or not math.isfinite(value):
+        return cell(value)
+    return number(value, min(15, max(3, int(math.log10(abs(value)) - math.log10(std)) + 3)))
+
+
+def shape_of(spread: Distribution) -> tuple[Shape, list[float]]:
     """The shape and, if there is more than one, the places of the peaks."""
     if len(spread) <= 2:
         return "constant" if len(spread) == 1 else "two values", []
-    lowest, low, median, high, highest = spread.quantiles([0.01, 0.1, 0.5, 0.9, 0.99]).tolist()
+    lowest, low, q1, median, q3, high, highest = spread.quantiles([0.01, 0.1, 0.25, 0.5, 0.75, 0.9, 0.99]).tolist()
     if peaks := _tied_modes(spread) or _peaks(spread, lowest, highest):
         return "multimodal", peaks
     skewness, kurtosis = spread.skewness("population") or 0.0, spread.kurtosis("population") or 0.0
@@ -41,7 +59,8 @@ def shape_of(spread: Distribution, outliers: float) -> tuple[Shape, list[float]]
     error = math.sqrt(6 / spread.total)
     skewed = abs(skewness) > min(1.0, max(0.5, 2 * error))
     bulk_leans = math.copysign(1, skewness) * (high + low - 2 * median) > 0.15 * (high - low)
-    if outliers and not (skewed and bulk_leans) and kurtosis > min(3.0, max(1.0, 6 * error)):
+    heavy = kurtosis > min(3.0, max(1.0, 6 * error))
+    if heavy and not (skewed and bulk_leans) and spread.count_outside(*fences(q1, q3)):
         return "outliers", []
     if skewed:
         return "right-skewed" if skewness > 0 else "left-skewed", []

@@ -7,6 +7,7 @@ import polars as pl
 
 from kutna.core.arrays import Floats
 from kutna.core.features import as_floats
+from kutna.stats.distribution import Distribution
 
 
 def known_values(column: pl.Series, weights: Floats | None = None) -> tuple[Floats, Floats | None]:
@@ -34,12 +35,4 @@ def quantile(values: Floats, levels: Sequence[float], weights: Floats | None = N
     """Linear interpolation between the order statistics."""
     if weights is None:
         return np.asarray(np.quantile(values, levels))
-    order = np.argsort(values)
-    # Weights below 1 are shares, not repeats: scale them so that the lightest row counts once.
-    ends = np.cumsum(weights[order] / min(1.0, weights.min()))
-    places = np.asarray(levels) * (ends[-1] - 1)
-    below, above = (
-        values[order][np.minimum(np.searchsorted(ends, rank, side="right"), len(values) - 1)]
-        for rank in (np.floor(places), np.ceil(places))
-    )
-    return np.asarray(below + (above - below) * (places % 1))
+    return Distribution.of(values, weights).quantiles(levels)

@@ -1,0 +1,43 @@
+"""What the tests share: their level, tail probabilities, and allowing for many tests at once."""
+
+from typing import Annotated, Any
+
+import numpy as np
+import polars as pl
+from annotated_types import Gt, Lt
+
+from kutna.core.arrays import Floats
+from kutna.core.words import number, p_value
+
+Alpha = Annotated[float, Gt(0), Lt(1)]
+
+
+def two_sided_t(t: Any, df: Any) -> Any:
+    from scipy.special import stdtr
+
+    return 2 * stdtr(df, -np.abs(t))
+
+
+def two_sided_z(z: Any) -> Any:
+    from scipy.special import ndtr
+
+    return 2 * ndtr(-np.abs(z))
+
+
+def holm(p: Floats) -> Floats:
+    """Each p value raised to allow for the others, by Holm's method. NaN stands for a test that was not made."""
+    tests = int(np.count_nonzero(~np.isnan(p)))
+    order = np.argsort(p)[:tests]
+    adjusted = np.full(len(p), np.nan)
+    adjusted[order] = np.minimum(np.maximum.accumulate(p[order] * np.arange(tests, 0, -1)), 1.0)
+    return adjusted
+
+
+def with_adjusted_p(frame: pl.DataFrame) -> pl.DataFrame:
+    """The frame of tests with `p_adjusted` added."""
+    return frame.with_columns(p_adjusted=pl.Series(holm(frame["p"].to_numpy()), nan_to_null=True))
+
+
+def evidence(statistic: str, value: float | None, p: float) -> str:
+    """As in `chi-square 12.7, p = 0.0004`."""
+    return p_value(p) if value is None else f"{statistic} {number(value)}, {p_value(p)}"
