@@ -1,3 +1,4 @@
+from .auto.mine import mine as mine
 from .cluster.kmeans import kmeans as kmeans
 from .core.errors import KutnaError as KutnaError
 from .core.memory import use_memory as use_memory

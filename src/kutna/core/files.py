@@ -3,8 +3,9 @@
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from kutna.core.errors import KutnaError, unknown
@@ -46,32 +47,39 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def output_folder(path: Path, force: bool) -> Iterator[Path]:
-    """A temporary folder whose files move to `path` only if the block ends well.
+def output_folder(path: Path, names: Sequence[str], force: bool) -> Iterator[dict[str, Path]]:
+    """Temporary paths in the folder `path`. Those that are written take their `names` only if the block ends well.
 
-    A folder that holds anything is refused unless `force` is set. Even then, only files of the same names are replaced.
+    A folder that holds anything is refused unless `force` is set. Even then, only files of these names are touched.
     """
-    draft = _beside(path / "draft") if path.is_dir() else _beside(path)
+    drafts = {name: _beside(path / name) for name in names}
     with _writing(path):
-        _require_free(path, force, draft)
-        draft.mkdir(parents=True)
+        _require_free(path, force)
+        made = [folder for folder in (path, *path.parents) if not folder.exists()]
     try:
-        yield draft
         with _writing(path):
-            _require_free(path, force, draft)
-            if not path.exists():
-                draft.rename(path)
-            else:
-                for file in draft.iterdir():
-                    file.replace(path / file.name)
+            path.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=path).close()  # Find out now, not after the work.
+        yield drafts
+        with _writing(path):
+            _require_free(path, force)
+            for name, draft in drafts.items():
+                if draft.exists():
+                    draft.replace(path / name)
+                else:
+                    (path / name).unlink(missing_ok=True)  # An earlier run's file would pass for this run's.
     finally:
-        shutil.rmtree(draft, ignore_errors=True)
+        with suppress(OSError):
+            for draft in drafts.values():
+                draft.unlink(missing_ok=True)
+            for folder in made:
+                folder.rmdir()
 
 
-def _require_free(path: Path, force: bool, draft: Path) -> None:
+def _require_free(path: Path, force: bool) -> None:
     if path.is_file():
         raise KutnaError(f"{path} is a file, and the output needs a folder. Choose another with --out.")
-    if not force and path.exists() and any(file != draft for file in path.iterdir()):
+    if not force and path.exists() and any(not file.match(".*.part.*") for file in path.iterdir()):
         raise KutnaError(f"The folder {path} already holds files. Choose another with --out, or add --force.")
 
 

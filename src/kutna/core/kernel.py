@@ -41,7 +41,7 @@ def _compiled(function: F, **options: Any) -> F:
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]
     def on_start(self, _: object) -> None:
-        progress.note("Compiling for this machine. This happens once, and takes a few seconds.")
+        progress.note("Compiling for this machine. This happens only once, and takes some seconds.")
 
     def on_end(self, _: object) -> None:
         pass

@@ -52,7 +52,7 @@ class Operator:
     ) -> None:
         self.function, self.name = function, function.__name__
         self.family = function.__module__.split(".")[1]
-        self._kind, self._conditions = kind, conditions
+        self.kind_rule, self._conditions = kind, conditions
         self._signature = inspect.signature(function)
         hints = get_type_hints(function, include_extras=True)
         self.gives: type[Result] = gives or hints["return"]
@@ -80,7 +80,7 @@ class Operator:
         return {param.arg_name: " ".join((param.description or "").split()) for param in self.doc.params}
 
     def kind(self, settings: Mapping[str, Any]) -> Kind:
-        return self._kind if isinstance(self._kind, Kind) else self._kind(self._with_defaults(settings))
+        return self.kind_rule if isinstance(self.kind_rule, Kind) else self.kind_rule(self._with_defaults(settings))
 
     def conditions(self, table: Table, settings: Mapping[str, Any]) -> Iterable[Iterable[str]]:
         return self._conditions(table, self._with_defaults(settings)) if self._conditions else ()

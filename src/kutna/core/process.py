@@ -81,6 +81,12 @@ class Process:
         )
 
     @property
+    def ends(self) -> list[str]:
+        """The names of the steps that no other step reads."""
+        used = {reference.partition(".")[0] for step in self.steps.values() for reference in step.inputs}
+        return [name for name in self.steps if name not in used]
+
+    @property
     def sources(self) -> list[Path]:
         """The files and folders that it reads."""
         return [

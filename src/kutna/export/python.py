@@ -27,8 +27,7 @@ def write_python(process: Process, path: Path) -> None:
         call += f".named({_literal(name)})" * (not re.fullmatch(rf"{step.operator.name}(_\d+)?", name))
         lines.append(f"{variables[name]} = {call}{'.frozen()' * step.freeze}")
 
-    used = {reference.partition(".")[0] for step in process.steps.values() for reference in step.inputs}
-    shown = [f"    print({variable})" for name, variable in variables.items() if name not in used]
+    shown = [f"    print({variables[name]})" for name in process.ends]
     header = ["import kutna as kt"]
     if any("HERE / " in line for line in lines):
         header = ["from pathlib import Path", "", *header, "", "HERE = Path(__file__).resolve().parent"]

@@ -12,6 +12,7 @@ from kutna.export.model_file import write_model
 from kutna.export.python import write_python
 from kutna.export.tables import TABLE_WRITERS, write_table
 from kutna.process.file import write_process
+from kutna.report.html import write_result
 
 _PROCESS_WRITERS = {".yaml": write_process, ".yml": write_process, ".py": write_python}
 
@@ -25,7 +26,8 @@ def write(value: Result | Process, path: FilePath, *, overwrite: bool = False) -
 
     Args:
         value: A result's main table goes to `.csv`, `.tsv`, `.xlsx`, `.parquet`, `.json`, `.jsonl` or `.arff`.
-            A model goes to `.kutna`, and the steps that made any value to `.yaml` or `.py`.
+            A model goes to `.kutna`, and the steps that made any value to `.yaml` or `.py`. Any result goes to
+            `.html` as a report with its charts.
         path: The file to write.
         overwrite: Allow replacing a file that the process reads.
 
@@ -47,9 +49,11 @@ def write(value: Result | Process, path: FilePath, *, overwrite: bool = False) -
         if not isinstance(value, Model):
             raise KutnaError(f"Only a model can be written as {target.name}. Give a learner's result.")
         write_model(value, target)
+    elif suffix == ".html":
+        write_result(value, target)
     elif suffix in TABLE_WRITERS:
         notes = write_table(value, target)
         return Result(findings=[f"Wrote {target.name}.", *notes], metrics={"path": path})
     else:
-        raise unknown("format with the extension", suffix, [*TABLE_WRITERS, *_PROCESS_WRITERS, ".kutna"])
+        raise unknown("format with the extension", suffix, [*TABLE_WRITERS, *_PROCESS_WRITERS, ".kutna", ".html"])
     return Result(findings=[f"Wrote {target.name}."], metrics={"path": path})

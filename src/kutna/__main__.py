@@ -1,0 +1,3 @@
+from kutna.cli.app import main
+
+main()

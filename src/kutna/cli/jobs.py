@@ -1,0 +1,122 @@
+"""What each command does."""
+
+import os
+import shlex
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import kutna as kt
+from kutna.cli.options import Job, Reading
+from kutna.cli.terminal import note, show, show_json, working
+from kutna.core import progress
+from kutna.core.columns import loose_match
+from kutna.core.errors import KutnaError
+from kutna.core.files import output_folder
+from kutna.core.result import Result
+from kutna.core.table import Table
+from kutna.core.words import count, listed
+from kutna.process.file import read_process
+from kutna.report.html import write_report
+from kutna.report.sections import Section, step_sections
+from kutna.sources.any_source import read_any, short_name
+
+_PROCESS_SUFFIXES = (".yaml", ".yml")
+
+
+def mine(source: str, reading: Reading, choices: Mapping[str, Any], job: Job, as_json: bool) -> None:
+    folder = job.out or Path(f"{short_name(source)}-mined")
+    names = ("report.html", "process.yaml", "model.kutna")
+    with kt.use_memory(job.memory), output_folder(folder, names, job.force) as drafts, working():
+        options = dict(choices)
+        with progress.task("Reading"):
+            table = read_any(source, label=options.pop("label"), **reading.settings())
+        mined = kt.mine(table, seed=job.seed or 0, **options)
+        with progress.task("Writing the report"):
+            kt.write(mined.process, str(drafts["process.yaml"]))
+            commands = {"Rerun the chosen steps": _line("run", folder / "process.yaml")}
+            if mined.model is not None:
+                kt.write(mined.model, str(drafts["model.kutna"]))
+                commands["Score a new file"] = _line("apply", folder / "model.kutna", "new.csv", "--out", "scored.csv")
+            sections = [*mined.sections, Section("Using this work", Result(), commands=commands)]
+            write_report(mined.title, mined.subtitle, sections, drafts["report.html"])
+        written = [str(folder / name) for name, draft in drafts.items() if draft.exists()]
+    _print(mined, as_json)
+    note(f"Wrote {listed(written)}.")
+
+
+def run(path: Path, overrides: Sequence[str], data: Path | None, job: Job, as_json: bool) -> None:
+    process, folder = read_process(path, overrides), job.out or Path(f"{path.stem}-results")
+    with kt.use_memory(job.memory), output_folder(folder, ["report.html"], job.force) as drafts, working():
+        results = kt.run(process, seed=job.seed, data=data)
+        sections = step_sections(process, results)
+        with progress.task("Writing the report"):
+            write_report(path.stem, f"A process of {count(len(results), 'step')}", sections, drafts["report.html"])
+    if as_json:
+        show_json({name: result.to_dict() for name, result in results.items()})
+    else:
+        for section in sections[: len(process.ends)]:
+            show(section.content, section.title)
+    note(f"Wrote {folder / 'report.html'}.")
+
+
+def apply(path: Path, source: str, reading: Reading, out: Path, as_json: bool) -> None:
+    with working(), progress.task("Scoring"):
+        model = kt.read_model(str(path))
+        scored = kt.apply(model, _read_as_trained(model, source, reading.settings()))
+        written = kt.write(scored, str(out))
+    findings = [f"Scored {count(len(scored), 'row')}.", *scored.findings, *written.findings]
+    _print(Result(findings=findings, metrics={"rows": len(scored), **written.metrics}), as_json)
+
+
+def describe(source: str, reading: Reading, label: str | None, as_json: bool) -> None:
+    with working(), progress.task("Describing"):
+        table = read_any(source, label=label, **reading.settings())
+        profile = kt.describe(table)
+    frame = profile.frame
+    if not as_json:
+        frame = frame.select(column.name for column in frame if column.null_count() < len(column))
+    findings = [*table.findings, *profile.findings]
+    _print(Result(frame, metrics=profile.metrics, findings=findings, tables=profile.tables), as_json)
+
+
+def check(path: Path, as_json: bool) -> None:
+    steps = len(read_process(path).steps)
+    finding = f"{path.name} is valid, with {count(steps, 'step')}. Column names are checked only when it runs."
+    _print(Result(findings=[finding], metrics={"valid": True, "steps": steps}), as_json)
+
+
+def convert(source: str, reading: Reading, out: Path, as_json: bool) -> None:
+    with working(), progress.task("Converting"):
+        if source.lower().endswith(_PROCESS_SUFFIXES):
+            if out.exists() and Path(source).exists() and out.samefile(source):
+                raise KutnaError(f"{out} is the file being converted. Choose another name.")
+            findings = kt.write(read_process(Path(source)), str(out)).findings
+        else:
+            table = read_any(source, **reading.settings())
+            findings = [*table.findings, *kt.write(table, str(out)).findings]
+    _print(Result(findings=findings, metrics={"path": str(out)}), as_json)
+
+
+def _read_as_trained(model: kt.Model, source: str, settings: dict[str, Any]) -> Table:
+    """A few new rows can mislead a guess: codes may all look like numbers. The model knows the types."""
+    table = read_any(source, defaults=model.fit.reading, **settings)
+    codes = {}
+    for column in model.fit.intake.columns:
+        name = loose_match(column.name, table.columns)
+        if name and column.type in ("nominal", "text") and table.types[name] not in ("nominal", "text"):
+            codes[name] = column.type
+    if not codes:
+        return table
+    return read_any(source, defaults=model.fit.reading, **settings | {"types": codes | settings.get("types", {})})
+
+
+def _print(result: Result, as_json: bool) -> None:
+    if as_json:
+        show_json(result.to_dict())
+    else:
+        show(result)
+
+
+def _line(*words: str | os.PathLike[str]) -> str:
+    return shlex.join(["kutna", *map(os.fspath, words)])

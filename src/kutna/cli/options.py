@@ -1,0 +1,79 @@
+"""Options that several commands share."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from cyclopts import Parameter
+
+from kutna.core.errors import KutnaError
+
+Json = Annotated[bool, Parameter(name="--json", help="Print the result as JSON.")]
+
+
+@Parameter(name="*", group="Reading")
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """Overrides of what `read` guesses.
+
+    Args:
+        query: The SQL query, if the source is a database.
+        encoding: The text encoding, such as cp1250.
+        delimiter: What separates the cells, such as ";".
+        decimal: The decimal mark: "." or ",".
+        header: true or false for whether there is a header, or its line number.
+        sheet: The sheet's name or number.
+        xpath: The records or the table in XML or HTML.
+        missing: A value that means missing. Repeat it for more.
+        day_first: Whether 3/4/2021 is 3 April.
+        type: COLUMN=TYPE, such as zip=nominal. Repeat it for more.
+        role: COLUMN=ROLE, such as customer=id. Repeat it for more.
+    """
+
+    query: str | None = None
+    encoding: str | None = None
+    delimiter: str | None = None
+    decimal: str | None = None
+    header: str | None = None
+    sheet: str | None = None
+    xpath: str | None = None
+    missing: Annotated[list[str] | None, Parameter(allow_leading_hyphen=True)] = None
+    day_first: Annotated[bool | None, Parameter(negative="--month-first")] = None
+    type: list[str] | None = None
+    role: list[str] | None = None
+
+    def settings(self) -> dict[str, Any]:
+        """The given options, as settings of `read` or `read_sql`."""
+        given = {name: value for name, value in asdict(self).items() if value is not None}
+        for option in ("type", "role"):
+            if option in given:
+                given[f"{option}s"] = dict(_pair(option, text) for text in given.pop(option))
+        if self.header is not None:
+            truth = {"true": True, "yes": True, "false": False, "no": False}
+            given["header"] = int(self.header) if self.header.isdigit() else truth.get(self.header.lower(), self.header)
+        return given
+
+
+@Parameter(name="*", group="Output and resources")
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    """Where a long job writes, and what it may use.
+
+    Args:
+        out: The folder to write. By default it is named after the input.
+        force: Replace the files of an earlier run in that folder.
+        seed: The seed of all random draws.
+        memory: The memory budget, such as 4GB. By default, half of the machine's.
+    """
+
+    out: Path | None = None
+    force: bool = False
+    seed: int | None = None
+    memory: str | None = None
+
+
+def _pair(option: str, text: str) -> tuple[str, str]:
+    column, equals, value = text.rpartition("=")
+    if not equals:
+        raise KutnaError(f"--{option} {text} is not in the form COLUMN={option.upper()}.")
+    return column, value.strip().lower()
