@@ -1,0 +1,1 @@
+"""Formulas: SQL expressions over a row, for `derive`, `filter` and `aggregate`."""

@@ -1,0 +1,131 @@
+"""Aggregates and ranks: learned from some rows, then looked up for any row by itself."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+import polars as pl
+
+from kutna.core.table import Table
+from kutna.prepare.formula import values as v
+from kutna.prepare.formula.calls import OF_NUMBERS, RANKS, Call, summaries
+from kutna.prepare.formula.evaluate import Evaluator, pointing_at
+from kutna.prepare.formula.syntax import Node
+from kutna.prepare.keys import find_rows
+
+# Each summary of a formula, by where it starts in the text: its keys as `_0`, `_1`, ..., then its value.
+Learned = Mapping[int, pl.DataFrame]
+
+_SPELLINGS = {"mean": "avg", "std": "stddev", "var": "variance", "quantile": "quantile_cont"}
+_COUNTS = ("count", "count_if")
+
+
+def evaluator(table: Table, learned: Learned) -> Evaluator:
+    def look_up(call: Call) -> pl.Series:
+        known = learned[call.node.start]
+        if not call.keys:
+            return known["value"]
+        keys = v.frame_of([rows.column(key) for key in call.keys])
+        if call.name in RANKS:
+            known = _ranks(call, known, keys)
+        found = known["value"].gather(find_rows(keys, known.drop("value"), gaps_match=True))
+        return found.fill_null(0) if call.name in _COUNTS else found
+
+    rows = Evaluator(table, look_up)
+    return rows
+
+
+def learn(formula: Node, table: Table) -> dict[int, pl.DataFrame]:
+    learned: dict[int, pl.DataFrame] = {}
+    rows = evaluator(table, learned)
+    for call in summaries(formula):
+        keys = v.frame_of([rows.column(key) for key in call.keys])
+        if call.name in RANKS:
+            learned[call.node.start] = keys.group_by(keys.columns, maintain_order=True).len("value")
+        else:
+            learned[call.node.start] = summarise({"value": call}, rows, keys)
+    return learned
+
+
+def summarise(calls: Mapping[str, Call], rows: Evaluator, keys: pl.DataFrame) -> pl.DataFrame:
+    """The distinct `keys` (as `frame_of` names them) in sorted order, then a column for each aggregate."""
+    operands = keys.get_columns()
+    aggregates = []
+    for name, call in calls.items():
+        with pointing_at(call.node):
+            aggregates.append(_aggregate(call, rows, operands).alias(name))
+    frame = v.frame_of(operands or [pl.Series([0])], len(rows.table))
+    if keys.width:
+        summed = frame.group_by(keys.columns).agg(aggregates).sort(keys.columns, nulls_last=True)
+    else:
+        summed = frame.select(aggregates)
+    return summed.with_columns(v.finite(v.widened(summed[name])) for name in calls)
+
+
+def _aggregate(call: Call, rows: Evaluator, operands: list[pl.Series]) -> pl.Expr:
+    """The aggregate as an expression on `operands`, to which it adds the columns that it needs."""
+
+    def operand(values: pl.Series) -> str:
+        operands.append(values)
+        return f"_{len(operands) - 1}"
+
+    def argument(index: int, node: Node) -> str:
+        if index and node.kind in ("number", "string"):
+            return node.text
+        values = rows.column(node)
+        if call.name in OF_NUMBERS and not (call.name in ("avg", "mean", "median") and values.dtype.is_temporal()):
+            values = v.as_number(values)
+        return operand(v.as_text(values) if call.name == "string_agg" else values)
+
+    arguments = [argument(index, node) for index, node in enumerate(call.arguments)]
+    only = None if call.only is None else operand(rows.truth(call.only))
+    aggregate = _own_aggregate(call, arguments, only)
+    if aggregate is None:
+        inside = "DISTINCT " * call.distinct + (", ".join(arguments) or "*")
+        aggregate = pl.sql_expr(
+            f"{_SPELLINGS.get(call.name, call.name)}({inside})" + (f" FILTER (WHERE {only})" if only else "")
+        )
+    # A trial on no rows finds a wrong type here, where the place in the formula is known.
+    v.frame_of([each.clear() for each in operands]).select(aggregate)
+    return aggregate
+
+
+def _own_aggregate(call: Call, arguments: list[str], only: str | None) -> pl.Expr | None:
+    """Those that Polars' SQL lacks, or that do not skip gaps there."""
+    if len(arguments) != 1:
+        return None
+    values = (pl.col(arguments[0]).filter(pl.col(only)) if only else pl.col(arguments[0])).drop_nulls()
+    values = values.unique(maintain_order=True) if call.distinct else values
+    own = {
+        "first": values.first(),
+        "last": values.last(),
+        "mode": values.mode().sort().first(),
+        "stddev_pop": values.std(ddof=0),
+        "var_pop": values.var(ddof=0),
+    }
+    return own.get(call.name)
+
+
+def _ranks(call: Call, tally: pl.DataFrame, keys: pl.DataFrame) -> pl.DataFrame:
+    """The rank that each of `keys` has among the rows counted in `tally`. They add nothing to the counts."""
+    *groups, order = keys.columns
+    rows = pl.col("value")
+
+    def in_group(expression: pl.Expr) -> pl.Expr:
+        return expression.over(groups) if groups else expression
+
+    total, below = in_group(rows.sum()), in_group(rows.cum_sum()) - rows
+    ranks = {
+        "rank": below + 1,
+        "dense_rank": in_group(rows.sign().cum_sum()) - rows.sign() + 1,
+        "percent_rank": (below / (total - 1).clip(lower_bound=1)).clip(upper_bound=1),
+        "cume_dist": (below + rows) / total,
+    }
+    return (
+        pl.concat([tally, keys.with_columns(value=0)], how="vertical_relaxed")
+        .drop_nulls(order)
+        .group_by(keys.columns)
+        .agg(rows.cast(pl.Int64).sum())
+        .sort(order, descending=call.descending)
+        .with_columns(value=pl.when(total > 0).then(ranks[call.name]))
+    )

@@ -1,0 +1,95 @@
+"""`sample`: some of the rows."""
+
+from typing import Literal
+
+import numpy as np
+import polars as pl
+
+from kutna.core.arrays import Ints
+from kutna.core.columns import CATEGORICAL
+from kutna.core.errors import KutnaError
+from kutna.core.kinds import Kind
+from kutna.core.memory import require_memory
+from kutna.core.operator import table_operator
+from kutna.core.settings import ColumnName, Count, Positive, Seed
+from kutna.core.table import Table
+from kutna.core.words import count, percent
+
+_USUAL_SHARE = 0.1
+
+
+@table_operator(lambda settings: Kind.TRAINING_ONLY if settings.method == "bootstrap" else Kind.FILTER)
+def sample(
+    table: Table,
+    rows: Count | None = None,
+    *,
+    share: Positive | None = None,
+    method: Literal["plain", "stratified", "bootstrap", "first"] = "plain",
+    by: ColumnName | None = None,
+    seed: Seed = 0,
+) -> Table:
+    """Draw some of the rows at random.
+
+    The rows stay in their order. Asking for more than there are gives them all, except in a bootstrap, which validation
+    runs on training rows only. Rows with no class are drawn like a class of their own. Weights travel with their rows,
+    and do not affect the draw.
+
+    Args:
+        table: The rows.
+        rows: How many to draw. With neither this nor `share`, a tenth, or for a bootstrap as many as there are.
+        share: The part to draw, such as 0.25.
+        method: `plain` gives each row the same chance. `stratified` keeps the shares of the classes. `bootstrap` puts
+            each row back, so it may be drawn again. `first` takes the top rows.
+        by: The column whose classes `stratified` keeps in proportion. By default, the label.
+        seed: Fixes the random draw.
+
+    Examples:
+        >>> drawn = kt.sample(kt.read("sample:iris"), rows=30, method="stratified")
+        >>> drawn[drawn.label()].unique_counts().to_list()
+        [10, 10, 10]
+    """
+    if rows is not None and share is not None:
+        raise KutnaError("Both rows and share are given. Keep one of them.")
+    if share is not None and share > 1 and method != "bootstrap":
+        raise KutnaError(f"The share {share:g} is more than all the rows. Write 25% as 0.25, or give rows.")
+    if by is not None and method != "stratified":
+        raise KutnaError(f"by is given, but the method is {method}. Use the method stratified, or remove by.")
+    total, random = len(table), np.random.default_rng(seed)
+    size = rows or max(1, round(total * (share or (1 if method == "bootstrap" else _USUAL_SHARE))))
+    if method == "bootstrap" and total:
+        require_rows(table, size, "The sample")
+        times = np.bincount(random.integers(total, size=size), minlength=total)
+        distinct = int(np.count_nonzero(times))
+        finding = f"Drew {count(size, 'row')}, using {distinct:,} of the {total:,} ({percent(distinct / total)})."
+        return table.take(np.repeat(np.arange(total), times)).noting(finding, distinct=distinct)
+
+    size = min(size, total)
+    if method == "stratified":
+        drawn = _stratified(table[table.find(by) if by else table.find(table.label(), CATEGORICAL)], size, random)
+    else:
+        drawn = np.arange(size) if method == "first" else random.choice(total, size, replace=False, shuffle=False)
+    return table.take(np.sort(drawn)).noting(f"Kept {size:,} of {count(total, 'row')}.")
+
+
+def require_rows(table: Table, rows: int, what: str, remedy: str = "Ask for fewer rows") -> None:
+    """Refuse if so many rows like the table's would not fit in memory."""
+    require_memory(row_size(table) * rows, f"{what}, with {count(rows, 'row')},", remedy)
+
+
+def row_size(table: Table) -> float:
+    # Text takes 16 bytes a cell however short it is.
+    return sum(max(16 * (s.dtype == pl.String), s.estimated_size() / max(1, len(s))) for s in table.frame) + 4
+
+
+def members_of(classes: pl.Series) -> pl.DataFrame:
+    """Each `class`, in order of first appearance, with the indices of its `rows`."""
+    return classes.to_frame("class").with_row_index("rows").group_by("class", maintain_order=True).agg("rows")
+
+
+def _stratified(classes: pl.Series, size: int, random: np.random.Generator) -> Ints:
+    members = members_of(classes)["rows"]
+    quotas, remainders = np.divmod(members.list.len().to_numpy().astype(np.int64) * size, max(1, len(classes)))
+    # The rows left over go to the classes with the largest remainders.
+    quotas[np.lexsort((random.random(len(quotas)), -remainders))[: size - quotas.sum()]] += 1
+    drawn = (random.choice(members[int(n)].to_numpy(), quotas[n], replace=False) for n in np.flatnonzero(quotas))
+    return np.concatenate([np.zeros(0, np.int64), *drawn])
