@@ -1,5 +1,6 @@
 """The commands. Their signatures and docstrings are the help; each imports its work only when it runs."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
@@ -129,4 +130,4 @@ def ops(
     operators.explain(name, schema, json)
 
 
-ALL = (mine, run, apply, describe, check, convert, ops)
+ALL: tuple[Callable[..., None], ...] = (mine, run, apply, describe, check, convert, ops)

@@ -1,6 +1,5 @@
 """What each command does."""
 
-import os
 import shlex
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -118,5 +117,5 @@ def _print(result: Result, as_json: bool) -> None:
         show(result)
 
 
-def _line(*words: str | os.PathLike[str]) -> str:
-    return shlex.join(["kutna", *map(os.fspath, words)])
+def _line(*words: object) -> str:
+    return shlex.join(["kutna", *map(str, words)])
