@@ -11,22 +11,22 @@ import numpy as np
 from kutna.core.database_url import SafeUrl
 
 
-def plain(value: Any, strict: bool = False) -> Any:
+def plain(value: Any, strict: bool = False, text_dates: bool = False) -> Any:
     """A copy made of dicts, lists and built-in scalars. `strict` also spells dates as text and NaN as `None`."""
     match value:
         case np.ndarray() | np.generic():
-            return plain(value.tolist(), strict)
+            return plain(value.tolist(), strict, text_dates)
         case Mapping():
-            return {plain(key, strict): plain(item, strict) for key, item in value.items()}
+            return {plain(key, strict): plain(item, strict, text_dates) for key, item in value.items()}
         case list() | tuple() | range():
-            return [plain(item, strict) for item in value]
+            return [plain(item, strict, text_dates) for item in value]
         case SafeUrl():
             return str(value)
         case os.PathLike():
             return os.fspath(value)
         case float() if strict and not math.isfinite(value):
             return None
-        case dt.date() | dt.time() if strict:
+        case dt.date() | dt.time() if strict or text_dates:
             return value.isoformat()
         case _:
             return value

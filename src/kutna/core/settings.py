@@ -67,7 +67,7 @@ class Setting:
             if DATABASE in self._parts:
                 valid: Any = path_or_safe_url(plain(value) if isinstance(value, Path) else value)
             else:
-                valid = value if takes_data else self._adapter.validate_python(plain(value))
+                valid = value if takes_data else self._adapter.validate_python(plain(value, text_dates=True))
         except ValidationError as error:
             raise self._fault(value, error) from None
         if self.names_file(valid):
