@@ -71,7 +71,7 @@ class Pipeline(Stored):
             return made
         for step in reversed(self.steps):
             if step.spares is not None and step.state is not None and not step.state.only_fills_gaps:
-                restored = step.state.invert(step.spares, made[PREDICTION].to_numpy())
+                restored = step.state.invert(step.spares, made[PREDICTION].to_numpy(), prepared)
                 made = made.with_columns({PREDICTION: pl.Series(restored)})
         return made
 
@@ -116,4 +116,4 @@ def label_changes(stages: Sequence[Stage], label: Column | None) -> tuple[dict[S
 
 
 def _inverts(state: State, name: str) -> bool:
-    return state.invert(name, np.zeros(0)) is not None
+    return state.invert(name, np.zeros(0), Table(pl.DataFrame())) is not None

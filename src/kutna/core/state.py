@@ -37,8 +37,11 @@ class State(Stored):
         """Apply it to the rows it was learned from, for a step that treats those differently."""
         return self.transform(table)
 
-    def invert(self, column: str, values: Floats) -> Floats | None:
-        """Undo the change to a numeric label, so that predictions are in its own units. `None` if there is no way."""
+    def invert(self, column: str, values: Floats, rows: Table) -> Floats | None:
+        """Undo the change to a numeric label, so that predictions are in its own units. `None` if there is no way.
+
+        `values` are the predictions for the prepared `rows`.
+        """
         return None
 
     def reads(self, training: Table) -> list[str]:

@@ -38,7 +38,7 @@ class Scaling(State):
         scaled = map_columns(scale, range(len(self.columns)), len(table))
         return table.with_columns(dict(zip(self.columns, scaled, strict=True)))
 
-    def invert(self, column: str, values: Floats) -> Floats:
+    def invert(self, column: str, values: Floats, rows: Table) -> Floats:
         index = self.columns.index(column)
         return (values - self.offset) * (self.spreads[index] or 1.0) + self.centres[index]
 
