@@ -61,3 +61,8 @@ def test_a_saved_model_keeps_sizes_and_no_rows():
 def test_values_with_a_large_offset_are_spelled_with_enough_digits():
     finding = kt.kmeans(table(x=[1000.001, 1000.001, 1000.005]), 2).findings[1]
     assert "low x (1,000.001 against 1,000.005)" in finding
+
+
+def test_a_cluster_amid_the_others_is_described_by_its_band():
+    model = kt.kmeans(table(x=[*range(11), *range(100, 111), *range(200, 211)]), 3)
+    assert model.tables["Clusters"]["set_apart_by"][1] == "middling x (mostly 101 to 109)"

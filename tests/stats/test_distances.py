@@ -146,3 +146,17 @@ def test_match_accepts_and_rejects_by_the_threshold():
         ("one", 0, True, "one"),
         ("zero", 2, False, None),
     ]
+
+
+def test_a_column_of_names_is_left_out_unless_it_is_asked_for():
+    rows = table(name=list("ABCD"), x=[0, 3, 3, 3], y=[0, 4, 4, 4])
+    result = kt.distances(rows)
+    assert result.frame["distance"][0] == 5
+    assert "like a name: 'name'" in result.findings[1]
+    assert measured(rows, "euclidean", columns=["name", "x", "y"])[0] == pytest.approx(27**0.5)
+
+
+def test_a_date_counts_in_days_alone_and_in_deviations_beside_other_columns():
+    days = np.datetime64("2024-01-01") + np.array([0, 100, 200])
+    assert measured(table(day=days), "manhattan") == [100, 200, 100]
+    assert measured(table(day=days, x=[0, 0, 5]), "manhattan") == pytest.approx([1, 7, 6])

@@ -77,7 +77,7 @@ class Clustering(State):
             sizes = pl.DataFrame({CLUSTER: range(len(self.sizes)), "rows": whole(self.sizes)})
             return combined(self.report(None), Result(sizes, findings=self.space.notes, metrics={"k": len(sizes)}))
         points = self.space.points(training)
-        members = Membership(training, self.space, points, self.assign(points), len(self.sizes))
+        members = Membership(training, self.space, points, self.labels(training), len(self.sizes))
         return combined(self.report(members), describe_clusters(members, self.centre_points()))
 
 
@@ -98,7 +98,7 @@ class CentredClustering(Clustering):
         assert isinstance(self.space, VectorSpace)
         centres = self.centres if centres is None else centres
         columns: dict[str, object] = {CLUSTER: range(len(centres))}
-        for name, values in zip(self.space.design.names, centres.T, strict=True):
+        for name, values in zip(self.space.design.names, (centres * self.space.units).T, strict=True):
             columns[free_name(name, columns)] = values
         return pl.DataFrame(columns)
 

@@ -5,7 +5,7 @@ import polars as pl
 
 from kutna.charts import clusters as drawn
 from kutna.cluster.membership import CLUSTER, Membership, sample, whole
-from kutna.cluster.traits import Trait, original_columns, traits_of
+from kutna.cluster.traits import TELLING, Trait, original_columns, traits_of
 from kutna.core.arrays import Floats
 from kutna.core.columns import NUMERIC
 from kutna.core.result import Chart, Result
@@ -16,8 +16,6 @@ from kutna.stats.space import VectorSpace
 
 _MOST_SENTENCES = 10
 _MOST_TRAITS = 3
-# In standard deviations.
-_LEAST_DIFFERENCE = 0.5
 _MOST_ROWS_FOR_AXES = 2000
 _MOST_SCALED_ROWS = 600
 
@@ -65,8 +63,8 @@ def _typical_rows_and_spreads(members: Membership, centres: Floats | None) -> tu
 
 
 def _set_apart(traits: list[Trait], cluster: int) -> str:
-    telling = sorted(traits, key=lambda trait: -round(abs(trait.differences[cluster]), 9))[:_MOST_TRAITS]
-    return listed(trait.words(cluster) for trait in telling if abs(trait.differences[cluster]) >= _LEAST_DIFFERENCE)
+    telling = sorted(traits, key=lambda trait: -round(trait.strengths[cluster], 9))[:_MOST_TRAITS]
+    return listed(trait.words(cluster) for trait in telling if trait.strengths[cluster] >= TELLING)
 
 
 def _sentences(clusters: pl.DataFrame) -> list[str]:
@@ -121,6 +119,8 @@ def _plane(members: Membership) -> list[Chart]:
         places = _scaled(pairwise(points[rows], points[rows], space.metric))
         title = f"The clusters, on a map of the {space.metric} distances"
         return [drawn.plane(title, places, ["Map axis 1", "Map axis 2"], labels[rows], members.clusters, note)]
+    if points.shape[1] <= 2:
+        points = points * space.units
     if points.shape[1] == 1:
         places = np.column_stack([points[:, 0], labels])
         return [drawn.plane("The clusters", places, [*space.design.names, "Cluster"], labels, members.clusters)]

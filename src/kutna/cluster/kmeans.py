@@ -144,4 +144,4 @@ def given_centres(init: list[list[float]] | list[float], k: int | None, rows: Po
                 f"Centre {place} of init has {count(len(centre), 'number')}, but needs {len(names)}: "
                 f"one for each of {quoted(names, limit=12)}."
             )
-    return np.array(centres, np.float64)
+    return np.asarray(np.array(centres, np.float64) / rows.space.units)

@@ -13,14 +13,22 @@ from kutna.core.features import USABLE, Feature
 from kutna.core.table import Table
 from kutna.core.words import number, percent
 
+# The least strength that is worth a mention.
+TELLING = 0.5
+_FEWEST_ROWS_OF_A_BAND = 5
+
 
 @dataclass(frozen=True)
 class Trait:
-    """For each cluster: its centre, and its difference from the other rows in standard deviations, also in words."""
+    """For each cluster: its centre, and its difference from the other rows in standard deviations, also in words.
+
+    Its strength is the size of that difference, or more if the cluster is a narrow band amid the other rows.
+    """
 
     name: str
     centres: pl.Series
     differences: Floats
+    strengths: Floats
     words: Callable[[int], str]
     is_ordered: bool
 
@@ -75,26 +83,32 @@ def _number_trait(members: Membership, feature: Feature, values: Floats) -> Trai
         means, elsewhere = members.totals(weights * values) / sizes, overall - offsets / (weights.sum() - sizes)
         deviation = np.sqrt((weights * (values - overall) ** 2).sum() / weights.sum())
         differences = (means - elsewhere) / deviation
+        spreads = np.sqrt(members.totals(weights * (values - np.append(means, 0)[members.labels]) ** 2) / sizes)
+        narrowness = np.where((members.totals(known) >= _FEWEST_ROWS_OF_A_BAND), 0.9 - spreads / deviation, 0)
     varies = known.any() and np.ptp(values[known]) > 0
     has_others = weights.sum() - sizes > 1e-9 * weights.sum()
     differences = np.where(varies & has_others & np.isfinite(differences), differences, 0)
+    strengths = np.fmax(np.abs(differences), narrowness * (varies & has_others))
     is_number = feature.type in NUMERIC
 
     def spell(value: float) -> str:
         if not is_number:
-            return feature.spell(float(value))
+            return feature.spell(float(round(value)) if feature.type == "date" else float(value))
         # Enough digits to show differences as small as the spread, but no rounding noise.
         last = int(np.floor(np.log10(deviation))) - 2
         return number(round(value, -last), max(3, int(np.log10(abs(value) or 1)) - last))
 
     def words(cluster: int) -> str:
+        if abs(differences[cluster]) < TELLING:
+            low, high = np.quantile(values[members.rows[cluster]][known[members.rows[cluster]]], [0.1, 0.9])
+            return f"middling {feature.name} (mostly {spell(low)} to {spell(high)})"
         side = (("early", "late"), ("low", "high"))[is_number][int(differences[cluster] > 0)]
         return f"{side} {feature.name} ({spell(means[cluster])} against {spell(elsewhere[cluster])})"
 
     centres = pl.Series(means).fill_nan(None)
     if not is_number:
         centres = pl.Series([None if mean is None else spell(mean) for mean in centres], dtype=pl.String)
-    return Trait(feature.name, centres, differences, words, True)
+    return Trait(feature.name, centres, differences, strengths, words, True)
 
 
 def _category_trait(members: Membership, feature: Feature, codes: Floats) -> Trait:
@@ -125,4 +139,5 @@ def _category_trait(members: Membership, feature: Feature, codes: Floats) -> Tra
 
     modes = pl.Series(feature.levels, dtype=pl.String).gather(best_by("share")["code"].cast(pl.Int64))
     # A share's standard deviation is at most a half. Its own would make a rare category look the most telling.
-    return Trait(feature.name, modes, 2 * telling["excess"].fill_null(0).to_numpy(), words, False)
+    differences = 2 * telling["excess"].fill_null(0).to_numpy()
+    return Trait(feature.name, modes, differences, differences, words, False)

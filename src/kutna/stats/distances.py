@@ -35,7 +35,7 @@ def distances(
 ) -> Result:
     """Measure the distance between every two rows.
 
-    `a` and `b` name the rows by their `id` column, or count them from 1. Columns are not rescaled, except by `gower`.
+    `a` and `b` name the rows by their `id` column, or count them from 1. Numbers are not rescaled, except by `gower`.
     The findings say how nominal columns and missing values were treated. Weights count only in the means that fill
     gaps. A result that would not fit in memory is refused.
 

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from kutna.core.arrays import Floats, Mask
-from kutna.core.columns import NUMERIC, Columns, ColumnType
+from kutna.core.columns import NUMERIC, TEMPORAL, Columns, ColumnType
 from kutna.core.design import Design
 from kutna.core.errors import KutnaError
 from kutna.core.features import USABLE, Feature, Features
@@ -17,12 +17,14 @@ from kutna.core.memory import require_memory
 from kutna.core.state import Stored
 from kutna.core.table import Table
 from kutna.core.words import quoted
+from kutna.stats.weighted import known_values, variance
 
 Metric = Literal["euclidean", "manhattan", "chebyshev", "cosine", "hamming", "jaccard", "levenshtein", "dtw", "gower"]
 
 _SPELLED: tuple[ColumnType, ...] = ("text", "nominal", "ordinal", "integer")
 # Past this, a sum of squares overflows.
 _LARGEST_VALUE = 1e140
+_MANY_NAMES = 20
 
 
 @dataclass(frozen=True)
@@ -43,10 +45,16 @@ class Space(Stored):
         if metric == "jaccard":
             return SetSpace.of_columns(table, table.pick(columns, (*USABLE, "tokens")))
         types = NUMERIC if metric == "dtw" else USABLE
-        features = Features.of(table, None if columns is None else table.pick(columns, types), types)
-        if metric in ("hamming", "gower", "dtw"):
-            return CodedSpace.of_features(table, metric, features)
-        return VectorSpace.of_features(table, metric, features)
+        kind = CodedSpace if metric in ("hamming", "gower", "dtw") else VectorSpace
+        if columns is not None:
+            return kind.of_features(table, metric, Features.of(table, table.pick(columns, types)))
+        # Hamming and Gower are made for categories, so in a short table a column of different ones is no sign of names.
+        names = [name for name in chosen if _names_rows(table, name, 4 if kind is VectorSpace else _MANY_NAMES)]
+        if not names or not table.drop(names).pick(None, types):
+            return kind.of_features(table, metric, Features.of(table, None, types))
+        features = Features.of(table.drop(names), None, types)
+        note = f"Not used, as nearly every row has its own value, like a name: {quoted(names)}."
+        return kind.of_features(table, metric, Features(features.each, (*features.notes, note)))
 
     @property
     def columns(self) -> list[str]:
@@ -60,9 +68,13 @@ class Space(Stored):
 
 @dataclass(frozen=True)
 class VectorSpace(Space):
-    """Complete numeric rows, which can be averaged: the Euclidean, Manhattan, Chebyshev and cosine metrics."""
+    """Complete numeric rows, which can be averaged: the Euclidean, Manhattan, Chebyshev and cosine metrics.
+
+    A point is a row of the design divided by `units`, which are 1 but for dates and times.
+    """
 
     design: Design
+    units: Floats
 
     @classmethod
     def of_features(cls, table: Table, metric: Metric, features: Features) -> VectorSpace:
@@ -74,18 +86,22 @@ class VectorSpace(Space):
             notes.append(f"Each category of {quoted(nominal)} counts as a column of 0 and 1.")
         if ordinal := _of_type(features, "ordinal"):
             notes.append(f"Neighbouring levels of {quoted(ordinal)} are 1 apart.")
-        if dates := _of_type(features, "date", "date_time"):
-            notes.append(f"Dates in {quoted(dates)} count in days.")
-        if times := _of_type(features, "time"):
-            notes.append(f"Times in {quoted(times)} count in hours.")
-        return cls(metric, (*notes, *design.notes), design)
+        moments, units = _of_type(features, *TEMPORAL), {}
+        if moments and len(features.each) == 1:
+            notes.append(f"{quoted(moments)} counts in {'hours' if features.each[0].type == 'time' else 'days'}.")
+        elif moments:
+            # They have no unit in common with other columns, and in days they would drown any that were normalized.
+            notes.append(f"Dates and times in {quoted(moments)} count in standard deviations.")
+            units = {name: _deviation(table, name) for name in moments}
+        by_term = [units.get(terms.feature.name, 1.0) for terms in design.terms for _ in terms.fill]
+        return cls(metric, (*notes, *design.notes), design, np.array(by_term))
 
     @property
     def columns(self) -> list[str]:
         return self.design.sources
 
     def points(self, table: Table) -> Floats:
-        points, start = np.ascontiguousarray(self.design.matrix(table)), 0
+        points, start = np.divide(self.design.matrix(table), self.units, order="C"), 0
         for terms in self.design.terms:
             if terms.levels is not None:
                 points[_unseen(terms.feature, table), start : start + len(terms.fill)] = 0
@@ -220,6 +236,18 @@ def _holds_codes(table: Table, name: str) -> bool:
     if table.types[name] == "integer" and not texts.str.contains("^[01]+$").all():
         return False
     return table.types[name] == "text" or texts.str.len_chars().n_unique() == 1
+
+
+def _names_rows(table: Table, name: str, fewest: int) -> bool:
+    if table.types[name] != "nominal":
+        return False
+    values = table[name].drop_nulls()
+    return values.n_unique() >= max(fewest, 0.9 * len(values))
+
+
+def _deviation(table: Table, name: str) -> float:
+    values, weights = known_values(table[name], table.weights())
+    return variance(values, weights) ** 0.5 if len(values) and np.ptp(values) else 1.0
 
 
 def _items(values: pl.Series) -> pl.DataFrame:
