@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kutna.charts.theme import COLOURS, DIGITS, INK, axis, category_axis, chart, colour, labels, legend, text
+from kutna.charts.theme import COLOURS, DIGITS, INK, axis, category_axis, chart, colour_of, labels, legend, text
 from kutna.core.result import Chart
 
 # One set of values, or several by name.
@@ -15,11 +15,11 @@ Series = ArrayLike | Mapping[str, ArrayLike]
 _CHARACTERS_ACROSS = 70
 
 
-def named_series(values: Series) -> list[tuple[str, Any]]:
-    """Each series with its escaped name, which is empty for a lone one."""
-    if isinstance(values, Mapping):
-        return list(zip(labels(values), map(np.asarray, values.values()), strict=True))
-    return [("", np.asarray(values))]
+def named_series(values: Series) -> list[tuple[str, str, Any]]:
+    """Each series after its escaped name, which is empty for a lone one, and its colour."""
+    named = values if isinstance(values, Mapping) else {"": values}
+    each = zip(labels(named), named.items(), strict=True)
+    return [(tag.strip(), colour_of(index, name), np.asarray(one)) for index, (tag, (name, one)) in enumerate(each)]
 
 
 def lie_down(ticks: Sequence[str]) -> bool:
@@ -38,9 +38,13 @@ def bars(
     stacked: bool = False,
     horizontal: bool | None = None,
     legend_title: str = "",
+    shares: bool = False,
     note: str = "",
 ) -> Chart:
-    """A bar for each name, in the order given. Several series are grouped or stacked. Long names turn it sideways."""
+    """A bar for each name, in the order given. Several series are grouped or stacked. Long names turn it sideways.
+
+    `shares` shows the values as percentages.
+    """
     ticks, series = labels(names), named_series(values)
     sideways = lie_down(ticks) if horizontal is None else horizontal
     along, up = "yx" if sideways else "xy"
@@ -51,15 +55,15 @@ def bars(
             along: ticks,
             up: heights,
             "name": name,
-            "marker": {"color": colour(index), "line": {"color": "white", "width": 0.5}},
-            "hovertemplate": f"%{{{along}}}: %{{{up}:{DIGITS}}}<extra>{name}</extra>",
+            "marker": {"color": colour, "line": {"color": "white", "width": 0.5}},
+            "hovertemplate": f"%{{{along}}}: %{{{up}}}<extra>{name}</extra>",
         }
-        for index, (name, heights) in enumerate(series)
+        for name, colour, heights in series
     ]
     thickness = 26 if stacked else max(26, 12 * len(series))
     axes: dict[str, Any] = {
         f"{along}axis": category_axis(of, autorange="reversed" if sideways else True),
-        f"{up}axis": axis(measure),
+        f"{up}axis": _measure_axis(measure, shares),
     }
     return chart(
         title,
@@ -82,7 +86,9 @@ def histogram(
     *,
     curve: tuple[str, ArrayLike, ArrayLike] | None = None,
     legend_title: str = "",
+    shares: bool = False,
     note: str = "",
+    x_options: Mapping[str, Any] | None = None,
 ) -> Chart:
     """Bins between `edges`, which may be numbers or `datetime64`. Several series are stacked.
 
@@ -92,7 +98,11 @@ def histogram(
     dated = bounds.dtype.kind == "M"
     bounds = bounds.astype("datetime64[ms]" if dated else float)
     widths = np.diff(bounds)
-    ends = np.datetime_as_string(bounds, "auto") if dated else [f"{edge:,.10g}" for edge in bounds]
+    ends = (
+        [str(edge).removeprefix("1970-01-01T") for edge in np.datetime_as_string(bounds, "auto")]
+        if dated
+        else [f"{edge:,.10g}" for edge in bounds]
+    )
     traces: list[dict[str, Any]] = [
         {
             "type": "bar",
@@ -101,10 +111,10 @@ def histogram(
             "width": widths.astype(float),
             "customdata": [f"{low} to {high}" for low, high in itertools.pairwise(ends)],
             "name": name or "Observed",
-            "marker": {"color": colour(index), "line": {"color": "white", "width": 1 if len(widths) <= 60 else 0}},
-            "hovertemplate": f"%{{customdata}}: %{{y:{DIGITS}}}<extra>{name}</extra>",
+            "marker": {"color": colour, "line": {"color": "white", "width": 1 if len(widths) <= 60 else 0}},
+            "hovertemplate": f"%{{customdata}}: %{{y}}<extra>{name}</extra>",
         }
-        for index, (name, heights) in enumerate(named_series(counts))
+        for name, colour, heights in named_series(counts)
     ]
     if curve is not None:
         name, x, y = curve
@@ -113,5 +123,15 @@ def histogram(
             {"type": "scatter", "mode": "lines", "x": x, "y": y, "name": text(name), "line": line, "hoverinfo": "skip"}
         )
     return chart(
-        title, traces, note=note, barmode="stack", legend=legend(legend_title), xaxis=axis(of), yaxis=axis(measure)
+        title,
+        traces,
+        note=note,
+        barmode="stack",
+        legend=legend(legend_title),
+        xaxis=axis(of, **(x_options or {})),
+        yaxis=_measure_axis(measure, shares),
     )
+
+
+def _measure_axis(title: str, shares: bool) -> dict[str, Any]:
+    return axis(title, tickformat=".1~%", hoverformat=".1%") if shares else axis(title, hoverformat=DIGITS)

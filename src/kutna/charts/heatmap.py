@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from kutna.charts.bars import lie_down
 from kutna.charts.theme import DIGITS, DIVERGING, SEQUENTIAL, axis, category_axis, chart, colour_bar, labels, text
 from kutna.core.arrays import Array
 from kutna.core.result import Chart
@@ -28,7 +29,7 @@ def heatmap(
     written: Sequence[Sequence[str]] | None = None,
     note: str = "",
 ) -> Chart:
-    """`rows` and `columns` are names, which run from the top left, or arrays of positions on ordinary axes.
+    """`rows` and `columns` are names, which run from the top left, or arrays of centres or edges on ordinary axes.
 
     NaN leaves a cell blank. A diverging scale is centred on zero. A small matrix of named cells shows its values, or
     the text in `written`.
@@ -58,7 +59,8 @@ def heatmap(
     if named and len(rows) <= _MOST_WRITTEN_ROWS and len(columns) <= _MOST_WRITTEN_COLUMNS:
         written = _spelled(z) if written is None else written
         trace |= {"text": [[text(cell) for cell in row] for row in written], "texttemplate": "%{text}"}
-    height = 440 if isinstance(rows, np.ndarray) else min(820, 220 + 32 * len(rows))
+    slanted = 0 if isinstance(x, np.ndarray) or not lie_down(x) else 3 * min(28, max(map(len, x)))
+    height = slanted + (440 if isinstance(rows, np.ndarray) else min(820, 220 + 32 * len(rows)))
     return chart(title, [trace], height, note, xaxis=x_axis, yaxis=y_axis)
 
 

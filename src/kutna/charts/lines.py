@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kutna.charts.theme import COLOURS, DIGITS, GREY, MUTED, axis, chart, colour, labels, legend, text
+from kutna.charts.theme import COLOURS, DIGITS, GREY, MUTED, axis, chart, colour_of, labels, legend, text
 from kutna.core.arrays import Floats, Ints
 from kutna.core.result import Chart
 
@@ -48,23 +48,28 @@ def lines(
     Plotly's for an axis, such as `{"tickformat": ".0%"}`.
     """
     traces: list[dict[str, Any]] = []
-    for index, (name, (x, y)) in enumerate(zip(labels(series, 40), series.values(), strict=True)):
+    for index, (name, (key, (x, y))) in enumerate(zip(labels(series, 40), series.items(), strict=True)):
         heights = np.asarray(y, float)
         kept = peaks(heights)
         if len(kept) < len(heights):
             note = note or "Long lines are thinned to the lowest and highest point of each stretch."
         dotted = len(kept) <= _MOST_MARKERS if markers is None else markers
-        line = {"color": colour(index), "width": 2 if len(kept) < 500 else 1.2, "shape": "hv" if steps else "linear"}
+        line = {
+            "color": colour_of(index, key),
+            "width": 2 if len(kept) < 500 else 1.2,
+            "shape": "hv" if steps else "linear",
+        }
+        dots = {"mode": "lines+markers"} if dotted else _lone_dots(heights[kept])
         traces.append(
             {
                 "type": "scatter",
-                "mode": "lines+markers" if dotted else "lines",
                 "x": np.asarray(x)[kept],
                 "y": heights[kept],
                 "name": name,
                 "line": line | {"dash": _DASHES[index // len(COLOURS) % len(_DASHES)]},
                 "hovertemplate": f"%{{x}}: %{{y:{DIGITS}}}<extra>{name if len(series) > 1 else ''}</extra>",
             }
+            | dots
         )
     if reference is not None:
         name, x, y = reference
@@ -75,8 +80,17 @@ def lines(
         title,
         traces,
         note=note,
-        legend=legend(legend_title),
+        legend=legend(legend_title, itemsizing="trace"),
         annotations=[{"x": x, "y": y, "text": text(name)} | arrow for name, (x, y) in (marks or {}).items()],
         xaxis=axis(x_title, **(x_options or {})),
         yaxis=axis(y_title, **(y_options or {})),
     )
+
+
+def _lone_dots(y: Floats) -> dict[str, Any]:
+    """A value between two gaps has no line, so it gets a dot."""
+    gaps = np.pad(np.isnan(y), 1, constant_values=True)
+    lone = gaps[:-2] & gaps[2:] & ~gaps[1:-1]
+    if not lone.any():
+        return {"mode": "lines"}
+    return {"mode": "lines+markers", "marker": {"size": 4 * lone, "opacity": 1, "line": {"width": 0}}}

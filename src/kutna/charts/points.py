@@ -1,40 +1,20 @@
-"""Scatter plots."""
+"""Scatter plots: flat, in three dimensions, and of every pair of columns."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from itertools import combinations
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kutna.charts import theme
+from kutna.charts.look import Groups as Groups
+from kutna.charts.look import Look
+from kutna.charts.look import Values as Values
 from kutna.charts.sampling import MOST_POINTS, sample_note, sample_rows
-from kutna.charts.theme import COLOURS, DIGITS, GRADED, GREY, axis, chart, colour_bar, labels, legend, text
-from kutna.core.arrays import Floats, Ints
+from kutna.charts.theme import DIGITS, axis, chart, scene, text
 from kutna.core.result import Chart
 
-SYMBOLS = ("circle", "diamond", "square", "x", "cross", "circle-open", "diamond-open", "square-open")
-
-
-@dataclass(frozen=True)
-class Groups:
-    """A category for each row, as a place in `names`. Those in `muted`, such as noise, are drawn grey."""
-
-    title: str
-    names: Sequence[str]
-    codes: Ints
-    muted: Sequence[str] = ()
-
-    def colour(self, code: int) -> str:
-        return GREY if self.names[code] in self.muted else theme.colour(code)
-
-
-@dataclass(frozen=True)
-class Values:
-    """A number for each row."""
-
-    title: str
-    values: Floats
+_PANEL_GAP = 0.025
 
 
 def scatter(
@@ -55,33 +35,80 @@ def scatter(
     """A point for each row, or a sample with a note. `hover` names the rows. `over` holds traces to draw on top."""
     across, up = np.asarray(x), np.asarray(y)
     kept = sample_rows(len(up), most, colour.codes if isinstance(colour, Groups) else None, [across, up])
-    traces: list[dict[str, Any]] = []
-    for rows, style in _styles(kept, colour):
-        name = "%{text}<br>" if hover is not None else ""
-        tip = f"{name}{text(x_title)}: %{{x}}<br>{text(y_title)}: %{{y}}<extra>{style.get('name', '')}</extra>"
-        trace = {"type": "scatter", "mode": "markers", "x": across[rows], "y": up[rows], "hovertemplate": tip}
-        traces.append(trace | style | ({} if hover is None else {"text": [text(hover[row]) for row in rows.tolist()]}))
-    return chart(
+    if isinstance(colour, Groups):
+        colour = Groups(colour.title, colour.names, np.asarray(colour.codes)[kept], colour.muted)
+    elif colour is not None:
+        colour = Values(colour.title, np.asarray(colour.values)[kept], colour.options)
+    return points(
         title,
-        [*traces, *over],
-        height=440,
-        note=" ".join(filter(None, [note, sample_note(len(kept), len(up))])),
-        legend=legend(colour.title if isinstance(colour, Groups) else ""),
-        xaxis=axis(x_title, hoverformat=DIGITS, **(x_options or {})),
-        yaxis=axis(y_title, hoverformat=DIGITS, **(y_options or {})),
+        Values(x_title, across[kept], dict(x_options or {})),
+        Values(y_title, up[kept], dict(y_options or {})),
+        Look(colour, hover=None if hover is None else [hover[row] for row in kept.tolist()]),
+        " ".join(filter(None, [note, sample_note(len(kept), len(up))])),
+        over,
     )
 
 
-def _styles(kept: Ints, colour: Groups | Values | None) -> list[tuple[Ints, dict[str, Any]]]:
-    """The rows and look of each trace. Small groups come last, so that large ones do not cover them."""
-    marker = {"size": 8, "opacity": 0.8} if len(kept) <= 500 else {"size": 5, "opacity": 0.6}
-    if colour is None:
-        return [(kept, {"marker": marker | {"color": COLOURS[0]}})]
-    if isinstance(colour, Values):
-        graded = {"color": colour.values[kept], "colorscale": GRADED, "colorbar": colour_bar(colour.title)}
-        return [(kept, {"marker": marker | graded})]
-    styles = []
-    for code, name in enumerate(labels(colour.names)):
-        look = {"color": colour.colour(code), "symbol": SYMBOLS[code // len(COLOURS) % len(SYMBOLS)]}
-        styles.append((kept[colour.codes[kept] == code], {"name": name, "legendrank": code, "marker": marker | look}))
-    return sorted((style for style in styles if len(style[0])), key=lambda style: -len(style[0]))
+def points(title: str, x: Values, y: Values, look: Look, note: str = "", over: Sequence[dict[str, Any]] = ()) -> Chart:
+    """Every row that it is given."""
+    traces = [
+        {"type": "scatter", "x": x.values[rows], "y": y.values[rows]} | style
+        for rows, style in look.traces(np.arange(len(x.values)), _where(x=x, y=y))
+    ]
+    key = look.shape_key(type="scatter", x=[None], y=[None])
+    legend = look.legend | ({"showlegend": True} if any(t.get("showlegend", "name" in t) for t in over) else {})
+    return chart(title, [*traces, *key, *over], 440, note, xaxis=_axis(x), yaxis=_axis(y), **legend)
+
+
+def points_3d(title: str, x: Values, y: Values, z: Values, look: Look, note: str = "") -> Chart:
+    traces = [
+        {"type": "scatter3d", "x": x.values[rows], "y": y.values[rows], "z": z.values[rows]} | style
+        for rows, style in look.traces(np.arange(len(x.values)), _where(x=x, y=y, z=z), 0.9 if look.size else 0.5)
+    ]
+    key = look.shape_key(type="scatter3d", x=[None], y=[None], z=[None])
+    space = scene(_axis(x), _axis(y), _axis(z), aspectmode="cube")
+    return chart(title, [*traces, *key], 540, note, scene=space, **look.legend)
+
+
+def point_matrix(title: str, columns: Sequence[Values], look: Look, note: str = "") -> Chart:
+    """A panel for each pair of columns, in a lower triangle whose panels share their axes. It needs no WebGL."""
+    sides = len(columns) - 1
+    traces: list[dict[str, Any]] = []
+    for across, up in combinations(range(len(columns)), 2):
+        x, y = columns[across], columns[up]
+        for rows, style in look.traces(np.arange(len(x.values)), _where(x=x, y=y), 0.65):
+            trace: dict[str, Any] = style | {"type": "scatter", "x": x.values[rows], "y": y.values[rows]}
+            trace |= {"xaxis": f"x{across + 1}", "yaxis": f"y{up}", "legendgroup": style.get("name", "")}
+            if up > 1:
+                trace |= {"showlegend": False, "marker": trace["marker"] | {"showscale": False}}
+            traces.append({key: value for key, value in trace.items() if key != "legendgrouptitle"})
+    layout = look.legend
+    layout["legend"] |= {
+        "groupclick": "togglegroup",
+        "tracegroupgap": 0,
+        "x": 1,
+        "xanchor": "right" if sides > 1 else "left",
+    }
+    if isinstance(look.colour, Groups):
+        layout["legend"]["title"]["text"] = text(look.colour.title, 24)
+    for place in range(sides):
+        start, end = place / sides, (place + 1) / sides - _PANEL_GAP
+        layout[f"xaxis{place + 1}"] = _panel_axis(columns[place], sides, domain=[start, end], anchor=f"y{sides}")
+        layout[f"yaxis{sides - place}"] = _panel_axis(columns[sides - place], sides, domain=[start, end], anchor="x")
+    return chart(title, traces, max(420, 180 + 115 * sides), note, **layout)
+
+
+def _axis(column: Values) -> dict[str, Any]:
+    digits = {} if column.values.dtype.kind == "M" else {"hoverformat": DIGITS}
+    return axis(column.title, **digits | (column.options or {}))
+
+
+def _panel_axis(column: Values, panels: int, **place: Any) -> dict[str, Any]:
+    title = {"text": text(column.title, max(12, 70 // panels)), "standoff": 6, "font": {"size": 12}}
+    return _axis(column) | {"title": title, "nticks": 5, "tickfont": {"size": 11}} | place
+
+
+def _where(**columns: Values) -> str:
+    """The lines of a hover label that give a point's place. A category's place means nothing, so it is left out."""
+    shown = {key: column for key, column in columns.items() if "ticktext" not in (column.options or {})}
+    return "<br>".join(f"{text(column.title)}: %{{{key}}}" for key, column in shown.items())

@@ -11,6 +11,11 @@ _EXTREMES = 10
 _FEWEST_OF_A_GROUP = 50
 
 
+def generator(seed: int, use: int = 0) -> np.random.Generator:
+    """A stream of its own. That of `seed` alone may have made the data, and a sample would then follow the values."""
+    return np.random.default_rng([seed, use, *b"chart"])
+
+
 def sample_rows(
     rows: int, most: int = MOST_POINTS, groups: Ints | None = None, axes: Sequence[Floats] = (), seed: int = 0
 ) -> Ints:
@@ -21,7 +26,7 @@ def sample_rows(
     if rows <= most:
         return np.arange(rows)
     # The rows with the lowest draws are kept, so a row is favoured by lowering its draw.
-    draws = np.random.default_rng(seed).random(rows)
+    draws = generator(seed).random(rows)
     if groups is not None:
         sizes = np.bincount(groups)
         quota = max(1, min(_FEWEST_OF_A_GROUP, most // (2 * int(np.count_nonzero(sizes)))))

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from kutna.charts.sampling import generator
 from kutna.charts.theme import COLOURS, GREY, SEQUENTIAL, axis, chart, text
 from kutna.core.arrays import Floats
 from kutna.core.result import Chart
@@ -46,7 +47,7 @@ def residuals(predicted: Floats, actual: Floats, label: str) -> Chart:
     title = "Errors, which should scatter evenly around zero"
     if len(actual) > _MOST_POINTS:
         title += f" (a sample of {_MOST_POINTS:,} of {len(actual):,} rows)"
-        shown = np.random.default_rng(0).choice(len(actual), _MOST_POINTS, replace=False)
+        shown = generator(0).choice(len(actual), _MOST_POINTS, replace=False)
         predicted, actual = predicted[shown], actual[shown]
     points = {
         "type": "scatter",

@@ -9,8 +9,11 @@ from typing import Any
 from kutna.core.plain import plain
 from kutna.core.result import Chart
 
-# Okabe and Ito's palette, which people with any common colour blindness can tell apart.
-COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#F0E442", "#444444")
+# From the palettes of Okabe and Ito and of Paul Tol, which are made for people with any common colour blindness.
+COLOURS = (
+    *("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9"),
+    *("#332288", "#999933", "#882255", "#444444", "#F0E442", "#44AA99"),
+)
 GREY = "#9AA3AD"
 INK = "#1F2933"
 MUTED = "#616E7C"
@@ -18,13 +21,26 @@ SEQUENTIAL = [[0, "#F3F8FC"], [1, COLOURS[0]]]
 DIVERGING = [[0, COLOURS[3]], [0.5, "#F8F8F6"], [1, COLOURS[0]]]
 # For points and lines, which would vanish in the pale end of `SEQUENTIAL`.
 GRADED = "Viridis"
+# Keeps a label legible on top of lines.
+HALO = "1px 1px 1px white, -1px -1px 1px white, 1px -1px 1px white, -1px 1px 1px white"
 FONT = "system-ui, -apple-system, 'Segoe UI', Roboto, 'Helvetica Neue', Arial, sans-serif"
-# A number in a hover label. Unlike `r`, `g` keeps a number near 1e9 or 1e-20 short.
-DIGITS = ",.6~g"
+# A number in a hover label. Unlike `r`, `g` keeps a number such as 1e-20 short.
+DIGITS = ",.7~g"
+OTHER, MISSING = "(other)", "(missing)"
 
 
 def colour(index: int) -> str:
     return COLOURS[index % len(COLOURS)]
+
+
+def colour_of(index: int, name: object) -> str:
+    """The colour of a category: grey for what is left over."""
+    return GREY if name in (OTHER, MISSING) else colour(index)
+
+
+def faded(shade: str, opacity: float) -> str:
+    red, green, blue = bytes.fromhex(shade[1:])
+    return f"rgba({red},{green},{blue},{opacity})"
 
 
 def text(value: object, width: int | None = None) -> str:
@@ -36,9 +52,9 @@ def text(value: object, width: int | None = None) -> str:
 def labels(names: Iterable[object], longest: int = 28) -> list[str]:
     """Names for a category axis or a legend: escaped, cut short, and still distinct, as Plotly merges equal ones."""
     seen: Counter[str] = Counter()
-    distinct = []
+    distinct, tail = [], longest // 4
     for name in map(str, names):
-        short = name if len(name) <= longest else f"{name[: longest - 9]}…{name[-8:]}"
+        short = name if len(name) <= longest else f"{name[: longest - tail - 1]}…{name[-tail:]}"
         distinct.append(text(short or " ") + "\N{ZERO WIDTH SPACE}" * seen[short])
         seen[short] += 1
     return distinct
@@ -59,6 +75,25 @@ def colour_bar(title: str, **options: Any) -> dict[str, Any]:
 
 def category_axis(title: str, **options: Any) -> dict[str, Any]:
     return axis(title, type="category", showgrid=False, ticks="", ticklabelstandoff=4) | options
+
+
+def scene(x: dict[str, Any], y: dict[str, Any], z: dict[str, Any], **options: Any) -> dict[str, Any]:
+    """A 3-D scene from three ordinary axes."""
+
+    def upright(flat: dict[str, Any]) -> dict[str, Any]:
+        kept = {key: value for key, value in flat.items() if key not in ("automargin", "ticklabelstandoff")}
+        wall = {"showgrid": True, "gridcolor": "#D5DBE1", "showbackground": True, "backgroundcolor": "#F7F9FB"}
+        ticks = {"ticktext": list(map(_for_webgl, flat["ticktext"]))} if "ticktext" in flat else {}
+        title = {"text": _for_webgl(flat["title"]["text"]), "font": {"size": 13}}
+        return kept | wall | ticks | {"title": title, "tickfont": {"size": 11}}
+
+    camera = {"eye": {"x": 1.25, "y": -1.55, "z": 0.75}, "center": {"x": 0, "y": 0, "z": -0.18}}
+    return {"xaxis": upright(x), "yaxis": upright(y), "zaxis": upright(z), "camera": camera} | options
+
+
+def _for_webgl(escaped: str) -> str:
+    """Text in a scene knows tags but no entities, so there a tag is broken by an invisible character."""
+    return "<br>".join(html.unescape(line).replace("<", "<\N{ZERO WIDTH SPACE}") for line in escaped.split("<br>"))
 
 
 def axis(title: str, **options: Any) -> dict[str, Any]:
