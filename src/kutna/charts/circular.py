@@ -7,7 +7,7 @@ import numpy as np
 
 from kutna.charts.bars import Series, named_series
 from kutna.charts.look import Look, Values
-from kutna.charts.theme import DIGITS, MUTED, chart, colour_of, faded, labels, legend, text
+from kutna.charts.theme import DIGITS, HALO, chart, colour_of, faded, labels, legend, text
 from kutna.core.arrays import Floats
 from kutna.core.result import Chart
 from kutna.core.words import number, percent
@@ -61,7 +61,7 @@ def spokes(
         outline = {"theta": [*ticks, ticks[0]], "r": [*radii, radii[0]], "line": {"color": colour}}
         traces.append(trace | {"type": "scatterpolar", "mode": "lines+markers"} | outline | fill)
     around = {"type": "category", "categoryarray": ticks}
-    outward = {"tickformat": ".0%", "hoverformat": ".0%", "range": [0, 1]} if shares else {}
+    outward = {"tickformat": ".0%", "hoverformat": ".0%", "range": [0, 1.08]} if shares else {}
     return _polar(title, traces, measure, around, outward, note, legend=legend(legend_title, itemsizing="trace"))
 
 
@@ -89,7 +89,7 @@ def _polar(
     **layout: Any,
 ) -> Chart:
     grid = {"gridcolor": "#E1E6EB", "linecolor": "#CBD2D9", "ticks": ""}
-    scale = {"angle": 90, "tickangle": 90, "nticks": 6, "showline": False, "tickfont": {"size": 11, "color": MUTED}}
+    scale = {"angle": 90, "tickangle": 90, "nticks": 6, "showline": False, "tickfont": {"size": 11, "shadow": HALO}}
     polar = {
         "bgcolor": "white",
         "domain": {"x": [0.2, 0.8], "y": [0.05, 0.94]},

@@ -6,7 +6,7 @@ import numpy as np
 
 from kutna.charts.points import scatter
 from kutna.charts.sampling import MOST_POINTS, sample_note, sample_rows
-from kutna.charts.theme import COLOURS, chart, text
+from kutna.charts.theme import COLOURS, axis, chart, scene
 from kutna.core.arrays import Floats
 from kutna.core.result import Chart
 
@@ -37,6 +37,6 @@ def fitted_plane(x: Floats, y: Floats, names: Sequence[str], label: str, constan
         "showscale": False,
         "opacity": 0.55,
     }
-    scene = {f"{side}axis": {"title": {"text": text(name)}} for side, name in zip("xyz", [*names, label], strict=True)}
+    space = scene(axis(names[0]), axis(names[1]), axis(label), aspectmode="cube")
     note = sample_note(len(kept), len(y))
-    return chart(f"The fitted plane for {label}", [points, plane], height=540, note=note, scene=scene)
+    return chart(f"The fitted plane for {label}", [points, plane], height=540, note=note, scene=space)

@@ -83,9 +83,7 @@ def _rail_ticks(rails: Sequence[Rail]) -> dict[str, Any]:
         "x": [place for place, _, _ in ticks],
         "y": [height for _, height, _ in ticks],
         "text": [labels([name], 18)[0] for _, _, name in ticks],
-        "textposition": [
-            {0.0: "bottom center", 1.0: "top center"}.get(height, "middle right") for _, height, _ in ticks
-        ],
+        "textposition": [_BEYOND_THE_ENDS.get(height, "middle right") for _, height, _ in ticks],
         "textfont": {"size": 11, "color": INK, "shadow": HALO},
         "marker": {"color": INK, "size": 4},
         "cliponaxis": False,

@@ -150,5 +150,5 @@ def _ordered(cells: Cells, rows: Rows, order: Order) -> Cells:
 def _as_shares(cells: Cells) -> Cells:
     totals = np.nansum(cells.matrix, axis=0)
     series = {name: values / np.where(totals > 0, totals, 1) for name, values in cells.series.items()}
-    measure = "Share of rows" if cells.measure == "Rows" else f"Share of {cells.measure.replace('Total ', 'total ', 1)}"
+    measure = "Share of rows" if cells.measure == "Rows" else f"Share of {cells.measure.removeprefix('Sum of ')}"
     return replace(cells, series=series, measure=measure, subject=f"{cells.subject}, as shares")

@@ -16,7 +16,7 @@ from kutna.plots.rows import Rows, frame_of
 from kutna.stats.weighted import quantile
 
 Aggregate = Literal["mean", "sum", "median", "min", "max", "count"]
-_WORDS = {"mean": "Mean", "sum": "Total", "median": "Median", "min": "Lowest", "max": "Highest", "count": "Count of"}
+_WORDS = {"mean": "Mean", "sum": "Sum of", "median": "Median", "min": "Lowest", "max": "Highest", "count": "Count of"}
 
 
 def aggregated(cells: Ints, size: int, values: Floats | None, weights: Floats | None, how: Aggregate) -> Floats:

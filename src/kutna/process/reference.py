@@ -13,7 +13,7 @@ FAMILIES = {
     "sources": "Reading",
     "prepare": "Preparation",
     "stats": "Statistics and distances",
-    "charts": "Charts",
+    "plots": "Charts",
     "learn": "Learners",
     "validate": "Validation",
     "cluster": "Clustering",
