@@ -30,11 +30,19 @@ from .plots.scatter import plot_scatter_matrix as plot_scatter_matrix
 from .prepare.columns import select as select
 from .prepare.columns import set_role as set_role
 from .prepare.dates import date_parts as date_parts
+from .prepare.dependent import drop_dependent as drop_dependent
 from .prepare.derive import derive as derive
 from .prepare.derive import filter as filter
+from .prepare.detrend import detrend as detrend
+from .prepare.discretize import discretize as discretize
 from .prepare.encode import encode as encode
+from .prepare.expand import expand as expand
+from .prepare.expand import pool_blocks as pool_blocks
 from .prepare.missing import replace_missing as replace_missing
 from .prepare.normalize import normalize as normalize
+from .prepare.outliers import detect_outliers as detect_outliers
+from .prepare.outliers import remove_outliers as remove_outliers
+from .prepare.pca import pca as pca
 from .prepare.rank import rank_features as rank_features
 from .prepare.rank import select_features as select_features
 from .prepare.recode import declare_missing as declare_missing
@@ -44,6 +52,7 @@ from .prepare.rows import drop_duplicates as drop_duplicates
 from .prepare.rows import shuffle as shuffle
 from .prepare.rows import sort as sort
 from .prepare.sample import sample as sample
+from .prepare.tsne import tsne as tsne
 from .prepare.useless import drop_useless as drop_useless
 from .process.runner import run as run
 from .process.schema import process_schema as process_schema

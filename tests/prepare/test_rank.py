@@ -10,7 +10,7 @@ import kutna as kt
 
 METHODS = ["information_gain", "gain_ratio", "gini", "chi_square", "correlation"]
 CONTRACT = {
-    "rank_features": [lambda t, m=method: kt.rank_features(t, method=m) for method in METHODS],
+    "rank_features": [lambda t, m=method: kt.rank_features(t, method=m) for method in (*METHODS, "relief")],
     "select_features": lambda t: kt.select_features(t, k=3),
 }
 
@@ -111,3 +111,40 @@ def test_bad_input():
         kt.select_features(kt.read("sample:golf"), columns="wnd")
     with pytest.raises(kt.KutnaError, match="'play' is the label"):
         kt.rank_features(kt.read("sample:golf"), columns=["wind", "play"])
+
+
+def test_selection_on_random_labels_scores_at_chance():
+    random = np.random.default_rng(0)
+    noise = pl.from_numpy(random.normal(size=(100, 2000))).with_columns(y=random.permutation(100) < 50)
+    chosen = kt.select_features(kt.read(noise, label="y"), k=20)
+    honest, leaky = (kt.cross_validate(kt.logistic_regression(t), folds=5) for t in (chosen, chosen.frozen()))
+    assert honest.metrics["accuracy"] == pytest.approx(0.5, abs=0.13)
+    assert leaky.metrics["accuracy"] > 0.7
+
+
+def relief_by_brute_force(x, y, k):
+    x = x / np.ptp(x, axis=0)
+    shares, total = np.bincount(y) / len(y), np.zeros(x.shape[1])
+    for row in range(len(y)):
+        differences = np.abs(x - x[row])
+        for code, share in enumerate(shares):
+            near = [other for other in np.argsort(differences.sum(axis=1)) if other != row and y[other] == code][:k]
+            total += differences[near].mean(axis=0) * (-1 if code == y[row] else share / (1 - shares[y[row]]))
+    return total / len(y)
+
+
+def test_relief_equals_its_definition():
+    random = np.random.default_rng(0)
+    x, y = random.normal(size=(60, 3)), random.choice(3, 60, p=[0.6, 0.33, 0.07])
+    found = weights(table(a=x[:, 0], b=x[:, 1], c=x[:, 2], y=y.astype(str), label="y"), method="relief", neighbors=5)
+    assert [found[name] for name in "abc"] == pytest.approx(relief_by_brute_force(x, y, 5))
+
+
+@pytest.mark.parametrize("numeric", [False, True])
+def test_relief_finds_columns_that_matter_only_together(numeric):
+    random = np.random.default_rng(0)
+    values = random.normal(size=(400, 6))
+    y = (values[:, 1] > 0) ^ (values[:, 4] > 0)
+    frame = pl.from_numpy(np.where(random.random(values.shape) < 0.05, np.nan, values))
+    rows = kt.read(frame.with_columns(y=y + random.normal(0, 0.1, 400) if numeric else y), label="y")
+    assert set(kt.select_features(rows, k=2, method="relief").metrics["kept"]) == {"column_1", "column_4"}

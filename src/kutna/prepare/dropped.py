@@ -1,5 +1,6 @@
 """The state of every step that learns which columns to leave out."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import polars as pl
@@ -7,6 +8,9 @@ import polars as pl
 from kutna.core.result import Result
 from kutna.core.state import State
 from kutna.core.table import Table
+from kutna.core.words import count, quoted
+
+_MOST_SENTENCES = 10
 
 
 @dataclass(frozen=True)
@@ -15,6 +19,17 @@ class Dropped(State):
 
     reasons: dict[str, str]
     notes: tuple[str, ...]
+
+    @classmethod
+    def because(cls, reasons: dict[str, str], otherwise: str, notes: Iterable[str] = ()) -> "Dropped":
+        """With a sentence for each reason, or `otherwise` if there is none."""
+        by_reason: dict[str, list[str]] = {}
+        for name, reason in reasons.items():
+            by_reason.setdefault(reason, []).append(name)
+        sentences = [f"Dropped {quoted(names)}: {reason}." for reason, names in by_reason.items()]
+        if len(sentences) > _MOST_SENTENCES:
+            sentences = [f"Dropped {count(len(reasons), 'column')}: {quoted(reasons)}."]
+        return cls(reasons, (*(sentences or [otherwise]), *notes))
 
     def transform(self, table: Table) -> Table:
         return table.drop(self.reasons)

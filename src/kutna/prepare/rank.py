@@ -18,16 +18,17 @@ from kutna.core.operator import result_operator, table_operator
 from kutna.core.parallel import blocks, parallel_map
 from kutna.core.predictor import Labelled
 from kutna.core.result import Chart, Result
-from kutna.core.settings import Count
+from kutna.core.settings import Count, Seed
 from kutna.core.state import State
 from kutna.core.table import Table
 from kutna.core.words import count, listed, number, quoted
 from kutna.prepare import relevance
 from kutna.prepare.bins import equal_shares
 from kutna.prepare.relevance import Counts
+from kutna.prepare.relief import relief
 from kutna.prepare.useless import id_reason, without_copies
 
-Method = Literal["information_gain", "gain_ratio", "gini", "chi_square", "correlation"]
+Method = Literal["information_gain", "gain_ratio", "gini", "chi_square", "correlation", "relief"]
 Bins = Annotated[int, Ge(2), Le(1000)]
 
 _MEASURES = {
@@ -44,7 +45,13 @@ _CELLS_A_BATCH = 100_000
 
 @result_operator
 def rank_features(
-    table: Table, columns: Columns | None = None, *, method: Method = "information_gain", bins: Bins | None = None
+    table: Table,
+    columns: Columns | None = None,
+    *,
+    method: Method = "information_gain",
+    bins: Bins | None = None,
+    neighbors: Count = 10,
+    seed: Seed = 0,
 ) -> Result:
     """Rank the columns by how much each says about the label.
 
@@ -59,16 +66,20 @@ def rank_features(
         method: `information_gain` is the fall in the label's entropy, in bits. `gain_ratio` divides that by the
             column's own entropy, so it does not favour columns with many values. `gini` is the fall in Gini impurity.
             `chi_square` is Pearson's statistic. `correlation` is the size of Pearson's r between numbers, the
-            correlation ratio between a number and a category, and Cramér's V between categories.
+            correlation ratio between a number and a category, and Cramér's V between categories. `relief` compares
+            up to 500 rows with their nearest neighbours, and is the one method that finds columns which matter only
+            together. There a weight scales a row's part, and a gap differs by the column's usual amount.
         bins: How many intervals a number is cut into; one with no more values than this is not cut. By default, the
             cube root of the number of rows, from 3 to 10.
+        neighbors: How many near rows of each class `relief` compares a row with.
+        seed: Fixes the rows that `relief` samples.
 
     Examples:
         >>> best = kt.rank_features(kt.read("sample:golf"), columns="nominal").frame.row(0)
         >>> best[0], round(best[1], 3)
         ('outlook', 0.247)
     """
-    ranked = _rank(table, columns, method, bins)
+    ranked = _rank(table, columns, method, bins, neighbors, seed)
     frame = pl.DataFrame({"column": ranked.columns, "weight": ranked.weights})
     findings = [ranked.headline(table.label()), *ranked.notes]
     if ids := _category_ids(table, ranked.columns):
@@ -123,6 +134,8 @@ def select_features(
     method: Method = "information_gain",
     min_weight: float | None = None,
     bins: Bins | None = None,
+    neighbors: Count = 10,
+    seed: Seed = 0,
 ) -> Ranked:
     """Keep the k columns that say most about the label.
 
@@ -137,12 +150,14 @@ def select_features(
         method: What they are ranked by, as in `rank_features`.
         min_weight: Keep only columns with at least this weight.
         bins: How many intervals a number is cut into, as in `rank_features`.
+        neighbors: How many near rows of each class `relief` compares a row with.
+        seed: Fixes the rows that `relief` samples.
 
     Examples:
         >>> kt.select_features(kt.read("sample:iris"), k=2).frame.columns
         ['petal_length', 'petal_width', 'species']
     """
-    ranked = _rank(table, columns, method, bins)
+    ranked = _rank(table, columns, method, bins, neighbors, seed)
     ids = _category_ids(table, ranked.columns)
     strong = ranked.columns[: None if min_weight is None else np.count_nonzero(ranked.weights >= min_weight)]
     kept = tuple(name for name in strong if name not in ids)[:k]
@@ -150,7 +165,7 @@ def select_features(
     return Ranked(method, ranked.columns, ranked.weights, (*ranked.notes, *passed_over), kept)
 
 
-def _rank(table: Table, columns: Columns | None, method: Method, bins: int | None) -> Ranked:
+def _rank(table: Table, columns: Columns | None, method: Method, bins: int | None, neighbors: int, seed: int) -> Ranked:
     rows = Labelled.of(table)
     features = Features.of(rows.table, None if columns is None else table.pick(columns, USABLE))
     if rows.target.name in features.names:
@@ -160,6 +175,8 @@ def _rank(table: Table, columns: Columns | None, method: Method, bins: int | Non
     notes = [*features.notes, *rows.target.notes]
     if method == "correlation":
         weights = _correlations(rows, features)
+    elif method == "relief":
+        weights = relief(rows, features, neighbors, seed)
     else:
         weights = _from_counts(rows, features, method, bins)
         if not rows.target.classes or any(feature.type not in CATEGORICAL for feature in features.each):

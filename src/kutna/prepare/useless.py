@@ -11,7 +11,7 @@ from kutna.core.operator import table_operator
 from kutna.core.parallel import map_columns
 from kutna.core.settings import Share
 from kutna.core.table import Table
-from kutna.core.words import cell, count, percent, quoted
+from kutna.core.words import cell, percent
 from kutna.prepare.dropped import Dropped
 
 # "Every row" allows for a few gaps and repeated rows.
@@ -53,15 +53,7 @@ def drop_useless(
 
     verdicts = zip(names, map_columns(judge, names, len(rows)), strict=True)
     reasons = {name: reason for name, reason in verdicts if reason}
-    by_reason: dict[str, list[str]] = {}
-    for name, reason in reasons.items():
-        by_reason.setdefault(reason, []).append(name)
-    notes = [f"Dropped {quoted(alike)}: {reason}." for reason, alike in by_reason.items()]
-    if len(notes) > 10:
-        notes = [f"Dropped {count(len(reasons), 'column')}: {quoted(reasons)}."]
-    return Dropped(
-        reasons, tuple(notes) or (f"No column is {'constant, empty or like an id' if ids else 'constant or empty'}.",)
-    )
+    return Dropped.because(reasons, f"No column is {'constant, empty or like an id' if ids else 'constant or empty'}.")
 
 
 def without_copies(table: Table) -> Table:

@@ -16,7 +16,7 @@ from kutna.core.columns import NUMERIC
 from kutna.core.errors import KutnaError
 from kutna.core.features import Feature
 from kutna.core.memory import require_memory
-from kutna.core.parallel import blocks, parallel_map, threads
+from kutna.core.parallel import blocks, map_columns, parallel_map, threads
 from kutna.core.table import Table
 from kutna.core.words import quoted
 from kutna.stats.weighted import mean
@@ -123,15 +123,22 @@ def table_gram(table: Table, features: Sequence[Feature]) -> tuple[Gram, list[st
         whole = gram(reader(table, features), *shape, weights)
         if np.isfinite(whole.products).all():
             return whole, []
-    fills, gappy = zip(*parallel_map(lambda feature: _fill(feature.values(table), weights), features), strict=True)
-    whole = gram(reader(table, features, np.array(fills)), *shape, weights)
+    means, gappy = column_means(table, features)
+    whole = gram(reader(table, features, means), *shape, weights)
     if huge := [
         f.name for f, square in zip(features, whole.products.diagonal(), strict=True) if not np.isfinite(square)
     ]:
         raise KutnaError(
             f"The values of {quoted(huge)} are too large to square. Rescale them, or declare them missing."
         )
-    return whole, [feature.name for feature, has_gaps in zip(features, gappy, strict=True) if has_gaps]
+    return whole, gappy
+
+
+def column_means(table: Table, features: Sequence[Feature]) -> tuple[Floats, list[str]]:
+    """The weighted mean of each column's known values, and the names of the columns that have gaps."""
+    weights = table.weights()
+    means, gappy = zip(*map_columns(lambda f: _fill(f.values(table), weights), features, len(table)), strict=True)
+    return np.array(means), [feature.name for feature, has_gaps in zip(features, gappy, strict=True) if has_gaps]
 
 
 def _fill(values: Floats, weights: Floats | None) -> tuple[float, bool]:

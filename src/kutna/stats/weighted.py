@@ -31,6 +31,17 @@ def variance(values: Floats, weights: Floats | None = None, sample: bool = True)
     return spread * total / (total - 1) if sample and total > 1 else spread
 
 
+def centre_and_deviation(values: Floats, weights: Floats | None = None, sample: bool = True) -> tuple[float, float]:
+    """The mean and the standard deviation, which for a constant are exactly its value and zero."""
+    least, most = float(values.min()), float(values.max())
+    if least == most:
+        return least, 0.0
+    # In units of the range, squares neither overflow nor vanish.
+    unit = most / 2 - least / 2
+    scaled = (values - least) / unit
+    return least + unit * mean(scaled, weights), unit * variance(scaled, weights, sample) ** 0.5
+
+
 def quantile(values: Floats, levels: Sequence[float], weights: Floats | None = None) -> Floats:
     """Linear interpolation between the order statistics."""
     if weights is None:
