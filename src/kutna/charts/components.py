@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from kutna.charts.points import Groups, Values, scatter
+from kutna.charts.look import Groups, Values
+from kutna.charts.points import scatter
 from kutna.charts.theme import COLOURS, INK, axis, chart, labels, legend
 from kutna.core.arrays import Floats
 from kutna.core.result import Chart

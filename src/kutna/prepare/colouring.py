@@ -1,19 +1,19 @@
 """What to colour the rows of a map by."""
 
-import numpy as np
-
-from kutna.charts.points import Groups, Values
+from kutna.charts.look import Groups, Values
 from kutna.core.columns import CATEGORICAL, NUMERIC
-from kutna.core.features import Feature
+from kutna.core.features import as_floats
 from kutna.core.table import Table
+from kutna.plots.groups import grouped
+
+_MOST_COLOURS = 12
 
 
 def colouring(table: Table) -> Groups | Values | None:
-    name = table.with_role("cluster") or table.with_role("label")
+    cluster = table.with_role("cluster")
+    name = cluster or table.with_role("label")
     if name is None or table.columns[name].type not in (*NUMERIC, *CATEGORICAL):
         return None
-    feature = Feature.of(table, name)
-    if feature.type in NUMERIC:
-        return Values(name, feature.values(table))
-    codes = np.nan_to_num(feature.values(table), nan=len(feature.levels)).astype(np.intp)
-    return Groups(name, [*feature.levels, "(missing)"], codes, muted=["(missing)"])
+    if table.columns[name].type in NUMERIC and not cluster:
+        return Values(name, as_floats(table[name]))
+    return grouped(table[name], _MOST_COLOURS, None, "name")[0]

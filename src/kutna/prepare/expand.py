@@ -52,9 +52,7 @@ def expand(
     width = sum(math.comb(len(names) + (size - 1) * powers, size) if interactions else len(names) for size in sizes)
     remedy = "Choose fewer columns, lower the degree or leave out interactions"
     if width > MOST_TERMS:
-        raise KutnaError(
-            f"That would add {width:,} terms, and the limit is {MOST_TERMS:,}. {remedy}."
-        )
+        raise KutnaError(f"That would add {width:,} terms, and the limit is {MOST_TERMS:,}. {remedy}.")
     require_memory(8 * width * len(table), f"{width:,} terms of {len(table):,} rows", remedy)
     choose = combinations_with_replacement if powers else combinations
     taken, terms = set(table.columns), {}

@@ -16,7 +16,7 @@ from kutna.core.result import Result
 from kutna.core.state import State
 from kutna.core.table import Table, col
 from kutna.core.words import count, quoted
-from kutna.stats.weighted import known_values, mean, quantile, variance
+from kutna.stats.weighted import centre_and_deviation, known_values, mean, quantile
 
 Method = Literal["z_score", "min_max", "z_score_mad", "robust", "l2"]
 
@@ -88,7 +88,8 @@ def normalize(
     weights = table.weights()
 
     def measure(name: str) -> tuple[float, float]:
-        centre, spread = _centre_and_spread(*known_values(table[name], weights), method, divisor == "n-1")
+        quick = None if weights is not None else _in_one_pass(table[name], method, divisor == "n-1")
+        centre, spread = quick or _centre_and_spread(*known_values(table[name], weights), method, divisor == "n-1")
         return centre, spread / (high - low) if method == "min_max" else spread
 
     scales = map_columns(measure, names, len(table))
@@ -98,6 +99,16 @@ def normalize(
         spreads=tuple(spread for _, spread in scales),
         offset=low if method == "min_max" else 0.0,
     )
+
+
+def _in_one_pass(column: pl.Series, method: Method, sample: bool) -> tuple[float, float] | None:
+    """Polars' own figures, unless infinities, a constant or extreme sizes make them doubtful."""
+    if method not in ("z_score", "min_max") or column.dtype == pl.Float32:
+        return None
+    figures = (column.mean(), column.std(ddof=int(sample))) if method == "z_score" else (column.min(), column.max())
+    centre, other = np.array(figures, np.float64).tolist()
+    spread = other if method == "z_score" else other - centre
+    return (centre, spread) if max(1e-100, 1e-6 * abs(centre)) < spread < 1e100 else None
 
 
 def _centre_and_spread(values: Floats, weights: Floats | None, method: Method, sample: bool) -> tuple[float, float]:
@@ -110,10 +121,8 @@ def _centre_and_spread(values: Floats, weights: Floats | None, method: Method, s
     if method == "robust":
         first, median, third = quantile(values, [0.25, 0.5, 0.75], weights).tolist()
         return median, third - first or most - least
-    centre = mean(values, weights)
-    if method == "z_score_mad":
-        return centre, mean(np.abs(values - centre), weights)
-    return centre, variance(values, weights, sample) ** 0.5
+    centre, deviation = centre_and_deviation(values, weights, sample)
+    return centre, mean(np.abs(values - centre), weights) if method == "z_score_mad" else deviation
 
 
 def _unit_rows(table: Table, names: list[str]) -> Table:
