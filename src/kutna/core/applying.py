@@ -64,10 +64,10 @@ def _merged(model: Model, stages: list[Stage]) -> tuple[Transform, ...]:
         match = next((index for index in unmatched if own[index].is_same_step(theirs)), None)
         if match is not None:
             unmatched.remove(match)
-            # A lookup in another source is data, and new rows may bring their own.
-            is_lookup = bool(stage.sides) and not stage.learns
+            # A state that was not learned, such as a lookup in another source, is data: new rows may bring their own.
+            is_own = stage.state is not None and not stage.learns
             if match >= done:  # Otherwise it came in another order, and has already run.
-                steps += [*own[done:match], theirs if is_lookup else own[match]]
+                steps += [*own[done:match], theirs if is_own else own[match]]
                 done = match + 1
         elif stage.learns and (changed := [name for name in stage.written if name in needed]):
             raise KutnaError(

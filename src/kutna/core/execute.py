@@ -69,7 +69,8 @@ def advance(
 
     made = outcome.transform_training(table) if isinstance(outcome, State) else outcome
     if state is not None and describe:
-        made = made.described(state.summarise(table))
+        noted = Result() if made is table else made
+        made = made.described(state.summarise(table)).noting(*noted.findings, **noted.metrics)
     revisions = {column.revision for column in table.columns.values()}
     conditions = step.operator.conditions(table, step.settings)
     stage = replace(

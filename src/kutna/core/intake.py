@@ -157,7 +157,9 @@ class Intake(State):
         table = table.with_columns(
             changed, types={e.name: e.type for e in self.columns if e.type in ("nominal", "text")}
         )
-        return table.keep(e.name for e in self.columns).with_roles({e.name: e.role for e in self.columns})
+        table = table.keep(e.name for e in self.columns).with_roles({e.name: e.role for e in self.columns})
+        table.taken_in = table.keep(table.columns)
+        return table
 
     def surprises(self, table: Table) -> list[str]:
         found = self._found(table)

@@ -12,7 +12,7 @@ import polars as pl
 from kutna.core.columns import Column
 from kutna.core.errors import located
 from kutna.core.kinds import Kind
-from kutna.core.lineage import Stage
+from kutna.core.lineage import Stage, lineage_of
 from kutna.core.plain import plain
 from kutna.core.predictor import PREDICTION, Predictor
 from kutna.core.state import State, Stored
@@ -104,7 +104,7 @@ def label_changes(stages: Sequence[Stage], label: Column | None) -> tuple[dict[S
         for name, column in stage.written.items():
             if column.origin not in sources:
                 continue
-            state = stage.state if stage.learns else None
+            state = stage.state if stage.learns and not _passes_on(stage, column) else None
             in_place = state is not None and column.origin == label.origin and label.origin in column.made_from
             if state and in_place and (state.only_fills_gaps or (undoable and _inverts(state, name))):
                 spared[stage] = name
@@ -113,6 +113,16 @@ def label_changes(stages: Sequence[Stage], label: Column | None) -> tuple[dict[S
                 lasting.append(stage)
             sources, undoable = sources | column.made_from, False
     return spared, lasting
+
+
+def _passes_on(stage: Stage, column: Column) -> bool:
+    """Whether the column comes from a branch of the same rows, where no learned step changed it."""
+    return any(
+        theirs.roots == column.roots and not any(label_changes(lineage_of(side).stages, theirs))
+        for side in stage.sides
+        if isinstance(side, Table)
+        for theirs in side.columns.values()
+    )
 
 
 def _inverts(state: State, name: str) -> bool:

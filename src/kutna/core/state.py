@@ -13,7 +13,8 @@ class Stored:
     """A frozen dataclass that a model file can hold.
 
     Its fields are JSON values, dates, tuples, arrays, frames or other `Stored` objects. The class and field names
-    are part of the file format, so a released one changes only with a migration.
+    are part of the file format, so a released one changes only with a migration. A field whose name starts with an
+    underscore is for training only: it is not saved, and needs a default.
     """
 
     by_name: ClassVar[dict[str, type[Stored]]] = {}
@@ -34,7 +35,7 @@ class State(Stored):
         raise NotImplementedError
 
     def transform_training(self, table: Table) -> Table:
-        """Apply it to the rows it was learned from, for a step that treats those differently."""
+        """Apply it to the rows it was learned from, for a step that treats those differently or notes what it did."""
         return self.transform(table)
 
     def invert(self, column: str, values: Floats, rows: Table) -> Floats | None:

@@ -41,6 +41,8 @@ class Table(Result):
 
     raw: Raw | None = None
     lineage: Lineage | None = None
+    # Inside a model, the rows as its intake made them fit. They stand in for the raw rows there.
+    taken_in: Table | None = None
     # Settings that a source guessed, to be written into its step.
     guesses: Mapping[str, Any] = MappingProxyType({})
 
@@ -151,6 +153,8 @@ class Table(Result):
     def raw_rows(self) -> Table:
         """These rows as they were at the source or the last reshape."""
         assert self.raw is not None
+        if self.taken_in is not None and self.positions.equals(self.taken_in.positions):
+            return self.taken_in
         if self.positions.has_nulls():
             raise KutnaError("The table holds synthetic rows, which have no raw form. Use the table above that step.")
         whole = self.raw.table
@@ -250,7 +254,7 @@ class Table(Result):
 
     def _derived(self, data: pl.DataFrame, columns: Mapping[str, Column]) -> Table:
         table = Table(data, known=columns)
-        table.raw = self.raw
+        table.raw, table.taken_in = self.raw, self.taken_in
         return table
 
     def _with_step(self, step: Step) -> Self:

@@ -100,7 +100,8 @@ def _encode(value: Any, archive: zipfile.ZipFile) -> Any:
     """JSON, where each object has one key that says what it stands for. Arrays and tables go into the archive."""
     match value:
         case Stored() if dataclasses.is_dataclass(value):
-            fields = {field.name: _encode(getattr(value, field.name), archive) for field in dataclasses.fields(value)}
+            names = [field.name for field in dataclasses.fields(value) if not field.name.startswith("_")]
+            fields = {name: _encode(getattr(value, name), archive) for name in names}
             return {"object": [type(value).__name__, fields]}
         case np.ndarray():
             content = io.BytesIO()
