@@ -27,6 +27,14 @@ from .plots.polar import plot_polar as plot_polar
 from .plots.scatter import plot_scatter as plot_scatter
 from .plots.scatter import plot_scatter_3d as plot_scatter_3d
 from .plots.scatter import plot_scatter_matrix as plot_scatter_matrix
+from .prepare.aggregate import aggregate as aggregate
+from .prepare.aggregate import pivot as pivot
+from .prepare.aggregate import unpivot as unpivot
+from .prepare.append import append as append
+from .prepare.balance import balance as balance
+from .prepare.columns import add_id as add_id
+from .prepare.columns import rename as rename
+from .prepare.columns import reorder as reorder
 from .prepare.columns import select as select
 from .prepare.columns import set_role as set_role
 from .prepare.dates import date_parts as date_parts
@@ -38,6 +46,8 @@ from .prepare.discretize import discretize as discretize
 from .prepare.encode import encode as encode
 from .prepare.expand import expand as expand
 from .prepare.expand import pool_blocks as pool_blocks
+from .prepare.join import join as join
+from .prepare.lag import lag as lag
 from .prepare.missing import replace_missing as replace_missing
 from .prepare.normalize import normalize as normalize
 from .prepare.outliers import detect_outliers as detect_outliers
@@ -53,6 +63,7 @@ from .prepare.rows import shuffle as shuffle
 from .prepare.rows import sort as sort
 from .prepare.sample import sample as sample
 from .prepare.tsne import tsne as tsne
+from .prepare.split_column import split_column as split_column
 from .prepare.useless import drop_useless as drop_useless
 from .process.runner import run as run
 from .process.schema import process_schema as process_schema

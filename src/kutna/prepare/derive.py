@@ -33,6 +33,10 @@ class Formulas(State):
             table = _with_formula(table, name, formula, self.learned.get(name, {}))
         return table
 
+    def transform_training(self, table: Table) -> Table:
+        made = self.transform(table)
+        return made.noting(*_new_gaps(table, made, self.formulas))
+
     def summarise(self, training: Table | None) -> Result:
         assert training is not None
         calls = dict.fromkeys(call.node.text for text in self.formulas.values() for call in summaries(parse(text)))
@@ -64,8 +68,7 @@ def derive(table: Table, formulas: Annotated[dict[str, str], MinLen(1)]) -> Tabl
         [5.0, 12.0]
     """
     if not _looks_at_other_rows(formulas.values()):
-        made = Formulas(formulas, {}).transform(table)
-        return made.noting(*_new_gaps(table, made, formulas))
+        return Formulas(formulas, {}).transform_training(table)
     learned = {}
     for index, (name, formula) in enumerate(formulas.items(), 1):
         learned[name] = learn(parse(formula), table)

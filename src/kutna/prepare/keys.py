@@ -4,15 +4,13 @@ import polars as pl
 
 from kutna.core.columns import type_of
 from kutna.core.errors import KutnaError
-from kutna.prepare.formula.values import as_moment, as_number, as_text, is_text
+from kutna.prepare.formula.values import as_moment, as_number, as_text, frame_of, is_text
 
 
 def alike(left: pl.DataFrame, right: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Both sides' keys in common types, as columns `_0`, `_1`, ... A key that cannot match becomes missing."""
-    pairs = {f"_{index}": _alike(*pair) for index, pair in enumerate(zip(left, right, strict=True))}
-    return pl.DataFrame({name: a for name, (a, _) in pairs.items()}), pl.DataFrame(
-        {name: b for name, (_, b) in pairs.items()}
-    )
+    mine, theirs = zip(*(_alike(*pair) for pair in zip(left, right, strict=True)), strict=True)
+    return frame_of(mine), frame_of(theirs)
 
 
 def find_rows(keys: pl.DataFrame, among: pl.DataFrame, gaps_match: bool = False) -> pl.Series:
@@ -20,6 +18,14 @@ def find_rows(keys: pl.DataFrame, among: pl.DataFrame, gaps_match: bool = False)
     keys, among = alike(keys, among)
     found = keys.join(among.with_row_index(), keys.columns, "left", nulls_equal=gaps_match, maintain_order="left")
     return found["index"]
+
+
+def spell_key(row: pl.DataFrame) -> str:
+    """`town = 'Tabor', year = 2024`, for a frame of one row."""
+    return ", ".join(
+        f"{name} = {repr(value) if isinstance(value, str) else 'missing' if value is None else value}"
+        for name, value in row.row(0, named=True).items()
+    )
 
 
 def _alike(left: pl.Series, right: pl.Series) -> tuple[pl.Series, pl.Series]:

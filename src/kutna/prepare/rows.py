@@ -9,6 +9,7 @@ from kutna.core.columns import Columns, levels_of
 from kutna.core.errors import KutnaError
 from kutna.core.features import codes
 from kutna.core.kinds import Kind
+from kutna.core.memory import require_memory
 from kutna.core.operator import table_operator
 from kutna.core.settings import Seed
 from kutna.core.table import Table, col
@@ -87,6 +88,16 @@ def require_some(table: Table, columns: Columns, purpose: str) -> list[str]:
     if not names:
         raise KutnaError(f"{columns!r} selects no column to {purpose}. The table has {quoted(table.columns, limit=8)}.")
     return names
+
+
+def require_rows(table: Table, rows: int, what: str, remedy: str = "Ask for fewer rows") -> None:
+    """Refuse if so many rows like the table's would not fit in memory."""
+    require_memory(row_size(table) * rows, f"{what}, with {count(rows, 'row')},", remedy)
+
+
+def row_size(table: Table) -> float:
+    # Text takes 16 bytes a cell however short it is.
+    return sum(max(16 * (s.dtype == pl.String), s.estimated_size() / max(1, len(s))) for s in table.frame) + 4
 
 
 def sort_key(values: pl.Series) -> pl.Series:

@@ -9,11 +9,11 @@ from kutna.core.arrays import Ints
 from kutna.core.columns import CATEGORICAL
 from kutna.core.errors import KutnaError
 from kutna.core.kinds import Kind
-from kutna.core.memory import require_memory
 from kutna.core.operator import table_operator
 from kutna.core.settings import ColumnName, Count, Positive, Seed
 from kutna.core.table import Table
 from kutna.core.words import count, percent
+from kutna.prepare.rows import require_rows
 
 _USUAL_SHARE = 0.1
 
@@ -69,16 +69,6 @@ def sample(
     else:
         drawn = np.arange(size) if method == "first" else random.choice(total, size, replace=False, shuffle=False)
     return table.take(np.sort(drawn)).noting(f"Kept {size:,} of {count(total, 'row')}.")
-
-
-def require_rows(table: Table, rows: int, what: str, remedy: str = "Ask for fewer rows") -> None:
-    """Refuse if so many rows like the table's would not fit in memory."""
-    require_memory(row_size(table) * rows, f"{what}, with {count(rows, 'row')},", remedy)
-
-
-def row_size(table: Table) -> float:
-    # Text takes 16 bytes a cell however short it is.
-    return sum(max(16 * (s.dtype == pl.String), s.estimated_size() / max(1, len(s))) for s in table.frame) + 4
 
 
 def members_of(classes: pl.Series) -> pl.DataFrame:

@@ -160,7 +160,9 @@ def columns_read(node: Node, table: Table, presence: bool = True) -> list[str]:
     if node.kind == "column":
         return [column_name(node, table)]
     if not presence and node.kind == "is" and node.parts[0].kind == "column" and node.parts[2].lower() == "null":
-        return []
+        column = table.columns[name := column_name(node.parts[0], table)]
+        # The gaps in a computed column may stand for the values of others.
+        return [name] if column.roots != {column.origin} else []
     children = node.children
     if node.kind == "call":
         call = Call.of(node)

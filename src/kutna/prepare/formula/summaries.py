@@ -17,7 +17,7 @@ from kutna.prepare.keys import find_rows
 Learned = Mapping[int, pl.DataFrame]
 
 _SPELLINGS = {"mean": "avg", "std": "stddev", "var": "variance", "quantile": "quantile_cont"}
-_COUNTS = ("count", "count_if")
+COUNTS = ("count", "count_if")
 
 
 def evaluator(table: Table, learned: Learned) -> Evaluator:
@@ -29,7 +29,7 @@ def evaluator(table: Table, learned: Learned) -> Evaluator:
         if call.name in RANKS:
             known = _ranks(call, known, keys)
         found = known["value"].gather(find_rows(keys, known.drop("value"), gaps_match=True))
-        return found.fill_null(0) if call.name in _COUNTS else found
+        return found.fill_null(0) if call.name in COUNTS else found
 
     rows = Evaluator(table, look_up)
     return rows
