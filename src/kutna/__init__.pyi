@@ -1,5 +1,10 @@
 from .auto.mine import mine as mine
+from .cluster.dbscan import dbscan as dbscan
+from .cluster.gaussian_mixture import gaussian_mixture as gaussian_mixture
 from .cluster.kmeans import kmeans as kmeans
+from .cluster.kmedoids import kmedoids as kmedoids
+from .cluster.kohonen_vq import kohonen_vq as kohonen_vq
+from .cluster.som import som as som
 from .core.errors import KutnaError as KutnaError
 from .core.memory import use_memory as use_memory
 from .core.model import Model as Model

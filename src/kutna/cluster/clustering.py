@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -39,6 +40,11 @@ class Points:
         if all(table[name].null_count() == len(table) for name in space.columns):
             raise KutnaError("Every value is missing, so there is nothing to cluster by. Choose other columns.")
         return cls(table, space, space.points(table), weights)
+
+    @cached_property
+    def repeats(self) -> Floats:
+        """The weights as a new array, or ones."""
+        return np.ones(len(self.points)) if self.weights is None else self.weights.copy()
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from kutna.charts import clusters as drawn
+from kutna.cluster.coordinates import principal_axes, scaled
 from kutna.cluster.membership import CLUSTER, Membership, sample, whole
 from kutna.cluster.traits import TELLING, Trait, original_columns, traits_of
 from kutna.core.arrays import Floats
@@ -16,7 +17,6 @@ from kutna.stats.space import VectorSpace
 
 _MOST_SENTENCES = 10
 _MOST_TRAITS = 3
-_MOST_ROWS_FOR_AXES = 2000
 _MOST_SCALED_ROWS = 600
 
 
@@ -116,7 +116,7 @@ def _plane(members: Membership) -> list[Chart]:
     if not isinstance(space, VectorSpace):
         rows = sample(len(points), _MOST_SCALED_ROWS)
         note = f"A sample of {len(rows):,} of {len(points):,} rows." if len(rows) < len(points) else ""
-        places = _scaled(pairwise(points[rows], points[rows], space.metric))
+        places = scaled(pairwise(points[rows], points[rows], space.metric), 2)
         title = f"The clusters, on a map of the {space.metric} distances"
         return [drawn.plane(title, places, ["Map axis 1", "Map axis 2"], labels[rows], members.clusters, note)]
     if points.shape[1] <= 2:
@@ -129,26 +129,12 @@ def _plane(members: Membership) -> list[Chart]:
     centred = points - points.mean(axis=0)
     if len(points) < 2 or not centred.any():
         return []
-    axes = np.linalg.svd(centred[sample(len(points), _MOST_ROWS_FOR_AXES)], full_matrices=False)[2][:2]
-    places = centred @ _signed(axes.T)
+    places = centred @ principal_axes(points, 2)
     shares = (places**2).sum(axis=0) / np.einsum("ij,ij->", centred, centred)
     titles = [f"Component {n} ({percent(round(share, 6))} of the variance)" for n, share in enumerate(shares, 1)]
     return [
         drawn.plane("The clusters, on the first two principal components", places, titles, labels, members.clusters)
     ]
-
-
-def _scaled(distances: Floats) -> Floats:
-    """Classical scaling: the two coordinates that best keep these distances."""
-    squares = distances**2
-    values, vectors = np.linalg.eigh(squares.mean(0) + squares.mean(1)[:, None] - squares.mean() - squares)
-    places = (_signed(vectors) * np.sqrt(np.maximum(values, 0) / 2))[:, ::-1][:, :2]
-    return np.pad(places, ((0, 0), (0, 2 - places.shape[1])))
-
-
-def _signed(vectors: Floats) -> Floats:
-    """Columns turned so that the largest entry of each is positive."""
-    return np.asarray(vectors * np.sign(vectors[np.abs(vectors).argmax(axis=0), np.arange(vectors.shape[1])]))
 
 
 def _profile(members: Membership, traits: list[Trait]) -> list[Chart]:

@@ -20,6 +20,8 @@ from kutna.core.words import count, number, percent, quoted
 from kutna.stats.proximity import nearest
 from kutna.stats.space import VectorSpace
 
+Start = Init | list[list[float]] | list[float]
+
 _DEFAULT_K = 3
 _MOST_TRACED_ROWS = 200
 _INERTIA = {"euclidean": "squared distances", "cosine": "cosine distances", "manhattan": "Manhattan distances"}
@@ -76,7 +78,7 @@ def kmeans(
     table: Table,
     k: Count | None = None,
     *,
-    init: Init | list[list[float]] | list[float] = "k-means++",
+    init: Start = "k-means++",
     metric: MeansMetric = "euclidean",
     restarts: Count = 10,
     max_iterations: Count = 300,
@@ -111,8 +113,7 @@ def kmeans(
         [2.0, 11.0]
     """
     rows = Points.of(table, metric, columns)
-    start = init if isinstance(init, str) else given_centres(init, k, rows)
-    k = (k or _DEFAULT_K) if isinstance(start, str) else len(start)
+    start, k = start_and_k(init, k, rows)
     found = k_means(
         rows.points,
         k,
@@ -126,18 +127,26 @@ def kmeans(
         trace=trace,
     )
     notes = fewer_clusters(len(found.centres), k, distinct=not found.iterations)
-    sizes = np.bincount(found.labels, rows.weights).astype(float)
+    sizes = np.bincount(found.labels, rows.repeats)
     return Means(
         rows.space, sizes, found.centres, found.inertia, found.iterations, found.converged, found.history, tuple(notes)
     )
 
 
-def given_centres(init: list[list[float]] | list[float], k: int | None, rows: Points) -> Floats:
+def start_and_k(init: Start, k: int | None, rows: Points) -> tuple[Init | Floats, int]:
+    if isinstance(init, str):
+        return init, k or _DEFAULT_K
+    k = k or len(init) or _DEFAULT_K
+    return given_centres(init, k, rows, "k"), k
+
+
+def given_centres(init: list[list[float]] | list[float], wanted: int, rows: Points, what: str) -> Floats:
+    """The centres that a user gave, as points. `what` names the setting that says how many are `wanted`."""
     assert isinstance(rows.space, VectorSpace)
     names = rows.space.design.names
     centres = [np.atleast_1d(centre) for centre in init]
-    if not centres or (k is not None and k != len(centres)):
-        raise KutnaError(f"init holds {count(len(centres), 'centre')}, but k is {k or _DEFAULT_K}. Give one for each.")
+    if len(centres) != wanted:
+        raise KutnaError(f"init holds {count(len(centres), 'centre')}, but {what} is {wanted}. Give one for each.")
     for place, centre in enumerate(centres, 1):
         if len(centre) != len(names):
             raise KutnaError(

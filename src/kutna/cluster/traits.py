@@ -88,12 +88,12 @@ def _number_trait(members: Membership, feature: Feature, values: Floats) -> Trai
     varies = known.any() and np.ptp(values[known]) > 0
     has_others = weights.sum() - sizes > 1e-9 * weights.sum()
     differences = np.where(varies & has_others & np.isfinite(differences), differences, 0)
-    strengths = np.fmax(np.abs(differences), narrowness * (varies & has_others))
+    strengths = np.where(varies & has_others, np.fmax(np.abs(differences), narrowness), 0)
     is_number = feature.type in NUMERIC
 
     def spell(value: float) -> str:
         if not is_number:
-            return feature.spell(float(round(value)) if feature.type == "date" else float(value))
+            return feature.spell(float(round(value) if feature.type == "date" else value))
         # Enough digits to show differences as small as the spread, but no rounding noise.
         last = int(np.floor(np.log10(deviation))) - 2
         return number(round(value, -last), max(3, int(np.log10(abs(value) or 1)) - last))
