@@ -1,21 +1,24 @@
 """`read`: any table, from a file, a frame or a sample."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
-import numpy as np
 import polars as pl
+from annotated_types import Ge, MaxLen
 
-from kutna.core.columns import ColumnType, Role
+from kutna.core.columns import Role
 from kutna.core.errors import KutnaError
-from kutna.core.files import read_bytes
 from kutna.core.kinds import Kind
 from kutna.core.operator import table_operator
+from kutna.core.result import Result
 from kutna.core.settings import PATH, ColumnName
 from kutna.core.table import Table
-from kutna.sources.samples import load_sample
-
-_MOST_INTEGER_CLASSES = 10
+from kutna.core.words import count, listed
+from kutna.sources.cells import Cells, DecimalMark, Missing, Notes, Options, Ragged, WantedType
+from kutna.sources.findings import explain
+from kutna.sources.frames import stored, to_polars
+from kutna.sources.typed_columns import type_columns
 
 
 @table_operator(Kind.SOURCE)
@@ -23,48 +26,127 @@ def read(
     source: Annotated[Any, PATH],
     label: ColumnName | None = None,
     *,
-    types: dict[str, ColumnType] | None = None,
+    types: dict[str, WantedType] | None = None,
     roles: dict[str, Role] | None = None,
+    missing: Missing | None = None,
+    encoding: str | None = None,
+    delimiter: str | None = None,
+    quote: Annotated[str, MaxLen(1)] | None = None,
+    decimal: DecimalMark | None = None,
+    day_first: bool | None = None,
+    header: bool | int | list[int] | None = None,
+    names: list[str] | None = None,
+    skip: Annotated[int, Ge(0)] = 0,
+    footer: Annotated[int, Ge(0)] | None = None,
+    ragged: Ragged = "refuse",
+    sheet: int | str | None = None,
+    xpath: str | None = None,
+    merge_spellings: bool = True,
 ) -> Table:
-    """Read a table.
+    """Read a table from a file, a folder, a frame or a sample.
+
+    It reads delimited and aligned text, XLS, XLSX, ODS, Excel 2003 XML, record XML, HTML tables, JSON, JSON Lines,
+    Parquet, Arrow, ARFF and Orange files, packed or not. The format is told by the content. Whatever is not set is
+    guessed from the whole file, reported in the findings and written into the process.
+
+    Empty cells, `?`, `N/A` and `NULL` are missing in any column of a text file or a sheet; `NA`, `-`, `.` and the like
+    only among numbers and dates. A rare cell that does not fit its column becomes missing, and is reported with its
+    row. Categories are nominal and sentences are text. Codes with leading zeros stay as written. Weights come from
+    `roles`, or from an ARFF or Orange file that has them.
 
     Args:
-        source: A CSV or Parquet file, a Polars or pandas frame, a 2-D array, or `sample:NAME`.
-        label: The column to predict.
-        types: The type of some columns, by name.
+        source: A file, a folder or a pattern such as `sales/*.csv`; a Polars or pandas frame, or a 2-D array; or
+            `sample:iris`, `sample:wine`, `sample:digits`, `sample:golf` or `sample:customers`.
+        label: The column to predict. Whole numbers with at most 10 values are classes, unless `types` says otherwise.
+        types: The type of some columns, by name. A list of values makes a column ordinal. A cell that does not fit is
+            an error.
         roles: The role of some columns, by name.
+        missing: Further values that mean missing: a list for all columns, or a list for each column by name. With an
+            empty list, only empty cells are missing among categories.
+        encoding: The encoding of text that is not Unicode, such as `cp1250`.
+        delimiter: What stands between cells: a character, `tab`, `space` for runs of spaces, or `none`.
+        quote: The character around cells that hold the delimiter. Empty for none.
+        decimal: The decimal mark of numbers that could be read both ways, such as 1,234.
+        day_first: Whether the day comes first in dates that could be read both ways, such as 3/4/2021.
+        header: Whether there is a row of names; or its number, counted from 1; or the numbers of several to join.
+        names: New names for all the columns, in order.
+        skip: How many lines or rows at the top to pass over.
+        footer: How many rows at the end to leave out. With 0, notes and totals are kept.
+        ragged: What to do with lines that have too many cells: `refuse` the file, `skip` them, or `keep` them and add
+            columns.
+        sheet: The sheet of a workbook, by name or by number from 1; or the number of a table in a web page.
+        xpath: The records in XML, or the table in HTML. In JSON, the keys that lead to the records, as `data/items`.
+        merge_spellings: Whether `Yes`, `yes ` and `YES` are one category.
 
     Examples:
         >>> kt.read("sample:iris").frame.shape
         (150, 5)
+        >>> kt.read(pl.DataFrame({"size": ["M", "S"]}), types={"size": ["S", "M", "L"]}).types
+        {'size': 'ordinal'}
     """
-    in_memory = not isinstance(source, str)
-    table = loaded = _load(source)
-    frame = table.frame
-    table = table.with_roles({**(roles or {}), **({label: "label"} if label else {})})
-    storage = {"real": pl.Float64, "integer": pl.Int64, "nominal": pl.String, "text": pl.String}
-    wanted = {table.find(name): kind for name, kind in (types or {}).items()}
-    name = table.with_role("label")
-    if name and table.types[name] == "integer" and table[name].drop_nulls().n_unique() <= _MOST_INTEGER_CLASSES:
-        wanted.setdefault(name, "nominal")
-    if wanted:
-        cast = {name: table[name].cast(storage[kind]) for name, kind in wanted.items()}
-        table = table.with_columns(cast, types=wanted, made_from=())
-    table = table.described(loaded)
-    table.guesses = {"source": frame} if in_memory else {}
+    options = Options(
+        label=label,
+        types=types or {},
+        roles=roles or {},
+        encoding=encoding,
+        delimiter=delimiter,
+        quote=quote,
+        decimal=decimal,
+        header=header,
+        skip=skip,
+        footer=footer,
+        ragged=ragged,
+        sheet=sheet,
+        xpath=xpath,
+        missing=missing,
+        day_first=day_first,
+        merge_spellings=merge_spellings,
+    )
+    notes = Notes()
+    cells = _load(source, options, notes)
+    if names is not None:
+        cells = _renamed(cells, names)
+    columns = type_columns(cells, options, notes)
+    explain(columns, cells, options, notes)
+
+    frame = pl.DataFrame([column.values.alias(column.name) for column in columns])
+    table = Table(frame, {column.name: column.type for column in columns})
+    named: dict[str, Role] = {label: "label"} if label else {}
+    for given in (cells.roles, options.roles, named):
+        table = table.with_roles(given) if given else table
+    if notes.manner:
+        size = f"{count(frame.height, 'row')} and {count(frame.width, 'column')}"
+        notes.findings.insert(0, f"Read {size}, with {listed(notes.manner)}.")
+    table = table.described(Result(findings=notes.findings, tables=notes.tables))
+    # What the user set stays as it is, but for the types, which the guesses add to.
+    table.guesses = {k: v for k, v in notes.guesses.items() if k == "types" or getattr(options, k, None) is None}
     return table
 
 
-def _load(source: Any) -> Table:
-    if isinstance(source, str) and source.startswith("sample:"):
-        return load_sample(source.removeprefix("sample:"))
-    if isinstance(source, str):
-        content = read_bytes(Path(source))
-        return Table(pl.read_parquet(content) if content.startswith(b"PAR1") else pl.read_csv(content))
-    if isinstance(source, np.ndarray):
-        source = pl.from_numpy(source.copy(), [f"column_{n + 1}" for n in range(source.shape[1])], orient="row")
-    if type(source).__module__.startswith("pandas"):
-        source = pl.from_pandas(source)
-    if not isinstance(source, pl.DataFrame):
-        raise KutnaError(f"Cannot read a {type(source).__name__}. Give a path, a frame or a 2-D array.")
-    return Table(source.fill_nan(None))
+def _load(source: Any, options: Options, notes: Notes) -> Cells:
+    if not isinstance(source, str):
+        frame = notes.guesses["source"] = stored(to_polars(source))
+        return Cells(frame, typed=True)
+    if source.startswith("sample:"):
+        from kutna.sources.samples import load_sample
+
+        sample = load_sample(source.removeprefix("sample:"))
+        notes.findings += sample.findings
+        return Cells(sample.frame, typed=True, roles={sample.label(): "label"})
+    from kutna.sources.formats import read_file
+
+    return read_file(Path(source), options, notes)
+
+
+def _renamed(cells: Cells, names: list[str]) -> Cells:
+    width = cells.frame.width
+    if len(names) != width or len(set(names)) != width:
+        raise KutnaError(f"The table has {count(width, 'column')}, and names gives {len(set(names))} different names.")
+    new = dict(zip(cells.frame.columns, names, strict=True))
+    return replace(
+        cells,
+        frame=cells.frame.rename(new),
+        types={new[name]: kind for name, kind in cells.types.items()},
+        roles={new[name]: role for name, role in cells.roles.items()},
+        with_numbers=frozenset(new[name] for name in cells.with_numbers),
+    )

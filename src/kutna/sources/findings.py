@@ -1,0 +1,193 @@
+"""What an analyst should know about how the columns were read."""
+
+from collections.abc import Iterable, Iterator
+
+import polars as pl
+
+from kutna.core.columns import NUMERIC, TEMPORAL
+from kutna.core.words import cell, count, listed, percent, quoted
+from kutna.sources.cells import Cells, Notes, Options, shortened
+from kutna.sources.column_types import DATE_NAME
+from kutna.sources.convert import misfits
+from kutna.sources.spellings import SPREADSHEET_ERRORS
+from kutna.sources.typed_columns import Typed
+
+_MOST_SENTENCES = 5
+_MOST_LISTED_CELLS = 10_000
+_MARKS = {".": "a decimal point", ",": "a decimal comma"}
+_ORDERS = {True: "the day before the month", False: "the month before the day"}
+
+
+def explain(columns: list[Typed], cells: Cells, options: Options, notes: Notes) -> None:
+    if notes.guesses.get("decimal") == ",":
+        notes.manner.append("decimal commas")
+    if "day_first" in notes.guesses:
+        notes.manner.append(_ORDERS[notes.guesses["day_first"]])
+    notes.findings += _ambiguities(columns, cells, options, notes)
+    notes.findings += _some(_unfit_cells(columns, cells, notes), "with cells that do not fit")
+    notes.findings += _some(_kept_as_written(columns, cells), "kept as written")
+    notes.findings += _gaps(columns)
+    notes.findings += _some(_look_alikes(columns), "with values that look alike")
+    if not cells.typed:
+        notes.findings += [*_codes(columns), *_units(columns), *_stand_ins(columns), *_day_numbers(columns)]
+
+
+def _some(sentences: Iterable[str], what: str) -> list[str]:
+    found = list(sentences)
+    if len(found) <= _MOST_SENTENCES + 1:
+        return found
+    return [*found[:_MOST_SENTENCES], f"There are {len(found) - _MOST_SENTENCES:,} more columns {what}."]
+
+
+def _named(columns: list[Typed]) -> str:
+    return f"column{'s' * (len(columns) > 1)} {quoted(column.name for column in columns)}"
+
+
+def _ambiguities(columns: list[Typed], cells: Cells, options: Options, notes: Notes) -> Iterator[str]:
+    for setting, words in (("decimal", _MARKS), ("day_first", _ORDERS)):
+        concerned = [column for column in columns if column.habit is not None and column.setting == setting]
+        if not concerned:
+            continue
+        habit = notes.guesses.get(setting, getattr(options, setting))
+        contrary = [column for column in concerned if column.habit != habit and not column.ambiguous]
+        if contrary and habit is not None:
+            yield f"The values of {_named(contrary)} fit only {words[contrary[0].habit]}, so they are read that way."
+        if getattr(options, setting) is not None or not all(column.ambiguous for column in concerned):
+            continue
+        first = concerned[0]
+        if setting == "decimal":
+            rows = first.written.str.contains("[.,]").arg_true()
+            # Between commas, or where a program wrote it, 1.234 is no riddle.
+            if "." in first.written[rows[0]] and cells.usual_decimal == ".":
+                continue
+            other, value = "',' " if first.habit == "." else "'.' ", cell(first.values[rows[0]] or 0)
+            value = str(first.values[rows[0]])
+        else:
+            rows = (first.values.dt.day() != first.values.dt.month()).arg_true()
+            day = first.values[rows[0]]
+            other, value = f"{str(not first.habit).lower()} ", f"{day.day} {day:%B %Y}"
+        yield (
+            f"Nothing in the file shows how to read {_named(concerned)}: {shortened(first.written[rows[0]])} is taken "
+            f"as {value}. If that is wrong, give {setting}={other.strip()}."
+        )
+
+
+def _unfit_cells(columns: list[Typed], cells: Cells, notes: Notes) -> Iterator[str]:
+    """Cells that became missing though they say something: stray text and spreadsheet errors."""
+    listing = []
+    for column in columns:
+        if column.written.dtype != pl.String or column.values.null_count() == column.written.null_count():
+            continue
+        rows = misfits(column.written, column.values)
+        rows = rows.filter(column.written.gather(rows).str.strip_chars().is_in(list(SPREADSHEET_ERRORS)))
+        if column.type in (*NUMERIC, *TEMPORAL):
+            rows = pl.concat([rows, column.strays]).sort()
+        if rows.is_empty():
+            continue
+        text = column.written.gather(rows)
+        listing.append(pl.DataFrame({"row": rows.cast(pl.Int64) + 1, "column": column.name, "cell": text}))
+        shown = [f"{shortened(value, 30)} in {cells.place(row)}" for row, value in zip(rows[:3], text, strict=False)]
+        shown += [f"{len(rows) - 3:,} more"] * (len(rows) > 3)
+        noun = "a number" if column.type in NUMERIC else "a time" if column.type == "time" else "a date"
+        what = f"not {noun}" if column.type in (*NUMERIC, *TEMPORAL) else "a spreadsheet error"
+        yield (
+            f"Column {column.name!r} has {count(len(rows), 'cell that is', 'cells that are')} {what}, now missing: "
+            f"{listed(shown)}."
+        )
+    if listing:
+        notes.tables["Cells that do not fit"] = pl.concat(listing).head(_MOST_LISTED_CELLS)
+
+
+def _kept_as_written(columns: list[Typed], cells: Cells) -> Iterator[str]:
+    for column in columns:
+        if column.type != "nominal" or column.parsed is None:
+            continue
+        values = column.parsed.values
+        if len(column.parsed.units) > 1:
+            yield f"Column {column.name!r} mixes the units {quoted(column.parsed.units)}, so it is kept as written."
+        elif (
+            0 < len(column.strays) <= values.count()
+            and values.dtype != pl.String
+            and column.values.count() > values.count()
+        ):
+            others = count(len(column.strays), "other cell")
+            row, noun = column.strays[0], "numbers" if values.dtype.is_numeric() else "dates or times"
+            yield (
+                f"Column {column.name!r} is nominal: it has {noun}, but also {others}, "
+                f"such as {shortened(column.written[row], 30)} in {cells.place(row)}. If those mean missing, "
+                "list them in missing=."
+            )
+
+
+def _gaps(columns: list[Typed]) -> Iterator[str]:
+    found = {}
+    for column in columns:
+        if column.values.null_count() > column.written.null_count():
+            gaps = column.gaps()
+            told = set(SPREADSHEET_ERRORS)
+            if len(column.strays) and column.type in (*NUMERIC, *TEMPORAL):
+                told |= set(column.written.gather(column.strays).str.strip_chars())
+            if len(gaps := gaps.filter(~gaps.is_in(list(told)))):
+                found[column.name] = gaps
+    if found:
+        spellings = pl.concat(found.values()).unique(maintain_order=True)
+        yield (
+            f"{quoted(spellings)} {'means' if len(spellings) == 1 else 'mean'} missing in "
+            f"{count(sum(map(len, found.values())), 'cell')} of {_named([c for c in columns if c.name in found])}."
+        )
+    kept = [c for c in columns if c.type == "nominal" and c.values.dtype == pl.String and (c.values == "NA").any()]
+    if kept:
+        yield f"'NA' is kept as a value in {_named(kept)}. If it means missing there, give missing=NA."
+
+
+def _look_alikes(columns: list[Typed]) -> Iterator[str]:
+    for column in columns:
+        if column.spellings and column.spellings.merged:
+            groups = (f"{quoted(group[1:], 3)} as {group[0].strip()!r}" for group in column.spellings.merged)
+            yield f"Column {column.name!r} spells one value in several ways. Read {listed(groups, 3)}."
+        if column.spellings and column.spellings.apart:
+            yield (
+                f"Column {column.name!r} has values that look alike and are kept apart, such as "
+                f"{quoted(column.spellings.apart[0], 3)}. If they are the same, join them with map_values."
+            )
+
+
+def _codes(columns: list[Typed]) -> Iterator[str]:
+    if codes := [column for column in columns if column.codes]:
+        written = codes[0].values.drop_nulls()
+        example = written.filter(written.str.contains(r"^[0+]\d")).append(written.head(1))[0]
+        yield f"The values of {_named(codes)} are codes such as {shortened(example)}, and are kept as written."
+
+
+def _units(columns: list[Typed]) -> Iterator[str]:
+    units = {c.name: c.parsed.units[0] for c in columns if c.type in NUMERIC and c.parsed and c.parsed.units}
+    if shares := [column for column in columns if units.get(column.name) == "%"]:
+        yield f"The percentages of {_named(shares)} are read as shares: 25% is 0.25."
+    if dropped := [f"{unit} in {name!r}" for name, unit in units.items() if unit != "%"]:
+        yield f"Numbers are read without their units: {listed(dropped)}."
+
+
+def _stand_ins(columns: list[Typed]) -> Iterator[str]:
+    """A round negative number that recurs far below all others, as -999 does when it stands for missing."""
+    found: dict[float, list[Typed]] = {}
+    for column in columns:
+        low = column.values.min() if column.type in NUMERIC else None
+        if isinstance(low, int | float) and -1e10 < low <= -99 and (low % 100 == 0 or set(str(int(-low))) == {"9"}):
+            others = column.values.filter(column.values != low)
+            if column.values.count() - len(others) > 1 and (others > low / 2).all():
+                found.setdefault(low, []).append(column)
+    for low, having in found.items():
+        share = sum(int((column.values == low).sum()) for column in having) / sum(len(c.values) for c in having)
+        yield (
+            f"{int(low)} fills {percent(share)} of {_named(having)}, far below every other value. "
+            f"If it means missing, give missing={int(low)}."
+        )
+
+
+def _day_numbers(columns: list[Typed]) -> Iterator[str]:
+    named = [c for c in columns if c.type in NUMERIC and DATE_NAME.search(c.name) and c.values.count()]
+    if counted := [c for c in named if (c.values.is_between(20_000, 60_000) | c.values.is_between(1e9, 3e12)).all()]:
+        yield (
+            f"The numbers in {_named(counted)} may count days as a spreadsheet does, or seconds since 1970. "
+            "If so, give the type date or date_time in types=."
+        )
