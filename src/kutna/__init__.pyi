@@ -1,4 +1,7 @@
 from .auto.mine import mine as mine
+from .cluster.choose_k import choose_k as choose_k
+from .cluster.cluster_quality import cluster_quality as cluster_quality
+from .cluster.consensus import consensus as consensus
 from .cluster.dbscan import dbscan as dbscan
 from .cluster.gaussian_mixture import gaussian_mixture as gaussian_mixture
 from .cluster.kmeans import kmeans as kmeans
@@ -67,8 +70,8 @@ from .prepare.rows import drop_duplicates as drop_duplicates
 from .prepare.rows import shuffle as shuffle
 from .prepare.rows import sort as sort
 from .prepare.sample import sample as sample
-from .prepare.tsne import tsne as tsne
 from .prepare.split_column import split_column as split_column
+from .prepare.tsne import tsne as tsne
 from .prepare.useless import drop_useless as drop_useless
 from .process.runner import run as run
 from .process.schema import process_schema as process_schema

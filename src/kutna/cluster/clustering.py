@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -13,6 +14,7 @@ from kutna.cluster.membership import CLUSTER, Membership, whole
 from kutna.core.arrays import Floats, Ints
 from kutna.core.columns import Columns
 from kutna.core.errors import KutnaError
+from kutna.core.model import Model
 from kutna.core.result import Result
 from kutna.core.state import State
 from kutna.core.table import Table, free_name
@@ -32,14 +34,13 @@ class Points:
 
     @classmethod
     def of(cls, table: Table, metric: Metric = "euclidean", columns: Columns | None = None) -> Points:
-        if (weights := table.weights()) is not None and not weights.all():
-            table, weights = table.where(pl.Series(weights > 0)), weights[weights > 0]
+        table = counted_rows(table)
         if not len(table):
             raise KutnaError("There is no row to cluster. Give a table with rows whose weight, if any, is above zero.")
         space = Space.of(table, metric, columns)
         if all(table[name].null_count() == len(table) for name in space.columns):
             raise KutnaError("Every value is missing, so there is nothing to cluster by. Choose other columns.")
-        return cls(table, space, space.points(table), weights)
+        return cls(table, space, space.points(table), table.weights())
 
     @cached_property
     def repeats(self) -> Floats:
@@ -109,6 +110,29 @@ class CentredClustering(Clustering):
         return pl.DataFrame(columns)
 
 
+def counted_rows(table: Table) -> Table:
+    """The rows whose weight is above zero."""
+    weights = table.weights()
+    return table if weights is None or weights.all() else table.where(pl.Series(weights > 0))
+
+
+def clustering_of(model: Model) -> Clustering:
+    if not isinstance(model.state, Clustering):
+        raise KutnaError(
+            f"The model comes from {model.pipeline.final.op}, but this needs a clustering, such as kmeans."
+        )
+    return model.state
+
+
+def recluster(model: Model, table: Table, seed: int, **changes: Any) -> Clustering:
+    """Fit a model's method to other prepared rows, with this seed if it takes one."""
+    if "seed" in model.step.operator.settings:
+        changes["seed"] = seed
+    state = model.relearn(table, **changes)
+    assert isinstance(state, Clustering)
+    return state
+
+
 def with_clusters(table: Table, labels: Ints, space: Space) -> Table:
     return table.with_columns({CLUSTER: pl.Series(labels, dtype=pl.Int64)}, made_from=space.columns, role="cluster")
 
@@ -120,7 +144,9 @@ def combined(own: Result, description: Result) -> Result:
         own.frame if has_frame else description.frame,
         metrics=description.metrics | own.metrics,
         findings=[*own.findings, *description.findings],
-        tables=({"Clusters": description.frame} if has_frame else {}) | description.tables | own.tables,
+        tables=({"Clusters": description.frame} if has_frame and description.frame.width else {})
+        | description.tables
+        | own.tables,
         charts=lambda: [*own.chart_specs(), *description.chart_specs()],
     )
 

@@ -44,7 +44,7 @@ def describe_clusters(members: Membership, centres: Floats | None = None) -> Res
     return Result(
         frame,
         metrics={"k": members.clusters},
-        findings=[*_dominance(members), *_sentences(frame), *members.space.notes],
+        findings=[*dominance(members), *_sentences(frame), *members.space.notes],
         tables=tables,
         charts=lambda: [*_plane(members), *_profile(members, traits)],
     )
@@ -84,7 +84,7 @@ def _sentences(clusters: pl.DataFrame) -> list[str]:
     return sentences
 
 
-def _dominance(members: Membership) -> list[str]:
+def dominance(members: Membership) -> list[str]:
     """A warning if the distances are mostly one column's."""
     space = members.space
     if not isinstance(space, VectorSpace) or len(space.columns) < 2:
