@@ -20,6 +20,8 @@ from .learn.apply import apply as apply
 from .learn.baseline import baseline as baseline
 from .learn.linear.logistic import logistic_regression as logistic_regression
 from .learn.linear.regression import linear_regression as linear_regression
+from .learn.resampling import adaboost as adaboost
+from .learn.resampling import bagging as bagging
 from .learn.trees.boosting import gradient_boosting as gradient_boosting
 from .learn.trees.decision_tree import decision_tree as decision_tree
 from .learn.trees.forest import random_forest as random_forest
@@ -43,6 +45,8 @@ from .prepare.balance import balance as balance
 from .prepare.columns import add_id as add_id
 from .prepare.columns import rename as rename
 from .prepare.columns import reorder as reorder
+from .learn.voting import stack as stack
+from .learn.voting import vote as vote
 from .prepare.columns import select as select
 from .prepare.columns import set_role as set_role
 from .prepare.dates import date_parts as date_parts
@@ -85,6 +89,13 @@ from .stats.normal import fit_normal as fit_normal
 from .stats.summaries import histogram as histogram
 from .stats.summaries import moments as moments
 from .stats.summaries import quantiles as quantiles
+from .validate.compare import best_of as best_of
+from .validate.compare import compare as compare
+from .validate.cross_validate import bootstrap_validate as bootstrap_validate
 from .validate.cross_validate import cross_validate as cross_validate
+from .validate.cross_validate import holdout as holdout
+from .validate.cross_validate import leave_one_out as leave_one_out
 from .validate.performance import performance as performance
+from .validate.search_features import search_features as search_features
 from .validate.split import split as split
+from .validate.tune import tune as tune

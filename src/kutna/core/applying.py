@@ -37,9 +37,13 @@ class Applied(State):
 
     def summarise(self, training: Table | None) -> Result:
         assert training is not None
-        rows = training.keep([]).where(training.positions.is_not_null()).raw_rows()
+        return Result(findings=self.intake.surprises(self.as_given(training)))
+
+    def as_given(self, table: Table) -> Table:
+        """The table's rows, less synthetic ones, as they are where the model's own steps begin."""
+        rows = table.keep([]).where(table.positions.is_not_null()).raw_rows()
         own = takewhile(lambda step: step.state is not self.intake, self.pipeline.steps if self.from_raw else ())
-        return Result(findings=self.intake.surprises(run_all(own, rows)))
+        return run_all(own, rows)
 
 
 def plan(model: Model, table: Table) -> Applied:
@@ -47,7 +51,7 @@ def plan(model: Model, table: Table) -> Applied:
     lineage = lineage_of(table)
     stages = [stage for stage in lineage.stages if acts_on_new_rows(stage)]
     if model.lineage is not None and model.lineage.raw is lineage.raw:
-        rest = _without_first(model.pipeline, [Transform.of(stage) for stage in stages])
+        rest = without_first(model.pipeline, [Transform.of(stage) for stage in stages])
         if rest is not None:
             return Applied(rest, False, model.fit.intake)
     return Applied(replace(model.pipeline, steps=_merged(model, stages)), True, model.fit.intake)
@@ -98,7 +102,7 @@ def _make_room(table: Table, added: list[str], made: Table) -> Table:
     return table.with_roles(dict.fromkeys(earlier, "meta")).rename(renamed) if earlier else table
 
 
-def _without_first(pipeline: Pipeline, done: Sequence[Transform]) -> Pipeline | None:
+def without_first(pipeline: Pipeline, done: Sequence[Transform]) -> Pipeline | None:
     """What is left to run after `done`, if those are the pipeline's own first steps, fitted on the same rows."""
     own = pipeline.steps[: len(done)]
     if len(own) == len(done) and all(

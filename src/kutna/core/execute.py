@@ -54,13 +54,15 @@ def advance(
     step: Step, inputs: Sequence[Any], cache: replay.Cache, describe: bool = False, frozen: State | None = None
 ) -> Table | Model:
     """Run a step that continues a lineage: that of its first table, or else of its first model's training rows."""
-    main = next((index for index, value in enumerate(inputs) if isinstance(value, Table)), None)
+    kind = step.operator.kind(step.settings)
+    tables = [index for index, value in enumerate(inputs) if isinstance(value, Table)]
+    # A model made from a model follows that one, even if a table is given too.
+    main = tables[0] if tables and (tables[0] == 0 or kind is not Kind.MODEL) else None
     table: Table = inputs[0].training_rows() if main is None else inputs[main]
     lineage = lineage_of(table)
     sides = [None if index == main else replay.confine(side, lineage.parts, cache) for index, side in enumerate(inputs)]
     outcome = frozen or step.operator.call([table if side is None else side for side in sides], step.settings)
 
-    kind = step.operator.kind(step.settings)
     state = outcome if isinstance(outcome, State) else None
     kin = any(side.lineage.ancestry & lineage.raw.sources for side in sides if side is not None and side.lineage)
     stage = Stage(step, kind, state, tuple(sides), kin, written={}, changes_columns=state is not None)

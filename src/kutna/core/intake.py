@@ -9,6 +9,7 @@ import polars as pl
 
 from kutna.core.columns import CATEGORICAL, NUMERIC, ColumnType, Role, levels_of, loose_match
 from kutna.core.errors import KutnaError
+from kutna.core.lineage import Raw
 from kutna.core.state import State, Stored
 from kutna.core.table import Table
 from kutna.core.words import cell, count, listed, quoted
@@ -158,8 +159,8 @@ class Intake(State):
             changed, types={e.name: e.type for e in self.columns if e.type in ("nominal", "text")}
         )
         table = table.keep(e.name for e in self.columns).with_roles({e.name: e.role for e in self.columns})
-        table.taken_in = table.keep(table.columns)
-        return table
+        # A step that goes back to the raw rows must find them in this form.
+        return Raw(table).table
 
     def surprises(self, table: Table) -> list[str]:
         found = self._found(table)

@@ -121,6 +121,8 @@ class Stage:
     changes_columns: bool
     # For a filter, the origins of the columns that each of its conditions reads.
     conditions: tuple[frozenset[str], ...] = ()
+    # Tells apart the trials of `tune` that differ only above the step's other inputs.
+    variant: str = ""
 
     @property
     def sides(self) -> list[Table | Model]:

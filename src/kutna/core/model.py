@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -11,7 +10,6 @@ from typing import Any, Self
 import numpy as np
 
 from kutna.core.arrays import Ints
-from kutna.core.columns import roots_of
 from kutna.core.errors import KutnaError
 from kutna.core.intake import Intake
 from kutna.core.lineage import Lineage, Stage, label_of, lineage_of
@@ -60,15 +58,22 @@ class _Trained:
         lineage, label = lineage_of(self.training), label_of(self.training)
         positions = lineage.anchor.positions.drop_nulls()
         rows = lineage.raw.table if lineage.anchor is lineage.raw.table else lineage.raw.table.take(positions)
-        features = self.pipeline.state.reads(self.training)
-        needed = roots_of(self.training.columns[name] for name in features)
+        state = self.pipeline.state
+        # A table that guided the fit, such as tune's validation rows, has been seen too.
+        guides = [side for side in self.stage.sides if isinstance(side, Table)]
+        seen = np.concatenate([_ids(table) for table in (lineage.anchor, *guides)])
         return Fit(
             self.pipeline,
-            Intake.of(rows, needed, label.roots if label else ()),
-            tuple(features),
-            _runs(np.sort(lineage.raw.ids[positions.to_numpy()])),
+            Intake.of(rows, state.needs(self.training), label.roots if label else ()),
+            tuple(state.reads(self.training)),
+            _runs(np.sort(seen)),
             {name: value for name, value in lineage.first.settings.items() if name in _LASTING_READ_SETTINGS},
         )
+
+
+def _ids(table: Table) -> Ints:
+    assert table.raw is not None
+    return table.raw.ids.take(table.positions.drop_nulls().to_numpy())
 
 
 def _runs(ids: Ints) -> Ints:
@@ -78,31 +83,27 @@ def _runs(ids: Ints) -> Ints:
 class Model(Result):
     """A result that `apply` can use. It carries the fitted steps above it, so it takes raw rows."""
 
-    def __init__(self, lineage: Lineage | None, source: Callable[[], _Trained | Fit]) -> None:
+    def __init__(
+        self, lineage: Lineage | None, source: Callable[[], _Trained | Fit], training: Callable[[], Table] | None = None
+    ) -> None:
         super().__init__()
         self.lineage = lineage
         self._source = cache(source)
-        self._training: Table | None = None
+        self._training = training and cache(training)
 
     @classmethod
     def trained(cls, training: Table, stage: Stage) -> Model:
         trained = _Trained(training, stage)
-        return cls(lineage_of(training).then(stage, training), lambda: trained).on(training)
+        return cls(lineage_of(training).then(stage, training), lambda: trained, lambda: training)
 
     @classmethod
     def loaded(cls, fit: Fit) -> Model:
         return cls(None, lambda: fit)
 
     @classmethod
-    def deferred(cls, lineage: Lineage, train: Callable[[], Model]) -> Model:
+    def deferred(cls, lineage: Lineage, train: Callable[[], Model], prepare: Callable[[], Table]) -> Model:
         """A model that is fitted only if something uses its state: `tune` and `cross_validate` only replay it."""
-        return cls(lineage, lambda: train()._source())
-
-    def on(self, training: Table) -> Model:
-        """The same model, knowing its prepared training rows without having to be fitted."""
-        model = copy.copy(self)
-        model._training = training
-        return model
+        return cls(lineage, lambda: train()._source(), prepare)
 
     @property
     def pipeline(self) -> Pipeline:
@@ -120,20 +121,20 @@ class Model(Result):
 
     def training_rows(self) -> Table:
         """The prepared table that the learner was given."""
-        if self._training is not None:
-            return self._training
-        source = self._source()
-        if isinstance(source, Fit):
+        if self._training is None:
             raise KutnaError(
                 "A model read from a file has no training rows, so it cannot be trained again. "
                 "Use the process that made it, or score it on new rows with apply and performance."
             )
-        return source.training
+        return self._training()
 
     def relearn(self, training: Table, **changes: Any) -> State:
         """Fit the learner alone on other prepared rows, with some settings changed."""
+        from kutna.core.variants import on_rows
+
         stage = lineage_of(self).stages[-1]
-        state: State = stage.step.operator.call(stage.inputs_with(training), {**stage.step.settings, **changes})
+        inputs = stage.inputs_with(training) if stage.inputs[0] is None else on_rows(stage, training)
+        state: State = stage.step.operator.call(inputs, {**stage.step.settings, **changes})
         return state
 
     @cached_property

@@ -67,7 +67,7 @@ class Pipeline(Stored):
     def finish(self, prepared: Table) -> Table:
         """The model's output for prepared rows, with a numeric prediction in the label's own units."""
         made = self.final.run(prepared)
-        if not isinstance(self.state, Predictor):
+        if not isinstance(self.state, Predictor) or self.state.undoes_label_change:
             return made
         for step in reversed(self.steps):
             if step.spares is not None and step.state is not None and not step.state.only_fills_gaps:

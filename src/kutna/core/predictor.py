@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -50,8 +51,17 @@ class Target(Stored):
         column = table[self.name]
         return (codes(column, self.classes).cast(pl.Int32) if self.classes else column.cast(pl.Float64)).to_numpy()
 
+    def with_classes_of(self, others: Iterable[Target]) -> Target:
+        """The same label, with any further classes that the others met."""
+        classes = pl.Series([level for target in (self, *others) for level in target.classes], dtype=self._storage)
+        return replace(self, classes=tuple(levels_of(classes)))
+
+    @property
+    def _storage(self) -> pl.DataType:
+        return pl.Enum(self.order) if self.order else pl.String()
+
     def labels(self, class_codes: Array) -> pl.Series:
-        classes = pl.Series(self.classes, dtype=pl.Enum(self.order) if self.order else pl.String)
+        classes = pl.Series(self.classes, dtype=self._storage)
         return (classes == "true" if self.boolean else classes).gather(class_codes)
 
 
@@ -67,8 +77,8 @@ class Labelled:
     @classmethod
     def of(cls, table: Table) -> Labelled:
         name = table.find(table.label(), (*NUMERIC, *CATEGORICAL, "text"))
-        # A fold may hold one class of several. Its model then predicts that class.
-        in_fold = table.lineage is not None and bool(table.lineage.parts)
+        # A fold or a resample may hold one class of several. Its model then predicts that class.
+        in_fold = table.lineage is None or bool(table.lineage.parts)
         unlabelled = table[name].null_count()
         if unlabelled:
             table = table.where(table[name].is_not_null())
@@ -128,6 +138,11 @@ class Predictor(State):
         """The class code for each row."""
         return np.asarray(probabilities.argmax(axis=1))
 
+    @property
+    def undoes_label_change(self) -> bool:
+        """Whether it prepares raw rows itself, and so already predicts in the label's own units."""
+        return False
+
     def reads(self, training: Table) -> list[str]:
         return list(self.inputs)
 
@@ -135,5 +150,5 @@ class Predictor(State):
         output, classes = self.predict(table), self.target.classes
         prediction = self.target.labels(self.decide(output)) if classes else pl.Series(output, dtype=pl.Float64)
         confidences = {confidence_name(level): pl.Series(output[:, code]) for code, level in enumerate(classes)}
-        made = table.with_columns({PREDICTION: prediction, **confidences}, made_from=self.inputs, role="confidence")
-        return made.with_roles({PREDICTION: "prediction"})
+        made = table.with_columns({PREDICTION: prediction, **confidences}, role="confidence")
+        return made.with_history([PREDICTION, *confidences], self.needs(table)).with_roles({PREDICTION: "prediction"})

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
+
+from kutna.core.errors import unknown
 
 if TYPE_CHECKING:
     from kutna.core.operator import Operator
@@ -74,7 +76,7 @@ class Process:
         return cls(
             {
                 names[_key(step)]: NamedStep(
-                    step.operator, step.settings, tuple(map(reference, step.inputs)), step.freeze
+                    step.operator, _readdressed(step, names), tuple(map(reference, step.inputs)), step.freeze
                 )
                 for step in steps
             }
@@ -142,6 +144,38 @@ def name_steps(steps: list[Step]) -> dict[tuple[int, bool], str]:
         names[_key(step)] = name = next(name for name in candidates if name not in taken)
         taken.add(name)
     return names
+
+
+def names_of(ends: Sequence[Step]) -> list[str]:
+    """What a process that holds all these steps calls each."""
+    names = name_steps(steps_above(ends))
+    return [names[_key(step)] for step in ends]
+
+
+def addressed(address: str, end: Step) -> tuple[Step, str]:
+    """The step and the setting that `STEP.SETTING` means, among `end` and the steps above it.
+
+    A bare setting is one of `end`'s. An operator's name will do for a step that is the only one of its kind.
+    """
+    name, dot, setting = address.rpartition(".")
+    steps = steps_above([end])
+    names = name_steps(steps)
+    found = [step for step in steps if names[_key(step)] == name] or [s for s in steps if s.operator.name == name]
+    if dot and len(found) != 1:
+        raise unknown("step", name, names.values())
+    step = found[0] if dot else end
+    if setting not in step.operator.settings:
+        raise unknown(f"setting of {step.operator.name} called", setting, step.operator.settings)
+    return step, setting
+
+
+def _readdressed(step: Step, names: dict[tuple[int, bool], str]) -> dict[str, Any]:
+    settings = dict(step.settings)
+    for key, value in step.settings.items():
+        if step.operator.settings[key].holds_addresses:
+            meant = (addressed(address, step.inputs[0].step) for address in value)
+            settings[key] = dict(zip((f"{names[_key(to)]}.{name}" for to, name in meant), value.values(), strict=True))
+    return settings
 
 
 def _key(step: Step) -> tuple[int, bool]:

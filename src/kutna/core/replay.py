@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from kutna.core import execute
 from kutna.core.errors import located
-from kutna.core.lineage import Lineage, Part, lineage_of
+from kutna.core.lineage import Lineage, Part, Stage, lineage_of
 from kutna.core.model import Model
 from kutna.core.process import Link
 from kutna.core.table import Table
@@ -29,10 +29,16 @@ def confine(value: Table | Model, parts: Sequence[Part], cache: Cache) -> Table 
             lineage = within(lineage, part, cache)
     if lineage is value.lineage:
         return value
-    assert value.link is not None
     if isinstance(value, Table):
         return refit(lineage, cache)
-    return Model.deferred(lineage, lambda: _model(refit(lineage, cache))).linked(value.link)
+    return deferred(lineage, cache)
+
+
+def deferred(lineage: Lineage, cache: Cache) -> Model:
+    """The model that a lineage ends in. Its preparation and its learner each run only if something needs them."""
+    above = replace(lineage, stages=lineage.stages[:-1])
+    model = Model.deferred(lineage, lambda: _model(refit(lineage, cache)), lambda: _table(refit(above, cache)))
+    return model.linked(Link(lineage.stages[-1].step))
 
 
 def within(lineage: Lineage, part: Part, cache: Cache) -> Lineage:
@@ -68,23 +74,22 @@ def refit(lineage: Lineage, cache: Cache) -> Table | Model:
     key: Hashable = (lineage.raw, lineage.parts)
     for index, stage in enumerate(lineage.stages):
         step = stage.step
-        key = (key, step.identity, step.freeze, repr(step.settings))
+        key = (key, step.identity, step.freeze, repr(step.settings), stage.variant)
         if index < lineage.settled:
             continue
         if key not in cache:
             with located(step.title):
                 frozen = stage.state if step.freeze else None
-                cache[key] = execute.advance(step, _inputs(stage.inputs, _table(value), cache), cache, frozen=frozen)
+                cache[key] = execute.advance(step, _inputs(stage, _table(value), cache), cache, frozen=frozen)
         value = cache[key]
     return value
 
 
-def _inputs(template: Sequence[Table | Model | None], table: Table, cache: Cache) -> list[Table | Model]:
-    if any(value is None for value in template):
-        return [table if value is None else value for value in template]
-    # A step that takes only models follows the first one's training rows, which are at hand.
-    first, *others = map(_model, template)
-    return [_model(confine(first, lineage_of(table).parts, cache)).on(table), *map(_model, others)]
+def _inputs(stage: Stage, table: Table, cache: Cache) -> list[Table | Model]:
+    first, *others = stage.inputs_with(table)
+    if len(stage.sides) == len(stage.inputs):  # It follows its first model's training rows.
+        first = confine(first, lineage_of(table).parts, cache)
+    return [first, *others]
 
 
 def _table(value: Table | Model) -> Table:
@@ -92,6 +97,6 @@ def _table(value: Table | Model) -> Table:
     return value
 
 
-def _model(value: Table | Model | None) -> Model:
+def _model(value: Table | Model) -> Model:
     assert isinstance(value, Model)
     return value

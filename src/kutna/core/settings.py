@@ -24,6 +24,8 @@ PATH = "path"
 COLUMN = "column"
 # Marks a setting that names a database. Validation takes the password out, so no step ever records one.
 DATABASE = "database"
+# Marks a mapping whose keys are written STEP.SETTING, and so must follow when a process names its steps.
+ADDRESSES = "addresses"
 
 FilePath = Annotated[str, PATH]
 DatabaseUrl = Annotated[str, PATH, DATABASE]
@@ -31,6 +33,7 @@ ColumnName = Annotated[str, COLUMN]
 Count = Annotated[int, Ge(1)]
 Seed = Annotated[int, Ge(0), Le(2**31 - 1)]
 Share = Annotated[float, Ge(0), Le(1)]
+Fraction = Annotated[float, Gt(0), Le(1)]
 Positive = Annotated[float, Gt(0)]
 NonNegative = Annotated[float, Ge(0)]
 # One cell's value, such as a class.
@@ -57,6 +60,10 @@ class Setting:
     def names_file(self, value: object) -> bool:
         """Whether this value is a path, rather than a frame, a sample or a URL."""
         return PATH in self._parts and isinstance(value, str) and not _SCHEME.match(value)
+
+    @property
+    def holds_addresses(self) -> bool:
+        return ADDRESSES in self._parts
 
     def validate(self, value: Any, folder: Path | None = None) -> Any:
         """The value in its declared type. A path is made absolute from `folder`, or from the working directory."""

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from kutna.core.columns import Column, roots_of
 from kutna.core.errors import KutnaError
 from kutna.core.lineage import Lineage, Stage, label_of, lineage_of
+from kutna.core.model import Model
 from kutna.core.pipeline import label_changes
 from kutna.core.process import Step, steps_above
 from kutna.core.result import Result
@@ -23,6 +24,14 @@ def require_sound(table: Table) -> None:
         for step, problem in _label_problems(table, lineage, label):
             if not step.freeze:
                 raise KutnaError(f"{step.title} {problem}, {_WAY_OUT}")
+
+
+def require_sound_members(model: Model) -> None:
+    """An ensemble's members may each have steps of their own."""
+    for member in lineage_of(model).stages[-1].sides:
+        if isinstance(member, Model):
+            require_sound(member.training_rows())
+            require_sound_members(member)
 
 
 def frozen_note(value: Result) -> list[str]:

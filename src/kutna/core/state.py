@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import ClassVar
 
 from kutna.core.arrays import Floats
+from kutna.core.columns import roots_of
 from kutna.core.result import Result
 from kutna.core.table import Table
 
@@ -48,6 +49,10 @@ class State(Stored):
     def reads(self, training: Table) -> list[str]:
         """The columns that a model needs in new rows."""
         return training.pick()
+
+    def needs(self, training: Table) -> frozenset[str]:
+        """The origins of all that those columns are made from."""
+        return roots_of(training.columns[name] for name in self.reads(training))
 
     def summarise(self, training: Table | None) -> Result:
         """What the user sees. A model read from a file has no `training` rows, and shows what it can."""

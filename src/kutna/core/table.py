@@ -41,8 +41,6 @@ class Table(Result):
 
     raw: Raw | None = None
     lineage: Lineage | None = None
-    # Inside a model, the rows as its intake made them fit. They stand in for the raw rows there.
-    taken_in: Table | None = None
     # Settings that a source guessed, to be written into its step.
     guesses: Mapping[str, Any] = MappingProxyType({})
 
@@ -153,8 +151,6 @@ class Table(Result):
     def raw_rows(self) -> Table:
         """These rows as they were at the source or the last reshape."""
         assert self.raw is not None
-        if self.taken_in is not None and self.positions.equals(self.taken_in.positions):
-            return self.taken_in
         if self.positions.has_nulls():
             raise KutnaError("The table holds synthetic rows, which have no raw form. Use the table above that step.")
         whole = self.raw.table
@@ -197,6 +193,11 @@ class Table(Result):
     def with_terms(self, name: str, terms: Iterable[str]) -> Table:
         """Name the entries of a vector column."""
         return self._derived(self._data, {**self.columns, name: replace(self.columns[name], terms=tuple(terms))})
+
+    def with_history(self, names: Iterable[str], origins: frozenset[str]) -> Table:
+        """Record what these columns were made from, where that is not among the table's own columns."""
+        changed = {name: replace(self.columns[name], made_from=origins) for name in names}
+        return self._derived(self._data, {**self.columns, **changed})
 
     def with_roles(self, roles: Mapping[str, Role]) -> Table:
         """Set roles. A column that loses a single role, such as the label, to another becomes `meta`."""
@@ -254,7 +255,7 @@ class Table(Result):
 
     def _derived(self, data: pl.DataFrame, columns: Mapping[str, Column]) -> Table:
         table = Table(data, known=columns)
-        table.raw, table.taken_in = self.raw, self.taken_in
+        table.raw = self.raw
         return table
 
     def _with_step(self, step: Step) -> Self:

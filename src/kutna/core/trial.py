@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from dataclasses import replace
 from typing import Generic, TypeVar
 
@@ -9,12 +10,12 @@ import numpy as np
 
 from kutna.core import replay
 from kutna.core.arrays import Ints
-from kutna.core.columns import SINGLE_ROLES
+from kutna.core.columns import SINGLE_ROLES, Column
 from kutna.core.kinds import Kind
 from kutna.core.lineage import Part, Stage, label_of, lineage_of
 from kutna.core.model import Model
 from kutna.core.pipeline import run_all, transforms_of
-from kutna.core.soundness import require_sound
+from kutna.core.soundness import require_sound, require_sound_members
 from kutna.core.table import Table
 
 V = TypeVar("V", Table, Model)
@@ -27,19 +28,33 @@ class Trial(Generic[V]):
     take indices into it.
     """
 
-    def __init__(self, value: V) -> None:
+    def __init__(self, value: V, at: int | None = None) -> None:
+        """`at` puts the anchor no lower than the table after that many stages."""
         prepared = value.training_rows() if isinstance(value, Model) else value
         require_sound(prepared)
+        if isinstance(value, Model):
+            require_sound_members(value)
         self.value: V = value
-        self._label = label_of(prepared)
+        self._label: Column | None = label_of(prepared)
         lineage = lineage_of(value)
-        reruns = [index for index, stage in enumerate(lineage.stages) if stage.must_rerun(self._label)]
-        self._lineage = replay.anchored(lineage, min(reruns, default=lineage.settled))
+        reruns: list[int] = [index for index, stage in enumerate(lineage.stages) if stage.must_rerun(self._label)]
+        self._lineage = replay.anchored(lineage, min([*reruns, lineage.settled if at is None else at]))
         anchor = self._lineage.anchor
         if any(stage.kind is Kind.TRAINING_ONLY for stage in lineage.stages[: lineage.settled]) or lineage.parts:
             anchor = anchor.where(anchor.positions.is_first_distinct() & anchor.positions.is_not_null())
         self.anchor = anchor
         self.rows = self._with_roles_of(prepared)
+
+    def of(self, variant: V) -> Trial[V]:
+        """The same rows, for a value whose steps differ only in settings below the anchor."""
+        trial = copy.copy(self)
+        trial.value, trial._lineage = variant, replace(self._lineage, stages=lineage_of(variant).stages)
+        return trial
+
+    @property
+    def settled(self) -> int:
+        """How many stages lie above the anchor."""
+        return self._lineage.settled
 
     @property
     def ids(self) -> Ints:

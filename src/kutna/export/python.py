@@ -24,7 +24,7 @@ def write_python(process: Process, path: Path) -> None:
             arguments.append(f"{key}={'HERE / ' * is_path}{_literal(value)}")
         variables[name] = free_name(_identifier(name), [*variables.values(), *_RESERVED])
         call = f"kt.{step.operator.name}({', '.join(arguments)})"
-        call += f".named({_literal(name)})" * (not re.fullmatch(rf"{step.operator.name}(_\d+)?", name))
+        call += f".named({_literal(name)})" * (name != step.operator.name)
         lines.append(f"{variables[name]} = {call}{'.frozen()' * step.freeze}")
 
     shown = [f"    print({variables[name]})" for name in process.ends]

@@ -1,39 +1,33 @@
-"""`cross_validate`: a model's score on rows that none of its steps has seen."""
+"""Validation operators: a model's score on rows that none of its steps has seen."""
 
 from collections.abc import Sequence
 from typing import Annotated, Any
 
 import numpy as np
 import polars as pl
-from annotated_types import Ge
+from annotated_types import Gt, Lt
 
-from kutna.core import progress
-from kutna.core.arrays import Ints
 from kutna.core.columns import NUMERIC
 from kutna.core.errors import KutnaError
-from kutna.core.memory import budget
 from kutna.core.model import Model
 from kutna.core.operator import result_operator
-from kutna.core.parallel import parallel_map
-from kutna.core.predictor import PREDICTION, Predictor
 from kutna.core.settings import Count, Seed, Value
 from kutna.core.soundness import frozen_note
 from kutna.core.table import Table
-from kutna.core.trial import Trial
 from kutna.core.words import count, number, quoted
-from kutna.validate.folds import Fold, Sampling, Units
+from kutna.validate.folds import Fold, Folds, Sampling
+from kutna.validate.held_out import Contest, HeldOut
 from kutna.validate.performance import Score, summarise
-from kutna.validate.predictions import Predictions
 
-# A fold holds about this many copies of the table at once: its rows, their prepared form and the learner's arrays.
-_COPIES_A_FOLD = 4
-_OUTPUT_ROLES = ("prediction", "confidence")
+_MOST_LEFT_OUT_IN_TURN = 10_000
+# A bootstrap sample holds about this share of the distinct rows.
+_DRAWN = 0.632
 
 
 @result_operator
 def cross_validate(
     model: Model,
-    folds: Annotated[int, Ge(2)] = 10,
+    folds: Folds = 10,
     *,
     repeats: Count = 1,
     sampling: Sampling = "stratified",
@@ -60,72 +54,152 @@ def cross_validate(
         >>> round(score.metrics["accuracy"], 3), score.metrics["rows"]
         (0.333, 150)
     """
-    trial = Trial(model)
-    units = Units(trial)
-    drawn = [fold for repeat in range(repeats) for fold in units.folds(folds, sampling, (seed, repeat))]
-    notes = [*units.notes, *_rare_classes(trial.rows, folds)]
-    return score_folds(trial, units, drawn, positive, notes)
+    contest = Contest([model])
+    drawn = contest.folds(folds, seed, sampling, repeats)
+    (held_out,) = contest.run(drawn)
+    return _score(held_out, drawn, positive, _rare_classes(contest.rows, folds))
 
 
-def score_folds(
-    trial: Trial[Model], units: Units, folds: Sequence[Fold], positive: Value | None, notes: Sequence[str]
+@result_operator
+def holdout(
+    model: Model,
+    test_share: Annotated[float, Gt(0), Lt(1)] = 0.25,
+    *,
+    sampling: Sampling = "stratified",
+    positive: Value | None = None,
+    seed: Seed = 0,
 ) -> Score:
-    """Refit on each fold's training rows, predict its test rows, and score all the predictions."""
-    rows, label = trial.rows, trial.rows.label()
-    labelled = rows[label].is_not_null().to_numpy()
-    with progress.task("Validating", len(folds)) as advance:
+    """Refit a model and its steps on part of the rows, and score it on the rest.
 
-        def run(fold: Fold) -> tuple[Ints, pl.DataFrame]:
-            fitted = trial.refit(trial.part(fold.train))
-            if not isinstance(fitted.state, Predictor):
-                raise KutnaError("This model does not predict a label, so it cannot be scored against one.")
-            kept, output = trial.score(fitted, fold.test[labelled[fold.test]])
-            advance()
-            return kept, output.frame[[name for name, role in output.roles.items() if role in _OUTPUT_ROLES]]
+    It is quicker than `cross_validate` and less precise, and treats groups, order, gaps and weights in the same way.
 
-        at_once = max(1, budget() // max(1, _COPIES_A_FOLD * int(trial.anchor.frame.estimated_size())))
-        indices, outputs = zip(*parallel_map(run, folds, at_once), strict=True)
+    Args:
+        model: A model, with the steps that made it.
+        test_share: The share of the rows to hold out.
+        sampling: `stratified` gives both parts the same class shares, `shuffled` draws at random, and `linear` holds
+            out the last rows.
+        positive: The class that precision, recall and AUC are about. By default, the rarer of two.
+        seed: Fixes the random draw.
 
-    tested = np.concatenate(indices)
-    fold_of_row = np.repeat(np.arange(len(folds)), [len(kept) for kept in indices])
-    scored = _scored_table(rows.take(tested), outputs, fold_of_row)
-    predictions = Predictions.of(scored, units.of_row[tested])
-    by_fold = _fold_scores(predictions, fold_of_row, predictions.positive(positive))
+    Examples:
+        >>> kt.holdout(kt.decision_tree(kt.read("sample:iris")), test_share=0.2).metrics["rows"]
+        30
+    """
+    contest = Contest([model])
+    drawn = [Fold(*contest.units.parts([1 - test_share, test_share], sampling, seed))]
+    return _score(contest.run(drawn)[0], drawn, positive)
+
+
+@result_operator
+def leave_one_out(model: Model, *, positive: Value | None = None) -> Score:
+    """Hold out each row in turn, refitting the model and its steps on all the others.
+
+    With a `group` column each group is held out in turn. There may be at most 10,000 turns. Rows with no label are not
+    scored, and weights scale each row's part in the metrics.
+
+    Args:
+        model: A model, with the steps that made it.
+        positive: The class that precision, recall and AUC are about. By default, the rarer of two.
+
+    Examples:
+        >>> kt.leave_one_out(kt.decision_tree(kt.read("sample:golf"))).metrics["folds"]
+        14
+    """
+    contest = Contest([model])
+    contest.units.require_no_order("leaving out one row at a time")
+    unit = contest.units.of_row
+    turns = np.unique(unit[contest.labelled])
+    if not 2 <= len(turns) <= _MOST_LEFT_OUT_IN_TURN:
+        raise KutnaError(
+            f"This would take {count(len(turns), 'turn')}, and it needs 2 to {_MOST_LEFT_OUT_IN_TURN:,}. "
+            "Use cross_validate on a large table."
+        )
+    drawn = [Fold(None, np.flatnonzero(unit == turn)) for turn in turns]
+    return _score(contest.run(drawn)[0], drawn, positive)
+
+
+@result_operator
+def bootstrap_validate(model: Model, rounds: Count = 50, *, positive: Value | None = None, seed: Seed = 0) -> Score:
+    """Refit a model and its steps on rows drawn with replacement, and score it on the rows that were not drawn.
+
+    The metrics are those out-of-bag scores, which are a little pessimistic. `accuracy_632` or `rmse_632` mixes in the
+    score on the training rows, as Efron proposed; that flatters a model which memorises. A `group` column makes it draw
+    whole groups. Rows with no label are not scored, and weights scale each row's part in the metrics.
+
+    Args:
+        model: A model, with the steps that made it.
+        rounds: How many samples to draw.
+        positive: The class that precision, recall and AUC are about. By default, the rarer of two.
+        seed: Fixes the random draws.
+
+    Examples:
+        >>> score = kt.bootstrap_validate(kt.baseline(kt.read("sample:iris")))
+        >>> round(score.metrics["drawn_share"], 2)
+        0.63
+    """
+    contest = Contest([model])
+    contest.units.require_no_order("the bootstrap")
+    unit, size, random = contest.units.of_row, len(contest.units.sizes), np.random.default_rng(seed)
+    everyone = np.arange(len(unit))
+    draws = (np.bincount(random.integers(size, size=size), minlength=size)[unit] for _ in range(rounds))
+    drawn = [Fold(np.repeat(everyone, times), np.flatnonzero(times == 0)) for times in draws]
+    held_out, on_training = contest.run(drawn)[0], contest.run([Fold(everyone, everyone)])[0]
+    outside, inside = (each.predictions.estimates(None) for each in (held_out, on_training))
+    name, power = ("accuracy", 1) if held_out.predictions.classes else ("rmse", 2)
+    mixed = (_DRAWN * (outside[name].value or 0) ** power + (1 - _DRAWN) * (inside[name].value or 0) ** power) ** (
+        1 / power
+    )
+    share = 1 - float(np.mean([len(fold.test) for fold in drawn])) / len(unit)
+    note = f"Each sample drew about {share:.1%} of the rows. The .632 estimate of {_spoken(name)} is {number(mixed)}."
+    return _score(held_out, drawn, positive, [note], {f"{name}_632": mixed, "drawn_share": share})
+
+
+def _score(
+    held_out: HeldOut,
+    folds: Sequence[Fold],
+    positive: Value | None,
+    notes: Sequence[str] = (),
+    metrics: dict[str, float] | None = None,
+) -> Score:
+    trial, predictions = held_out.trial, held_out.predictions
+    by_fold = _fold_scores(held_out, predictions.positive(positive))
     spread = _spread(by_fold)
-    headline, name = ("accuracy", "accuracy") if predictions.classes else ("rmse", "RMSE")
-    if by_fold.height > 1:
-        mean, deviation = number(spread[f"{headline}_mean"]), number(spread[f"{headline}_std"], 2)
-        notes = [f"Over {by_fold.height} folds, {name} is {mean} with a standard deviation of {deviation}.", *notes]
+    notes = [*held_out.units.notes, *notes]
+    if 1 < by_fold.height < len(predictions):
+        name = "accuracy" if predictions.classes else "rmse"
+        mean, deviation = number(spread[f"{name}_mean"]), number(spread[f"{name}_std"], 2)
+        notes.insert(
+            0, f"Over {by_fold.height} folds, {_spoken(name)} is {mean} with a standard deviation of {deviation}."
+        )
 
-    distinct = len(np.unique(tested))
-    filtered = len(np.unique(np.concatenate([fold.test[labelled[fold.test]] for fold in folds]))) - distinct
-    if left_out := trial.filtered_above + filtered:
-        notes = [*notes, f"Filters left out {count(left_out, 'row')}, which this score does not cover."]
-    if unlabelled := len(rows) - int(labelled.sum()):
-        notes = [*notes, f"Left out for lack of a label: {count(unlabelled, 'row')}."]
-    noun = "held-out row" if distinct == len(tested) else "held-out prediction"
-    further = spread | {"rows": distinct, "folds": by_fold.height, "left_out": left_out}
+    labelled = trial.rows[trial.rows.label()].is_not_null().to_numpy()
+    due, scored = np.zeros((2, len(labelled)), bool)
+    due[np.concatenate([fold.test for fold in folds])] = scored[held_out.tested] = True
+    if left_out := trial.filtered_above + int((due & labelled & ~scored).sum()):
+        notes.append(f"Filters left out {count(left_out, 'row')}, which this score does not cover.")
+    if unlabelled := int((~labelled).sum()):
+        notes.append(f"Left out for lack of a label: {count(unlabelled, 'row')}.")
     return summarise(
-        predictions, positive, noun, scored, [*notes, *frozen_note(trial.value)], further, {"Folds": by_fold}
+        predictions,
+        positive,
+        "held-out row" if scored.sum() == len(predictions) else "held-out prediction",
+        held_out.beside(trial.rows),
+        [*notes, *frozen_note(trial.value)],
+        spread | {"rows": int(scored.sum()), "folds": by_fold.height, "left_out": left_out} | (metrics or {}),
+        {"Folds": by_fold} if by_fold.height > 1 else {},
     )
 
 
-def _scored_table(rows: Table, outputs: Sequence[pl.DataFrame], fold_of_row: Ints) -> Table:
-    # A fold that never met a class gives it no confidence.
-    output = pl.concat(outputs, how="diagonal_relaxed").with_columns(pl.exclude(PREDICTION).fill_null(0.0))
-    rows = rows.drop(name for name, role in rows.roles.items() if role in _OUTPUT_ROLES)
-    rows = rows.rename({name: rows.free_name(f"earlier {name}") for name in output.columns if name in rows.columns})
-    rows = rows.with_columns({rows.free_name("fold"): pl.Series(fold_of_row + 1)}, role="meta")
-    return rows.with_columns(output.to_dict(), role="confidence").with_roles({PREDICTION: "prediction"})
-
-
-def _fold_scores(predictions: Predictions, fold_of_row: Ints, positive: int | None) -> pl.DataFrame:
+def _fold_scores(held_out: HeldOut, positive: int | None) -> pl.DataFrame:
     lines = []
-    for fold in np.unique(fold_of_row[predictions.weights > 0]).tolist():
-        part = predictions.take(slice(*np.searchsorted(fold_of_row, [fold, fold + 1])))
+    for fold, part in held_out.by_fold().items():
         values = {name: estimate.value for name, estimate in part.estimates(positive).items()}
         lines.append({"fold": fold + 1, "rows": len(part)} | values)
     return pl.DataFrame(lines, schema_overrides=dict.fromkeys(values, pl.Float64))
+
+
+def _spoken(metric: str) -> str:
+    return metric.replace("rmse", "RMSE")
 
 
 def _spread(by_fold: pl.DataFrame) -> dict[str, Any]:

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 import polars as pl
+from annotated_types import Ge
 
 from kutna.core.arrays import Ints
 from kutna.core.columns import NUMERIC
@@ -14,12 +15,18 @@ from kutna.core.trial import Trial
 from kutna.core.words import count
 
 Sampling = Literal["stratified", "shuffled", "linear"]
+Folds = Annotated[int, Ge(2)]
 
 
 @dataclass(frozen=True)
 class Fold:
-    train: Ints
+    """Indices of rows. With no `train`, all the rows outside `test` train."""
+
+    train: Ints | None
     test: Ints
+
+    def training(self, rows: int) -> Ints:
+        return np.delete(np.arange(rows), self.test) if self.train is None else self.train
 
 
 class Units:
@@ -50,6 +57,13 @@ class Units:
         notes = [f"Rows with the same {self.group!r} were kept together."] if self.group else []
         return notes + ([f"Test rows come later in {self.order!r} than their training rows."] if self.order else [])
 
+    def require_no_order(self, method: str) -> None:
+        if self.order:
+            raise KutnaError(
+                f"The rows are ordered by {self.order!r}, and {method} would train on the future. "
+                "Use cross_validate, whose folds run forward in time."
+            )
+
     def folds(self, k: int, sampling: Sampling, seed: int | Sequence[int]) -> list[Fold]:
         if self.order:
             block = self._blocks_in_time([1 / (k + 1)] * (k + 1))
@@ -68,7 +82,7 @@ class Units:
             shuffled = np.random.default_rng(seed).permutation(len(dealt))
             dealt[shuffled[np.lexsort((-self.sizes[shuffled], strata[shuffled]))]] = np.arange(len(dealt)) % k
         fold = dealt[self.of_row]
-        return [Fold(np.flatnonzero(fold != number), np.flatnonzero(fold == number)) for number in range(k)]
+        return [Fold(None, np.flatnonzero(fold == number)) for number in range(k)]
 
     def parts(self, shares: Sequence[float], sampling: Sampling, seed: int) -> list[Ints]:
         """The rows of each part. In time, the parts follow one another in the order of `shares`."""

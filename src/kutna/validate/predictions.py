@@ -73,6 +73,11 @@ class Predictions:
     def class_totals(self) -> Floats:
         return np.bincount(self.truth, self.weights, len(self.classes))
 
+    def chances_of(self, classes: Sequence[str]) -> Floats:
+        """Rows by these classes. With no confidences, the predicted class has them all."""
+        own = np.eye(len(self.classes))[self.predicted] if self.probabilities is None else self.probabilities
+        return np.column_stack([own[:, self.classes.index(c)] if c in self.classes else 0 * own[:, 0] for c in classes])
+
     def positive(self, chosen: Value | None) -> int | None:
         """The code of the chosen class; or of the rarer of two classes, and in a tie the last."""
         if chosen is None:

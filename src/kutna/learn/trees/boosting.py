@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any
 
 import numpy as np
-from annotated_types import Ge, Gt, Le
+from annotated_types import Ge, Le
 
 from kutna.core.arrays import Array, Floats
 from kutna.core.features import Features
@@ -12,13 +12,12 @@ from kutna.core.operator import model_operator
 from kutna.core.parallel import check_stop, threads
 from kutna.core.predictor import Labelled, Predictor, softmax
 from kutna.core.result import Result
-from kutna.core.settings import Count, NonNegative, Seed
+from kutna.core.settings import Count, Fraction, NonNegative, Seed
 from kutna.core.table import Table
 from kutna.core.words import count
 from kutna.learn.importance import by_importance
 from kutna.learn.trees.nodes import Tree, total_output
 
-Fraction = Annotated[float, Gt(0), Le(1)]
 # Bits of LightGBM's `decision_type`.
 _IS_NOMINAL, _GAPS_GO_LEFT, _KNOWS_GAPS = 1, 2, 8
 

@@ -1,0 +1,141 @@
+"""Refitting models on folds, and gathering their predictions for the held-out rows."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+import polars as pl
+
+from kutna.core import progress
+from kutna.core.arrays import Ints
+from kutna.core.errors import KutnaError
+from kutna.core.lineage import lineage_of
+from kutna.core.members import predictor_of
+from kutna.core.memory import budget
+from kutna.core.model import Model
+from kutna.core.parallel import parallel_map
+from kutna.core.predictor import PREDICTION
+from kutna.core.replay import Cache
+from kutna.core.table import Table
+from kutna.core.trial import Trial
+from kutna.validate.folds import Fold, Sampling, Units
+from kutna.validate.predictions import Predictions
+
+Metric = Literal["accuracy", "auc", "f1", "kappa", "log_loss", "precision", "recall", "rmse", "mae", "r2"]
+LOSSES = ("log_loss", "rmse", "mae")
+# A fold holds about this many copies of the table at once: its rows, their prepared form and the learner's arrays.
+_COPIES_A_FOLD = 4
+_OUTPUT_ROLES = ("prediction", "confidence")
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """One model's output on each fold's test rows. `indices` says which of the trial's rows those are."""
+
+    trial: Trial[Model]
+    units: Units
+    indices: Sequence[Ints]
+    outputs: Sequence[pl.DataFrame]
+
+    @cached_property
+    def tested(self) -> Ints:
+        return np.concatenate(self.indices)
+
+    @cached_property
+    def fold_of_row(self) -> Ints:
+        return np.repeat(np.arange(len(self.indices)), [len(kept) for kept in self.indices])
+
+    @cached_property
+    def predictions(self) -> Predictions:
+        rows = self.trial.rows
+        essential = [name for name, role in rows.roles.items() if role in ("label", "weight")]
+        return Predictions.of(self.beside(rows.keep(essential)), self.units.of_row[self.tested])
+
+    def beside(self, rows: Table) -> Table:
+        """The tested rows with their folds and predictions."""
+        # A fold that never met a class gives it no confidence.
+        output = pl.concat(self.outputs, how="diagonal_relaxed").with_columns(pl.exclude(PREDICTION).fill_null(0.0))
+        rows = rows.drop(name for name, role in rows.roles.items() if role in _OUTPUT_ROLES).take(self.tested)
+        rows = rows.rename({name: rows.free_name(f"earlier {name}") for name in output.columns if name in rows.columns})
+        rows = rows.with_columns({rows.free_name("fold"): pl.Series(self.fold_of_row + 1)}, role="meta")
+        return rows.with_columns(output.to_dict(), role="confidence").with_roles({PREDICTION: "prediction"})
+
+    def by_fold(self) -> dict[int, Predictions]:
+        """The predictions of each fold that scored any row."""
+        folds = np.unique(self.fold_of_row[self.predictions.weights > 0]).tolist()
+        return {n: self.predictions.take(slice(*np.searchsorted(self.fold_of_row, [n, n + 1]))) for n in folds}
+
+
+class Contest:
+    """Models that are tried on the same folds. In each fold, the steps that they share are fitted once.
+
+    `like` stands in for them all in the checks, when they are its variants and have not been fitted.
+    """
+
+    def __init__(self, models: Sequence[Model], like: Model | None = None) -> None:
+        trials = [Trial(model) for model in ([like] if like else models)]
+        shared = min(_shared_stages(models), *(trial.settled for trial in trials))
+        trials = [trial if trial.settled == shared else Trial(trial.value, shared) for trial in trials]
+        self.trials = [trials[0].of(model) for model in models] if like else trials
+        self.rows = trials[0].rows
+        self.labelled = self.rows[self.rows.label()].is_not_null().to_numpy()
+        self.units = Units(trials[0])
+
+    def folds(self, folds: int, seed: int, sampling: Sampling = "stratified", repeats: int = 1) -> list[Fold]:
+        return [fold for repeat in range(repeats) for fold in self.units.folds(folds, sampling, (seed, repeat))]
+
+    def run(self, folds: Sequence[Fold], title: str = "Validating") -> list[HeldOut]:
+        size = max(1, _COPIES_A_FOLD * int(self.trials[0].anchor.frame.estimated_size()))
+        outcomes: list[tuple[Ints, pl.DataFrame]] = []
+        with progress.task(title, len(folds) * len(self.trials)) as advance:
+
+            def try_fold(fold: Fold) -> list[tuple[Ints, pl.DataFrame]]:
+                part, test = self.trials[0].part(fold.training(len(self.rows))), fold.test[self.labelled[fold.test]]
+                cache: Cache = {}
+
+                def try_model(trial: Trial[Model]) -> tuple[Ints, pl.DataFrame]:
+                    fitted = trial.refit(part, cache)
+                    predictor_of(fitted)
+                    kept, output = trial.score(fitted, test)
+                    # Prepared tables may serve the next model; fitted learners would only fill the memory.
+                    for key in [key for key, value in list(cache.items()) if value is fitted]:
+                        del cache[key]
+                    advance()
+                    return kept, pl.DataFrame([output[n] for n, role in output.roles.items() if role in _OUTPUT_ROLES])
+
+                return parallel_map(try_model, self.trials, max(1, budget() // size))
+
+            for outcome in parallel_map(try_fold, folds, max(1, budget() // size)):
+                outcomes += outcome
+        return [
+            HeldOut(trial, self.units, *zip(*outcomes[index :: len(self.trials)], strict=True))
+            for index, trial in enumerate(self.trials)
+        ]
+
+
+def _shared_stages(models: Sequence[Model]) -> int:
+    """How many stages above their anchors all the models have in common."""
+    lineages = [lineage_of(model) for model in models]
+    shared = 0
+    for stages in zip(*(lineage.stages[: lineage.settled] for lineage in lineages), strict=False):
+        if len({stage.step.identity for stage in stages}) > 1:
+            break
+        shared += 1
+    return shared
+
+
+def choose_metric(metric: Metric | None, predictions: Predictions) -> str:
+    """The metric itself, or by default accuracy for classes and RMSE for a number."""
+    if metric is not None and bool(predictions.classes) == (metric in ("rmse", "mae", "r2")):
+        fits = "accuracy, auc, f1 or log_loss" if predictions.classes else "rmse, mae or r2"
+        raise KutnaError(f"The metric {metric} does not suit the label {predictions.label!r}. Use {fits}.")
+    return metric or ("accuracy" if predictions.classes else "rmse")
+
+
+def merit(metric: str, value: float | None) -> float:
+    """A score on a scale where more is better, and undefined is worst."""
+    return -np.inf if value is None else -value if metric in LOSSES else value
