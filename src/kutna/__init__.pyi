@@ -18,6 +18,7 @@ from .export.model_file import read_model as read_model
 from .export.write import write as write
 from .learn.apply import apply as apply
 from .learn.baseline import baseline as baseline
+from .learn.explain import explain as explain
 from .learn.linear.logistic import logistic_regression as logistic_regression
 from .learn.linear.regression import linear_regression as linear_regression
 from .learn.resampling import adaboost as adaboost
@@ -96,6 +97,8 @@ from .validate.cross_validate import cross_validate as cross_validate
 from .validate.cross_validate import holdout as holdout
 from .validate.cross_validate import leave_one_out as leave_one_out
 from .validate.performance import performance as performance
+from .validate.roc import roc as roc
 from .validate.search_features import search_features as search_features
 from .validate.split import split as split
+from .validate.threshold import choose_threshold as choose_threshold
 from .validate.tune import tune as tune

@@ -3,6 +3,7 @@ import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from polars.testing import assert_frame_equal
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
 from support import mixed, table
@@ -99,7 +100,7 @@ def test_holdout_equals_a_split_with_the_same_seed():
     prepared = kt.normalize(kt.replace_missing(mixed(200)))
     train, test = kt.split(prepared, seed=3)
     by_hand = kt.performance(kt.apply(kt.logistic_regression(train), test))
-    assert kt.holdout(kt.logistic_regression(prepared), seed=3).frame.equals(by_hand.frame)
+    assert_frame_equal(kt.holdout(kt.logistic_regression(prepared), seed=3).frame, by_hand.frame)
 
 
 def test_a_rescaled_label_is_scored_in_its_own_units():

@@ -36,7 +36,8 @@ class Fit(Stored):
     seen: Ints
     reading: dict[str, Any]
 
-    def count_seen(self, ids: Ints) -> int:
+    def count_seen(self, table: Table) -> int:
+        ids = _ids(table)
         run = np.searchsorted(self.seen[:, 0], ids, side="right") - 1
         return int(np.count_nonzero(ids[run >= 0] <= self.seen[run[run >= 0], 1]))
 

@@ -14,7 +14,7 @@ from kutna.core.errors import located
 from kutna.core.kinds import Kind
 from kutna.core.lineage import Stage, lineage_of
 from kutna.core.plain import plain
-from kutna.core.predictor import PREDICTION, Predictor
+from kutna.core.predictor import BOUNDS, PREDICTION, Predictor
 from kutna.core.state import State, Stored
 from kutna.core.table import Table
 
@@ -69,6 +69,7 @@ class Pipeline(Stored):
         made = self.final.run(prepared)
         if not isinstance(self.state, Predictor) or self.state.undoes_label_change:
             return made
+        outputs = [name for name in (PREDICTION, *BOUNDS) if made.columns.get(name) != prepared.columns.get(name)]
         for step in reversed(self.steps):
             if step.spares is not None and step.state is not None and not step.state.only_fills_gaps:
                 restored = step.state.invert(step.spares, made[PREDICTION].to_numpy(), prepared)

@@ -17,6 +17,8 @@ from kutna.core.table import Table
 from kutna.core.words import count
 
 PREDICTION = "prediction"
+# The ends of a prediction interval, for a model that gives one.
+BOUNDS = ("prediction_low", "prediction_high")
 # Past this, a label is an id or a number that was read as text, and every class would cost a column of output.
 MOST_CLASSES = 1000
 

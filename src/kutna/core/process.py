@@ -173,8 +173,10 @@ def _readdressed(step: Step, names: dict[tuple[int, bool], str]) -> dict[str, An
     settings = dict(step.settings)
     for key, value in step.settings.items():
         if step.operator.settings[key].holds_addresses:
-            meant = (addressed(address, step.inputs[0].step) for address in value)
-            settings[key] = dict(zip((f"{names[_key(to)]}.{name}" for to, name in meant), value.values(), strict=True))
+            settings[key] = {}
+            for address, options in value.items():
+                meant, name = addressed(address, step.inputs[0].step)
+                settings[key][name if name == address else f"{names[_key(meant)]}.{name}"] = options
     return settings
 
 

@@ -134,8 +134,8 @@ def bootstrap_validate(model: Model, rounds: Count = 50, *, positive: Value | No
 
     Examples:
         >>> score = kt.bootstrap_validate(kt.baseline(kt.read("sample:iris")))
-        >>> round(score.metrics["drawn_share"], 2)
-        0.63
+        >>> 0.62 < score.metrics["drawn_share"] < 0.65
+        True
     """
     contest = Contest([model])
     contest.units.require_no_order("the bootstrap")

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from kutna.charts import scores
@@ -50,6 +49,12 @@ def performance(scored: Table, *, positive: Value | None = None) -> Score:
         >>> round(kt.performance(kt.apply(kt.baseline(train), test)).metrics["accuracy"], 3)
         0.333
     """
+    predictions, notes = predictions_in(scored)
+    return summarise(predictions, positive, "row", scored, notes)
+
+
+def predictions_in(scored: Table) -> tuple[Predictions, list[str]]:
+    """The rows that can be scored, and what a reader of any score on them must know."""
     prediction = prediction_column(scored)
     rows = scored.where(scored[scored.label()].is_not_null() & scored[prediction].is_not_null())
     notes = [*_optimism(scored, rows, prediction), *frozen_note(scored)]
@@ -57,7 +62,7 @@ def performance(scored: Table, *, positive: Value | None = None) -> Score:
         notes.append(f"Not scored for lack of a label or a prediction: {count(left_out, 'row')}.")
     group = rows.with_role("group")
     units = None if group is None else rows[group].rank("dense").fill_null(0).to_numpy()
-    return summarise(Predictions.of(rows, units), positive, "row", scored, notes)
+    return Predictions.of(rows, units), notes
 
 
 def summarise(
@@ -157,8 +162,7 @@ def _optimism(scored: Table, rows: Table, prediction: str) -> list[str]:
     models = [side for stage in makers for side in stage.sides if isinstance(side, Model)]
     if not models:
         return []
-    ids = lineage.raw.ids[rows.positions.drop_nulls().to_numpy().astype(np.intp)]
-    seen = models[-1].fit.count_seen(ids)
+    seen = models[-1].fit.count_seen(rows)
     if not seen:
         return []
     share = "These rows were" if seen == len(rows) else f"{seen:,} of these rows were"

@@ -129,3 +129,11 @@ def test_akaike_selection_keeps_the_real_terms_and_drops_most_others(selection):
 def test_a_class_label_is_refused_with_the_remedy():
     with pytest.raises(kt.KutnaError, match="Use logistic_regression"):
         kt.linear_regression(table(x=[1, 2, 3], y=list("aba"), label="y"))
+
+
+def test_prediction_intervals_equal_statsmodels_also_for_a_rescaled_label():
+    (x, y), new = noisy(), noisy(seed=1)[0]
+    rows = kt.normalize(kt.read(pl.DataFrame(x).with_columns(y=y), label="y"), ["y", "numeric"])
+    found = kt.apply(kt.linear_regression(rows, interval=0.9), pl.DataFrame(new)).frame
+    expected = sm.OLS(y, sm.add_constant(x)).fit().get_prediction(sm.add_constant(new)).conf_int(obs=True, alpha=0.1)
+    np.testing.assert_allclose(found["prediction_low", "prediction_high"], expected)

@@ -15,7 +15,7 @@ from kutna.core.design import Design
 from kutna.core.errors import KutnaError
 from kutna.core.features import Features
 from kutna.core.operator import model_operator
-from kutna.core.predictor import Labelled, Predictor
+from kutna.core.predictor import BOUNDS, PREDICTION, Labelled, Predictor
 from kutna.core.result import Chart, Result
 from kutna.core.settings import NonNegative
 from kutna.core.table import Table
@@ -47,12 +47,27 @@ class LinearRegression(Predictor):
     freedom: float
     r2: float | None
     rmse: float
+    interval: float | None
     notes: tuple[str, ...]
 
     def predict(self, table: Table) -> Floats:
         return self.design.map_blocks(
             table, lambda x: (x[:, self.terms] - self.centres) @ self.coefficients + self.level
         )
+
+    def transform(self, table: Table) -> Table:
+        made = super().transform(table)
+        if self.interval is None or self.noise is None:
+            return made
+        from scipy.special import stdtrit
+
+        leverage = self.design.map_blocks(
+            table, lambda x: np.square((x[:, self.terms] - self.centres) @ self.inverse).sum(axis=1)
+        )
+        spread = self.noise * np.sqrt(1 + self.intercept / self.total + leverage)
+        half = pl.Series(stdtrit(self.freedom, (1 + self.interval) / 2) * spread)
+        bounds = dict(zip(BOUNDS, (made[PREDICTION] - half, made[PREDICTION] + half), strict=True))
+        return made.with_columns(bounds, made_from=self.inputs, role="meta")
 
     def coefficient_table(self) -> pl.DataFrame:
         from scipy.special import stdtr
@@ -114,6 +129,7 @@ def linear_regression(
     selection: Selection = "none",
     alpha: Annotated[float, Gt(0), Lt(1)] = 0.05,
     min_tolerance: Annotated[float, Ge(0), Lt(1)] = 0.0,
+    interval: Annotated[float, Gt(0), Lt(1)] | None = None,
 ) -> LinearRegression:
     """Fit a numeric label as a weighted sum of the features, by least squares.
 
@@ -131,6 +147,8 @@ def linear_regression(
         alpha: The significance level of `t_test`.
         min_tolerance: Drop a term if earlier terms leave less than this share of its variance unexplained. By default
             only exactly dependent terms go.
+        interval: A level such as 0.95. `apply` then adds `prediction_low` and `prediction_high`, between which a new
+            row's label falls that often.
 
     Examples:
         >>> line = kt.read(pl.DataFrame({"x": [1, 2, 3], "y": [2.5, 4.5, 6.5]}), label="y")
@@ -164,6 +182,10 @@ def linear_regression(
     solution = factor.solve(kept, ridge * (1 if rows.weights is None else factor.total / rows.weights.sum()))
     if spare <= 0 and not ridge:
         notes.append("There are as many terms as rows, so the fit is exact and has no standard errors.")
+    if interval and (ridge or spare <= 0):
+        raise KutnaError(
+            "A prediction interval needs least squares with more rows than terms. Remove ridge or interval."
+        )
     spread = float(factor.lengths[-1] ** 2)
     return LinearRegression(
         rows.target,
@@ -181,6 +203,7 @@ def linear_regression(
         freedom=float(spare),
         r2=1 - solution.squares / spread if spread else None,
         rmse=(solution.squares / factor.total) ** 0.5,
+        interval=interval,
         notes=tuple(notes),
     )
 
