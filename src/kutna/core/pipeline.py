@@ -72,8 +72,8 @@ class Pipeline(Stored):
         outputs = [name for name in (PREDICTION, *BOUNDS) if made.columns.get(name) != prepared.columns.get(name)]
         for step in reversed(self.steps):
             if step.spares is not None and step.state is not None and not step.state.only_fills_gaps:
-                restored = step.state.invert(step.spares, made[PREDICTION].to_numpy(), prepared)
-                made = made.with_columns({PREDICTION: pl.Series(restored)})
+                restored = {name: step.state.invert(step.spares, made[name].to_numpy(), prepared) for name in outputs}
+                made = made.with_columns({name: pl.Series(values) for name, values in restored.items()})
         return made
 
 

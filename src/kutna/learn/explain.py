@@ -191,7 +191,8 @@ def _reasons(probe: Probe, row: int, seed: int) -> tuple[pl.DataFrame, str, floa
         for fact, effect in zip(facts[:3], frame["effect"], strict=False)
     )
     what = "the prediction" if picked is None else f"the confidence of {picked!r}"
-    sentence = f"For row {row}, {what} is {number(base + parts.sum())}, against {number(base)} on average. The main reasons: {listed(moves)}."
+    sentence = f"For row {row}, {what} is {number(base + parts.sum())}, against {number(base)} on average."
+    sentence += f" The main reasons: {listed(moves)}."
     return (
         frame,
         sentence,
