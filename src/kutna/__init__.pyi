@@ -80,6 +80,9 @@ from .prepare.tsne import tsne as tsne
 from .prepare.useless import drop_useless as drop_useless
 from .process.runner import run as run
 from .process.schema import process_schema as process_schema
+from .rules.association import association_rules as association_rules
+from .rules.checking import check_rules as check_rules
+from .rules.itemsets import frequent_itemsets as frequent_itemsets
 from .sources.generate import generate_data as generate_data
 from .sources.read import read as read
 from .stats.describe import describe as describe

@@ -1,0 +1,113 @@
+"""`check_rules`: how association rules do on other rows."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from kutna.core.applying import plan
+from kutna.core.errors import KutnaError
+from kutna.core.lineage import lineage_of
+from kutna.core.model import Model
+from kutna.core.operator import result_operator
+from kutna.core.result import Result
+from kutna.core.table import Table
+from kutna.core.words import count, number, percent
+from kutna.rules.association import MOST_IN_FINDINGS, AssociationRules
+from kutna.rules.baskets import Baskets
+from kutna.rules.bits import count_sets
+from kutna.rules.items import Items
+from kutna.rules.measures import RuleCounts
+from kutna.rules.sets import ItemSets
+from kutna.stats.significance import Alpha, holm
+
+
+@result_operator
+def check_rules(rules: Model, table: Table, *, alpha: Alpha = 0.05) -> Result:
+    """Count association rules on other rows, to see which of them hold there.
+
+    Some rules in any large search are luck, and only rows that the search has not seen can tell which. The frame has
+    the rules in order, with their counts and measures on `table`, beside `training_confidence` and `training_lift`.
+    `p_adjusted` allows for the number of rules by Holm's method. A rule `holds` if that is at most `alpha`: its
+    antecedent does make its consequent more likely. The rows are prepared as the training rows were. A missing value
+    gives no item, and weights count as repeats of their baskets.
+
+    Args:
+        rules: The result of `association_rules`.
+        table: Raw rows, best those that `split` held out.
+        alpha: The chance that is allowed of even one rule holding by luck.
+
+    Examples:
+        >>> train, test = kt.split(kt.generate_data("baskets"))
+        >>> rules = kt.association_rules(kt.frequent_itemsets(train, min_support=0.08))
+        >>> kt.check_rules(rules, test).frame["holds"].all()
+        True
+    """
+    if not isinstance(rules.state, AssociationRules):
+        raise KutnaError(f"It needs the result of association_rules, but was given that of {rules.pipeline.final.op}.")
+    trained = rules.state.rules
+    baskets = _baskets(rules, trained.items, table)
+    sides = trained.antecedents, trained.consequents
+    both, antecedent, consequent = (count_sets(baskets, sets) for sets in (_united(*sides), *sides))
+    checked = replace(trained, counts=RuleCounts(both, antecedent, consequent, baskets.tally))
+
+    frame = checked.frame(in_words=True)
+    adjusted = holm(frame["p"].to_numpy())
+    frame = frame.with_columns(
+        p_adjusted=adjusted,
+        holds=adjusted <= alpha,
+        training_confidence=trained.counts.confidence,
+        training_lift=trained.counts.lift,
+    )
+    holding, size = np.flatnonzero(adjusted <= alpha), baskets.tally.total / baskets.tally.scale
+    findings = [
+        f"{len(holding):,} of {count(len(frame), 'rule')} held on {count(size, 'basket')}, at the "
+        f"{number(100 * alpha)}% level and allowing for their number.",
+        *_shrinkage(frame),
+        *checked.records(checked.clearest(MOST_IN_FINDINGS, holding), frame),
+    ]
+    if seen := rules.fit.count_seen(lineage_of(table).raw.ids[table.positions.drop_nulls().to_numpy()]):
+        findings.insert(0, f"The rules were found on {count(seen, 'row')} of this table, so this check is optimistic.")
+    metrics = {
+        "rules": len(frame),
+        "holding": len(holding),
+        "baskets": baskets.tally.shown(np.array(baskets.tally.total)),
+    }
+    return Result(frame, metrics=metrics, findings=findings, charts=lambda: checked.take(holding).charts())
+
+
+def _baskets(rules: Model, items: Items, table: Table) -> Baskets:
+    applied = plan(rules, table)
+    prepared = applied.pipeline.prepare(table.raw_rows() if applied.from_raw else table)
+    label = prepared.with_role("label")
+    if label in items.columns() and len(table) and not prepared[label].count():
+        raise KutnaError(
+            f"The rules use the label {label!r}, which has no values in this table. Give rows that have it."
+        )
+    # The model's weight column is blank if these rows lack it. They may also have one that the training rows did not.
+    if (weight := prepared.with_role("weight")) and not prepared[weight].count():
+        prepared = prepared.with_roles({weight: "meta"})
+    if not prepared.with_role("weight") and (weight := table.with_role("weight")):
+        prepared = prepared.beside(table, [weight])
+    baskets = items.baskets(prepared)
+    if not baskets.tally.total:
+        raise KutnaError("There is no basket to check the rules on. Give rows whose weight, if any, is above zero.")
+    return baskets
+
+
+def _united(antecedents: ItemSets, consequents: ItemSets) -> ItemSets:
+    """Each rule's items. Counting does not need them in order."""
+    size = len(antecedents)
+    in_turn = ItemSets.joined([antecedents, consequents]).take(np.arange(2 * size).reshape(2, size).T.ravel())
+    return ItemSets(in_turn.starts[::2].copy(), in_turn.items)
+
+
+def _shrinkage(frame: pl.DataFrame) -> list[str]:
+    met = frame.select("confidence", "training_confidence").drop_nulls()
+    findings = []
+    if len(met):
+        here, there = met.mean().row(0)
+        findings.append(f"The rules' mean confidence is {percent(here)} here, and was {percent(there)} in training.")
+    if unmet := len(frame) - len(met):
+        findings.append(f"No basket here has the antecedent of {count(unmet, 'rule')}.")
+    return findings

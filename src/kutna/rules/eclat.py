@@ -1,0 +1,100 @@
+"""The fast method for frequent itemsets: laying the baskets out, sharing the search among threads, and its limit."""
+
+import numpy as np
+
+from kutna.core.arrays import Ints
+from kutna.core.errors import KutnaError
+from kutna.core.parallel import blocks, check_stop, parallel_map, threads
+from kutna.rules import eclat_kernels as kernels
+from kutna.rules.baskets import Baskets
+from kutna.rules.eclat_kernels import Found, Goal, Layout, Work
+from kutna.rules.limits import Allowance
+from kutna.rules.sets import ItemSets, starts_of
+
+KINDS = {"all": kernels.ALL, "closed": kernels.CLOSED, "maximal": kernels.MAXIMAL}
+# The search returns this often, to check its limit and to notice Ctrl-C.
+_SETS_A_ROUND = 2**14
+_TASKS_A_THREAD = 8
+_MOST_CELLS = 2**31 - 1
+
+
+def ranked(counts: Ints) -> Ints:
+    """The items from the commonest."""
+    return np.argsort(-counts, kind="stable").astype(np.int32)
+
+
+class Eclat:
+    """A search of some baskets, whose items have these counts. It can be run at several thresholds."""
+
+    def __init__(self, baskets: Baskets, counts: Ints, kind: str, longest: int | None) -> None:
+        if len(baskets.items) + baskets.size >= _MOST_CELLS:
+            raise KutnaError(f"The baskets hold more than {_MOST_CELLS:,} frequent items in all. Use a sample of them.")
+        item_of_rank, rank_of = ranked(counts), np.empty(len(counts), np.int32)
+        rank_of[item_of_rank] = np.arange(len(counts))
+        starts = starts_of(np.bincount(baskets.items, minlength=len(counts))[item_of_rank])
+        lists, ends, sizes = np.empty(starts[-1], np.int32), starts[:-1].copy(), np.zeros(baskets.size, np.int32)
+        kernels.list_baskets(baskets.holders, baskets.items, rank_of, starts, lists, ends, sizes)
+        borders = starts_of(sizes + 1)
+        weights = np.repeat(baskets.weights, sizes + 1) if len(baskets.weights) else baskets.weights
+        cells = np.full(borders[-1] + 1, -1, np.int32)
+        self._data = Layout(cells, weights, lists, np.zeros_like(starts), counts[item_of_rank], item_of_rank)
+        kernels.fill_cells(self._data, starts, ends, borders + 1)
+        self._kind, self._widest = KINDS[kind], int(sizes.max(initial=0))
+        self._longest = min(longest or self._widest, self._widest)
+
+    def run(self, least: int, limit: int) -> tuple[ItemSets, Ints]:
+        """The sets that reach `least`, and their counts. They come in the order of their ranks, read from the highest.
+
+        Raises `TooMany` on visiting more than `limit` sets.
+        """
+        frequent = int(np.count_nonzero(self._data.counts >= least))
+        goal, allowance = Goal(least, self._longest, self._kind), Allowance(limit)
+        tasks = blocks(frequent, max(1, frequent // (_TASKS_A_THREAD * threads())))
+        rounds = [
+            part
+            for task in parallel_map(lambda roots: self._search(roots, frequent, goal, allowance), tasks)
+            for part in task
+        ]
+        counts = np.concatenate([np.empty(0, np.int64), *(counts for _, counts in rounds)])
+        return ItemSets.joined([sets for sets, _ in rounds]), counts
+
+    def _search(self, roots: slice, frequent: int, goal: Goal, allowance: Allowance) -> list[tuple[ItemSets, Ints]]:
+        work, rounds, status = self._start(roots, frequent), [], kernels.PAUSED
+        items = np.empty(8 * _SETS_A_ROUND + self._widest, np.int32)
+        found = Found(items, np.zeros(_SETS_A_ROUND + 1, np.int64), np.empty(_SETS_A_ROUND, np.int64))
+        while status != kernels.DONE:
+            check_stop()
+            work.state[kernels.VISITED] = work.state[kernels.WRITTEN] = 0
+            status = kernels.search(self._data, goal, work, found)
+            allowance.use(int(work.state[kernels.VISITED]))
+            written = work.state[kernels.WRITTEN]
+            sets = ItemSets(found.starts[: written + 1].copy(), items[: found.starts[written]].copy())
+            rounds.append((sets, found.counts[:written].copy()))
+            if status == kernels.NEEDS_NODES:
+                work = work._replace(nodes=_doubled(work.nodes))
+            elif status == kernels.NEEDS_BITS:
+                work = work._replace(bits=_doubled(work.bits))
+        return rounds
+
+    def _start(self, roots: slice, frequent: int) -> Work:
+        data, ranks = self._data, len(self._data.counts)
+        levels, nodes = np.zeros((self._widest + 2, 8), np.int64), np.empty((4 * frequent + 1024, 3), np.int64)
+        levels[0, [kernels.NEXT, kernels.STOP, kernels.END]] = roots.start, roots.stop, frequent
+        nodes[:frequent, kernels.ITEM], nodes[:frequent, kernels.WEIGHT] = np.arange(frequent), data.counts[:frequent]
+        return Work(
+            state=np.zeros(4, np.int64),
+            levels=levels,
+            nodes=nodes,
+            bits=np.empty(2**17, np.int64),
+            bit_weights=np.empty(np.diff(data.starts).max() if len(data.weights) else 0, np.int64),
+            lists=np.empty(data.starts[roots.stop], np.int32),
+            list_ends=np.zeros(ranks, np.int64),
+            counts=np.zeros(ranks, np.int64),
+            child=np.zeros(ranks, np.int32),
+            path=np.empty(self._widest, np.int32),
+            ordered=np.empty(self._widest, np.int32),
+        )
+
+
+def _doubled(array: Ints) -> Ints:
+    return np.concatenate([array, np.empty_like(array)])

@@ -1,0 +1,222 @@
+"""`frequent_itemsets`: the sets of items that many baskets hold."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+import numpy as np
+import polars as pl
+from annotated_types import Ge, Le
+
+from kutna.charts.bars import bars
+from kutna.core.arrays import Ints
+from kutna.core.columns import Columns
+from kutna.core.errors import KutnaError
+from kutna.core.operator import model_operator
+from kutna.core.result import Chart, Result
+from kutna.core.settings import ColumnName, Count, Positive, Share
+from kutna.core.state import State
+from kutna.core.table import Table
+from kutna.core.words import count, listed, number, percent
+from kutna.rules import apriori
+from kutna.rules.baskets import Tally, least_count
+from kutna.rules.eclat import Eclat
+from kutna.rules.forms import Reading, guessed_pair, named_pair, read_pairs, read_rows
+from kutna.rules.items import Items
+from kutna.rules.limits import DEFAULT_LIMIT, TooMany, lowest_that_works, require_room
+from kutna.rules.sets import ItemSets
+
+_MOST_BARS = 15
+# A refusal suggests a support that gives no more itemsets than this, which is quick to find and to work with.
+_MOST_SUGGESTED = 100_000
+# Round supports, from 0.00000001 up to 1.
+_SUPPORTS = [float(f"{digits}e-{power}") for power in range(9, 1, -1) for digits in range(10, 100)] + [1.0]
+
+
+@dataclass(frozen=True)
+class FrequentItemsets(State):
+    """The `sets`, from the commonest. They are `complete` if every subset of one is among them too."""
+
+    items: Items
+    sets: ItemSets
+    counts: Ints
+    tally: Tally
+    least: int
+    kind: str
+    complete: bool
+    notes: tuple[str, ...]
+    working: dict[str, pl.DataFrame]
+
+    def reads(self, training: Table) -> list[str]:
+        return self.items.features(training)
+
+    def transform(self, table: Table) -> Table:
+        baskets = self.items.baskets(table, weighted=False)
+        cells = np.unique(baskets.holders.astype(np.int64) << 32 | baskets.items)
+        held = ItemSets.of(np.bincount(cells >> 32, minlength=baskets.size), cells.astype(np.int32))
+        lists = held.lists_at(self.items.basket_of_row(table), self.items.names)
+        return table.with_columns({"frequent_items": lists}, made_from=self.items.columns(), role="meta")
+
+    def summarise(self, training: Table | None) -> Result:
+        tally, lengths = self.tally, self.sets.lengths
+        frame = pl.DataFrame(
+            {
+                "items": self.sets.as_lists(self.items.names),
+                "count": tally.shown(self.counts),
+                "support": self.counts / tally.total,
+                "length": lengths,
+            }
+        )
+        metrics = {
+            "itemsets": len(frame),
+            "baskets": tally.shown(np.array(tally.total)),
+            "min_count": tally.shown(np.array(self.least)),
+            "longest": lengths.max(initial=0),
+        }
+        findings = [*self._findings(lengths), *self.notes]
+        return Result(frame, metrics=metrics, findings=findings, tables=self.working, charts=self._charts)
+
+    def _findings(self, lengths: Ints) -> list[str]:
+        tally, noun = self.tally, "frequent itemset" if self.kind == "all" else f"{self.kind} frequent itemset"
+        reach = f"in at least {tally.spell(self.least)} of {count(tally.total / tally.scale, 'basket')}"
+        if not len(lengths):
+            return [f"There is no {noun}: none of the wanted length is {reach}. Lower min_support."]
+        findings = [f"Found {count(len(lengths), noun)}, each {reach} ({percent(self.least / tally.total, 1)})."]
+        if lengths.max() == 1:
+            return [*findings, "All are single items. Rules need larger sets, so try a lower min_support."]
+        for what, index in {"commonest combination": np.argmax(lengths > 1), "longest": lengths.argmax()}.items():
+            if what != "longest" or lengths[index] > lengths[np.argmax(lengths > 1)]:
+                words = listed(self.items.phrases.gather(self.sets[int(index)]))
+                share = percent(self.counts[index] / tally.total, 1)
+                findings.append(f"The {what} is {words}, in {tally.spell(self.counts[index])} ({share}).")
+        return findings
+
+    def _charts(self) -> list[Chart]:
+        charts = []
+        for title, own in {"items": self.sets.lengths == 1, "combinations": self.sets.lengths > 1}.items():
+            if len(shown := np.flatnonzero(own)[:_MOST_BARS]):
+                names = self.sets.take(shown).as_lists(self.items.phrases).list.join(", ").to_list()
+                shares = 100 * self.counts[shown] / self.tally.total
+                charts.append(
+                    bars(f"The commonest {title}", names, shares, "", "Support (% of baskets)", horizontal=True)
+                )
+        return charts
+
+
+@model_operator
+def frequent_itemsets(
+    table: Table,
+    min_support: Share = 0.1,
+    *,
+    min_count: Positive | None = None,
+    min_length: Count = 1,
+    max_length: Count | None = None,
+    kind: Literal["all", "closed", "maximal"] = "all",
+    algorithm: Literal["eclat", "apriori"] = "eclat",
+    columns: Columns | None = None,
+    transaction: ColumnName | None = None,
+    item: ColumnName | None = None,
+    bins: Annotated[int, Ge(2), Le(100)] = 3,
+    zeros: bool = False,
+    max_itemsets: Count = DEFAULT_LIMIT,
+    trace: bool = False,
+) -> FrequentItemsets:
+    """Find the sets of items that many baskets hold.
+
+    It takes baskets (a `tokens` column), pairs of a transaction and an item, 0/1 columns, or an ordinary table, whose
+    items are `column=value`. The label gives items too. Numbers and dates with more than 10 values are cut into
+    ranges. A missing value gives no item, an empty basket still counts, and a repeated item counts once. Weights count
+    as repeats of their baskets. An itemset exactly at the threshold is kept. `apply` lists each row's frequent items.
+
+    Args:
+        table: The baskets.
+        min_support: The least share of the baskets that must hold an itemset.
+        min_count: The least number of baskets that must hold it, in place of `min_support`.
+        min_length: The fewest items in an itemset.
+        max_length: The most items in an itemset. It does not change which sets are closed or maximal.
+        kind: `all` frequent itemsets; the `closed` ones, to which no item can be added without losing a basket; or the
+            `maximal` ones, to which no item can be added at all.
+        algorithm: `eclat` searches depth first, and is the faster by far. `apriori` goes level by level. Both give the
+            same result.
+        columns: The columns whose values are items, with each row as a basket. By default the `tokens` columns, or if
+            there is none all features, and the label.
+        transaction: For pairs, the column that says which basket a row belongs to. Roles and usual names are
+            recognised without it.
+        item: For pairs, the column that names the item.
+        bins: How many ranges to cut numbers and dates into.
+        zeros: Read 0/1 columns as an ordinary table, so that `milk=0` is an item too.
+        max_itemsets: Refuse a search that meets more itemsets than this, and suggest a support that works. For
+            `maximal`, the closed ones count, and for `apriori` all do.
+        trace: Use Apriori, and show its candidates and their pruning level by level, up to 1,000 for each.
+
+    Examples:
+        >>> baskets = pl.DataFrame({"items": [["jam", "tea"], ["jam", "tea"], ["tea"], ["rum"]]})
+        >>> kt.frequent_itemsets(baskets, min_support=0.5).frame.select("items", "count").rows()
+        [(['tea'], 3), (['jam'], 2), (['jam', 'tea'], 2)]
+    """
+    if max_length and min_length > max_length:
+        raise KutnaError(f"min_length is {min_length}, which is more than max_length, {max_length}.")
+    reading = _read(table, columns, transaction, item, bins, zeros)
+    baskets, tally = reading.baskets, reading.baskets.tally
+    item_counts = baskets.item_counts()
+    if not item_counts.any():
+        raise KutnaError(
+            "There is no basket with an item in it. Give rows with values, and weights, if any, above zero."
+        )
+    least = least_count(min_count, tally.scale) if min_count else least_count(min_support, tally.total)
+    frequent = item_counts >= least
+
+    by_levels = trace or algorithm == "apriori"
+    # Apriori goes one level further to see which sets are closed, and is only started on a search that fits.
+    depth = max_length and max_length + (by_levels and kind != "all")
+    search = Eclat(baskets.only(frequent), item_counts[frequent], "all" if by_levels else kind, depth)
+    try:
+        sets, counts = search.run(least, max_itemsets)
+    except TooMany:
+        raise _refusal(search, least, tally, max_itemsets, "all" if by_levels else kind) from None
+    working = {}
+    if by_levels:
+        levels = list(apriori.levels(baskets, least, depth))
+        sets, counts = apriori.collect(levels, kind, max_length)
+        sets = sets.renumbered(frequent)
+        working = apriori.working(levels, reading.items.names, tally) if trace else {}
+
+    require_room(len(sets.items), 4 * len(sets), count(len(sets), "itemset"))
+    order = _from_the_commonest(counts)
+    order = order[sets.lengths[order] >= min_length] if min_length > 1 else order
+    complete = kind == "all" and min_length == 1
+    items, notes = reading.items.only(frequent), tuple(reading.notes)
+    return FrequentItemsets(items, sets.take(order), counts[order], tally, least, kind, complete, notes, working)
+
+
+def _read(
+    table: Table, columns: Columns | None, transaction: str | None, item: str | None, bins: int, zeros: bool
+) -> Reading:
+    if transaction or item:
+        if columns is not None:
+            raise KutnaError("With columns each row is a basket, and with transaction and item it is not. Give one.")
+        return read_pairs(table, *named_pair(table, transaction, item))
+    pair = guessed_pair(table) if columns is None else None
+    return read_pairs(table, *pair) if pair else read_rows(table, columns, bins, zeros)
+
+
+def _from_the_commonest(counts: Ints) -> Ints:
+    shortfalls = counts.max(initial=0) - counts
+    # NumPy sorts 16-bit numbers in linear time.
+    return np.argsort(shortfalls.astype(np.uint16) if shortfalls.max(initial=0) < 2**16 else shortfalls, kind="stable")
+
+
+def _refusal(search: Eclat, least: int, tally: Tally, limit: int, kind: str) -> KutnaError:
+    supports = [support for support in _SUPPORTS if least_count(support, tally.total) > least]
+
+    def lowest(most: int) -> tuple[float, int] | None:
+        return lowest_that_works(supports, lambda support: len(search.run(least_count(support, tally.total), most)[1]))
+
+    found = lowest(min(limit, _MOST_SUGGESTED)) or lowest(limit)
+    advice = "No support is high enough, as many items are in every basket"
+    if found:
+        advice = f"Try min_support={found[0]:.9f}".rstrip("0").rstrip(".") + f", which gives {number(found[1])}"
+    fewer = "lower max_length" + (", ask the default algorithm for closed itemsets" if kind == "all" else "")
+    return KutnaError(
+        f"At this support there are more than {limit:,} {'frequent' if kind == 'all' else 'closed'} itemsets, which is "
+        f"the limit. {advice}. You can also {fewer} or raise max_itemsets."
+    )
