@@ -85,11 +85,16 @@ from .rules.checking import check_rules as check_rules
 from .rules.itemsets import frequent_itemsets as frequent_itemsets
 from .sources.generate import generate_data as generate_data
 from .sources.read import read as read
+from .stats.autocorrelation import autocorrelation as autocorrelation
+from .stats.compare_groups import compare_groups as compare_groups
+from .stats.contingency import contingency as contingency
+from .stats.correlation import correlation as correlation
 from .stats.describe import describe as describe
 from .stats.distances import distances as distances
 from .stats.frequencies import frequencies as frequencies
 from .stats.match import match as match
 from .stats.normal import fit_normal as fit_normal
+from .stats.spectrogram import spectrogram as spectrogram
 from .stats.summaries import histogram as histogram
 from .stats.summaries import moments as moments
 from .stats.summaries import quantiles as quantiles

@@ -4,8 +4,10 @@ from collections.abc import Collection, Iterator, Sequence
 
 import polars as pl
 
-from kutna.core.columns import NUMERIC, Columns, ColumnType
+from kutna.core.arrays import Ints
+from kutna.core.columns import NUMERIC, Columns, ColumnType, levels_of
 from kutna.core.errors import KutnaError
+from kutna.core.features import codes
 from kutna.core.parallel import map_columns
 from kutna.core.table import ROW, Table, col
 from kutna.core.words import listed, number, quoted
@@ -16,19 +18,21 @@ MOST_GROUPS = 1000
 MOST_TOLD = 8
 
 
-def choose(table: Table, columns: Columns | None, types: Collection[ColumnType]) -> tuple[list[str], list[str]]:
+def choose(
+    table: Table, columns: Columns | None, types: Collection[ColumnType], advice: str = ""
+) -> tuple[list[str], list[str]]:
     """The names, and a note on any left out. By default they are the features and the label, if their type fits."""
     offered = [name for name, column in table.columns.items() if column.role in ("regular", "label")]
     fitting = [name for name in offered if table.columns[name].type in types]
     names = fitting if columns is None else table.pick(columns, types)
     if not names:
         raise KutnaError(
-            f"There is no {listed(types, limit=10, last='or')} column to work on. Name one in columns, or change a "
-            "column's type."
+            f"There is no {listed(types, limit=10, last='or')} column to work on. "
+            + (advice or "Name one in columns, or change a column's type.")
         )
     unfit = [name for name in offered if table.columns[name].type not in types] if columns is None else []
     kinds = listed(dict.fromkeys(table.columns[name].type for name in unfit), last="or")
-    return names, [f"Not used, being {kinds}: {quoted(unfit, limit=4)}."] if unfit else []
+    return names, [f"Not used, being {kinds}: {quoted(unfit, limit=4)}. {advice}".strip()] if unfit else []
 
 
 def distributions(table: Table, columns: Columns | None) -> tuple[dict[str, Distribution], list[str]]:
@@ -66,6 +70,15 @@ def count_type(table: Table) -> type[pl.DataType]:
     """What a frame stores counts of rows as. They are whole unless the weights are real."""
     weight = table.with_role("weight")
     return pl.Float64 if weight and table.columns[weight].type == "real" else pl.Int64
+
+
+def categories(values: pl.Series) -> tuple[list[str], Ints]:
+    """The distinct values of a column of any type as text, in order, and each row's place there or -1 for a gap."""
+    if values.dtype.is_float():
+        # -0.0 is spelled differently from 0.0.
+        values = values.set(values == 0, 0.0).set(absent(values), None)
+    levels = levels_of(values)
+    return levels, codes(values, levels).cast(pl.Int32).fill_null(-1).to_numpy()
 
 
 def group_rows(table: Table, keys: Sequence[str]) -> tuple[pl.DataFrame, pl.Series]:

@@ -7,9 +7,11 @@ import polars as pl
 from annotated_types import Gt, Lt
 
 from kutna.core.arrays import Floats
-from kutna.core.words import number, p_value
+from kutna.core.words import count, number, p_value
 
 Alpha = Annotated[float, Gt(0), Lt(1)]
+
+_STRENGTHS = {0.1: "negligible", 0.3: "weak", 0.5: "moderate", 0.8: "strong"}
 
 
 def two_sided_t(t: Any, df: Any) -> Any:
@@ -41,3 +43,13 @@ def with_adjusted_p(frame: pl.DataFrame) -> pl.DataFrame:
 def evidence(statistic: str, value: float | None, p: float) -> str:
     """As in `chi-square 12.7, p = 0.0004`."""
     return p_value(p) if value is None else f"{statistic} {number(value)}, {p_value(p)}"
+
+
+def some_of(found: int, tests: int, noun: str) -> str:
+    """As in `3 of the 78 pairs`, to start a sentence."""
+    return f"{number(found) if found else 'None'} of the {count(tests, noun)}"
+
+
+def strength(coefficient: float) -> str:
+    """A word for the size of a correlation."""
+    return next((word for bound, word in _STRENGTHS.items() if abs(coefficient) < bound), "very strong")

@@ -1,0 +1,202 @@
+"""`correlation`: how closely each pair of columns goes together."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, Literal
+
+import numpy as np
+import polars as pl
+
+from kutna.charts.heatmap import heatmap
+from kutna.charts.points import scatter
+from kutna.core.arrays import Floats
+from kutna.core.columns import CATEGORICAL, NUMERIC, TEMPORAL, Columns, ColumnType
+from kutna.core.errors import KutnaError
+from kutna.core.features import USABLE, Feature
+from kutna.core.memory import require_memory
+from kutna.core.operator import result_operator
+from kutna.core.result import Chart, Result
+from kutna.core.settings import Seed
+from kutna.core.table import Table, free_name
+from kutna.core.words import count, number, p_value, quoted
+from kutna.stats import pairs
+from kutna.stats.selection import choose, count_type, weight_note
+from kutna.stats.significance import Alpha, some_of, strength, with_adjusted_p
+
+Method = Literal["pearson", "spearman", "kendall", "cramers_v"]
+
+MOST_CATEGORIES = 200
+MOST_CROSSED_COLUMNS = 500
+_SYMBOLS = {"pearson": "r", "spearman": "Spearman's ρ", "kendall": "Kendall's τ", "cramers_v": "Cramér's V"}
+_BYTES_A_PAIR = 300
+_MOST_TOLD_PAIRS = 3
+_MOST_DRAWN_COLUMNS = 25
+_MOST_CHECKED_ROWS = 2000
+
+
+@result_operator
+def correlation(
+    table: Table, columns: Columns | None = None, *, method: Method = "pearson", alpha: Alpha = 0.05, seed: Seed = 0
+) -> Result:
+    """Measure how closely each pair of columns goes together.
+
+    The frame has a row for each pair, strongest first: `a`, `b`, `r`, `p`, `n`, and `p_adjusted`, which allows for the
+    number of pairs by Holm's method. The findings go by that. A further table has the matrix. A pair in which a column
+    does not vary has no `r`.
+
+    Each pair uses the rows where both values are known and finite. Columns that do not suit the method are left out
+    and named. Weights count as repeats of their rows.
+
+    Args:
+        table: The rows.
+        columns: The columns. By default, the features and the label that suit the method. Dates and times may be named,
+            and for `cramers_v` numbers too.
+        method: `pearson` measures a straight-line link between numbers. `spearman` and `kendall` (tau-b) measure any
+            steady rise or fall, resist outliers, and also take ordinals. `cramers_v` is for up to 500 nominal or
+            ordinal columns of at most 200 values; its p is from the test that `contingency` would pick.
+        alpha: The level at which a pair is reported.
+        seed: Fixes the simulated p values of `cramers_v`.
+
+    Examples:
+        >>> pair = kt.correlation(kt.read(pl.DataFrame({"A": [1, 2, 3, 4], "B": [5, -4, 9, 11]}))).metrics
+        >>> round(pair["r"], 4), round(pair["p"], 4)
+        (0.6016, 0.3984)
+    """
+    names, notes = _suitable(table, columns, method)
+    require_memory(_BYTES_A_PAIR * len(names) ** 2 / 2, f"Every pair of {len(names):,} columns", "Use fewer columns")
+    if method == "cramers_v":
+        found = pairs.cramers_v(table, names, alpha, seed)
+    else:
+        measure = {"pearson": pairs.pearson, "spearman": pairs.spearman, "kendall": pairs.kendall}[method]
+        found = measure(table, [Feature.of(table, name) for name in names])
+
+    a, b = np.triu_indices(len(names), 1)
+    matrix = np.full((len(names), len(names)), np.nan)
+    matrix[a, b] = matrix[b, a] = found.r
+    measured = ~np.isnan(matrix).all(axis=1)
+    np.fill_diagonal(matrix, np.where(measured, 1.0, np.nan))
+    figures = {"r": found.r, "p": found.p, "n": pl.Series(found.n).cast(count_type(table))}
+    frame = pl.DataFrame({"a": pl.Series(names)[a], "b": pl.Series(names)[b], **figures}, nan_to_null=True)
+    frame = with_adjusted_p(frame).sort(pl.col("r").abs(), descending=True, nulls_last=True, maintain_order=True)
+
+    clear = frame.filter(frame["p_adjusted"] < alpha)
+    findings = list(_findings(frame, clear, method))
+    if method == "pearson":
+        findings += [doubt for pair in clear.head(_MOST_TOLD_PAIRS).to_dicts() for doubt in _doubt(table, pair)]
+    if flat := [name for name, has_r in zip(names, measured, strict=True) if not has_r]:
+        notes.append(f"Nothing could be measured for {quoted(flat, limit=4)}: both columns of a pair must vary.")
+    return Result(
+        frame,
+        metrics={"pairs": len(frame), "significant": len(clear)}
+        | (frame.select("r", "p", "n").row(0, named=True) if len(frame) == 1 else {}),
+        findings=[*findings, *_gap_note(table, found.n), *weight_note(table), *notes],
+        tables={"Matrix": _matrix_frame(names, matrix)},
+        charts=lambda: list(_charts(table, names, matrix, clear if len(clear) else frame, method)),
+    )
+
+
+def _suitable(table: Table, columns: Columns | None, method: Method) -> tuple[list[str], list[str]]:
+    types: Sequence[ColumnType]
+    if method == "cramers_v":
+        types = CATEGORICAL if columns is None else USABLE
+    else:
+        types = NUMERIC if method == "pearson" else (*NUMERIC, "ordinal")
+        types = types if columns is None else (*types, *TEMPORAL)
+    others = "numbers, use method='pearson'" if method == "cramers_v" else "categories, use method='cramers_v'"
+    names, notes = choose(table, columns, types, advice=f"For {others}.")
+    if method == "cramers_v":
+        # An id would go perfectly with every column.
+        most = min(MOST_CATEGORIES, max(20, len(table) - 1))
+        if crowded := [name for name in names if table[name].drop_nulls().n_unique() > most]:
+            names = [name for name in names if name not in crowded]
+            notes.append(f"Not used, having more than {most} values: {quoted(crowded, limit=4)}.")
+        if len(names) > MOST_CROSSED_COLUMNS:
+            raise KutnaError(
+                f"There are {len(names):,} columns, and cramers_v takes {MOST_CROSSED_COLUMNS}. Pick fewer."
+            )
+    if len(names) < 2:
+        usable = f"only {names[0]!r} suits" if names else "none suits"
+        raise KutnaError(" ".join([f"A correlation needs two columns, but {usable} the method {method}.", *notes]))
+    return names, notes
+
+
+def _matrix_frame(names: list[str], matrix: Floats) -> pl.DataFrame:
+    columns = dict(zip(names, matrix, strict=True))
+    return pl.DataFrame({free_name("column", columns): names, **columns}, nan_to_null=True)
+
+
+def _findings(frame: pl.DataFrame, clear: pl.DataFrame, method: Method) -> Iterator[str]:
+    tested, strongest = frame["p"].count(), frame.row(0, named=True)
+    if strongest["r"] is None:
+        return
+    if tested > 1:
+        verb = "are" if len(clear) > 1 else "is"
+        yield f"{some_of(len(clear), tested, 'pair')} {verb} linked beyond chance, allowing for the number of tests."
+    for pair in clear.head(_MOST_TOLD_PAIRS).to_dicts():
+        if method == "cramers_v":
+            link = "are dependent"
+        else:
+            link = "rise together" if pair["r"] > 0 else "move in opposite directions"
+        yield f"{pair['a']!r} and {pair['b']!r} {link}, and the link is {strength(pair['r'])}: {_proof(pair, method)}."
+    if not len(clear):
+        lead = "Even " * (tested > 1)
+        yield f"{lead}{strongest['a']!r} and {strongest['b']!r} show no clear link: {_proof(strongest, method)}."
+
+
+def _proof(pair: dict[str, Any], method: Method) -> str:
+    r = pair["r"]
+    # Never a false 1.00 or 0.00.
+    spelled = f"{r:z.2f}" if 0.01 <= abs(r) <= 0.99 or abs(r) < 1e-6 else number(r, 4 if abs(r) > 0.5 else 1)
+    chance = "too few to test" if pair["p"] is None else p_value(pair["p_adjusted"])
+    return f"{_SYMBOLS[method]} = {spelled} in {count(pair['n'], 'row')}, {chance}"
+
+
+def _doubt(table: Table, pair: dict[str, Any]) -> Iterator[str]:
+    """A warning if a pair's r is far above that of its ranks."""
+    if len(table) > _MOST_CHECKED_ROWS:
+        table = table.take(np.sort(np.random.default_rng(0).choice(len(table), _MOST_CHECKED_ROWS, replace=False)))
+    both = table.take(np.flatnonzero(~np.isnan(_values(table, pair)).any(axis=0)))
+    if abs(pair["r"]) > 0.3 and len(both) > 2:
+        rho = pairs.spearman(both, [Feature.of(both, pair[side]) for side in "ab"]).r[0]
+        if abs(pair["r"]) - rho * np.sign(pair["r"]) > 0.3:
+            yield (
+                f"The link of {pair['a']!r} and {pair['b']!r} rests on their extreme values: by ranks it is about "
+                f"{rho:z.2f}. method='spearman' resists those."
+            )
+
+
+def _values(table: Table, pair: dict[str, Any]) -> Floats:
+    return np.stack([Feature.of(table, pair[side]).values(table) for side in "ab"])
+
+
+def _gap_note(table: Table, n: Floats) -> Iterator[str]:
+    weights = table.weights()
+    total = len(table) if weights is None else float(weights.sum())
+    if n.min() < total * (1 - 1e-9):
+        used = " to ".join(dict.fromkeys(number(float(end)) for end in (n.min(), n.max())))
+        yield f"Each pair uses the rows where both values are known: {used} of {number(total)}."
+
+
+def _charts(table: Table, names: list[str], matrix: Floats, best: pl.DataFrame, method: Method) -> Iterator[Chart]:
+    closest = np.nan_to_num(np.abs(matrix - np.eye(len(names))), nan=-1).max(axis=1)
+    drawn = np.sort(np.argsort(-closest, kind="stable")[:_MOST_DRAWN_COLUMNS])
+    shown, signed = [names[index] for index in drawn], method != "cramers_v"
+    pair = best.row(0, named=True)
+    if pair["r"] is None:
+        return
+    if len(names) > 2 or not signed:
+        yield heatmap(
+            "How closely the columns go together",
+            matrix[np.ix_(drawn, drawn)],
+            shown,
+            shown,
+            "Column",
+            "Column",
+            _SYMBOLS[method],
+            diverging=signed,
+            limits=(-1 if signed else 0, 1),
+            note=f"The {len(shown)} of {len(names):,} columns that have the strongest links." * (shown != names),
+        )
+    if signed and all(table.columns[pair[side]].type in NUMERIC for side in "ab"):
+        values = _values(table, pair)
+        x, y = values[:, ~np.isnan(values).any(axis=0)]
+        yield scatter(f"{pair['a']} and {pair['b']}: {_proof(pair, method)}", x, y, pair["a"], pair["b"])
