@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
+from kutna.charts.bars import bars
 from kutna.charts.boxes import Box, boxes
 from kutna.core.arrays import Floats, Ints
 from kutna.core.columns import NUMERIC, Columns
@@ -18,7 +19,7 @@ from kutna.core.parallel import map_columns
 from kutna.core.result import Chart, Result
 from kutna.core.settings import ColumnName
 from kutna.core.table import Table
-from kutna.core.words import cell, count, listed, number, quoted
+from kutna.core.words import cell, count, listed, quoted
 from kutna.stats import group_tests
 from kutna.stats.distribution import Distribution
 from kutna.stats.group_tests import Outcome
@@ -29,7 +30,7 @@ from kutna.stats.significance import Alpha, evidence, some_of, with_adjusted_p
 Method = Literal["auto", "welch", "pooled", "rank"]
 
 _MOST_PAIRED_OFF_GROUPS = 12
-_MOST_BOXES, _MOST_DOTS = 30, 100
+_MOST_DRAWN_GROUPS, _MOST_DOTS = 30, 100
 _STATISTICS = {
     "t_test": "Student's t",
     "welch_t_test": "Welch's t",
@@ -141,7 +142,7 @@ def _members(table: Table, by: str) -> dict[str, Ints]:
     spelled = groups[by].cast(pl.String)
     members = {group: own.to_numpy() for group, own in zip(spelled, rows, strict=True) if group is not None}
     if len(members) < 2:
-        raise KutnaError(f"{by!r} has {count(len(members), 'value')}, and two are needed. Choose another for by.")
+        raise KutnaError(f"{by!r} has {count(len(members), 'value')}, and two groups are needed.")
     if len(members) > 10 and 2 * len(members) > table[by].count() and not table.with_role("weight"):
         raise KutnaError(
             f"{by!r} has {len(members):,} values in {table[by].count():,} rows, so they are no groups. Discretize it, "
@@ -160,7 +161,7 @@ def _paired(table: Table, members: dict[str, Ints], subject: str) -> tuple[dict[
     for group, side in zip(members, sides, strict=True):
         if len(repeated := side["subject"].filter(side["subject"].is_duplicated())):
             raise KutnaError(
-                f"{subject!r} is {cell(repeated[0])} in more than one row of the group {group!r}. Aggregate those first."
+                f"{subject!r} is {cell(repeated[0])} in more than one row of the group {group!r}. Aggregate them."
             )
     pairs = sides[0].join(sides[1], on="subject", maintain_order="left").drop("subject")
     lined_up = {group: rows.to_numpy() for group, rows in zip(members, pairs, strict=True)}
@@ -286,11 +287,17 @@ def _finding(comparison: _Comparison, by: str, p: float, alpha: float) -> str:
 
 
 def _chart(comparison: _Comparison, by: str, differs: bool) -> Chart:
-    name, groups = comparison.feature.name, comparison.groups
-    largest = set(sorted(groups, key=lambda group: -groups[group].total)[:_MOST_BOXES])
+    feature, groups = comparison.feature, comparison.groups
+    largest = set(sorted(groups, key=lambda group: -groups[group].total)[:_MOST_DRAWN_GROUPS])
     note = f"The {len(largest)} largest of {len(groups):,} groups." * (len(largest) < len(groups))
-    each = [_box(group, spread) for group, spread in groups.items() if group in largest]
-    return boxes(f"{name} {'differs' if differs else 'shows no clear difference'} by {by}", each, by, name, note=note)
+    drawn = {group: spread for group, spread in groups.items() if group in largest}
+    title = f"{feature.name} {'differs' if differs else 'shows no clear difference'} by {by}"
+    if not feature.levels:
+        return boxes(title, [_box(group, spread) for group, spread in drawn.items()], by, feature.name, note=note)
+    edges = np.arange(len(feature.levels) + 1) - 0.5
+    shares = np.array([100 * spread.binned(edges) / spread.total for spread in drawn.values()])
+    each = dict(zip(feature.levels, shares.T, strict=True))
+    return bars(title, list(drawn), each, by, "Rows (%)", stacked=True, legend_title=feature.name, note=note)
 
 
 def _box(name: str, spread: Distribution) -> Box:

@@ -31,6 +31,7 @@ _BYTES_A_PAIR = 300
 _MOST_TOLD_PAIRS = 3
 _MOST_DRAWN_COLUMNS = 25
 _MOST_CHECKED_ROWS = 2000
+_WIDE_GAP = 0.3
 
 
 @result_operator
@@ -152,12 +153,12 @@ def _proof(pair: dict[str, Any], method: Method) -> str:
 
 def _doubt(table: Table, pair: dict[str, Any]) -> Iterator[str]:
     """A warning if a pair's r is far above that of its ranks."""
-    if len(table) > _MOST_CHECKED_ROWS:
-        table = table.take(np.sort(np.random.default_rng(0).choice(len(table), _MOST_CHECKED_ROWS, replace=False)))
-    both = table.take(np.flatnonzero(~np.isnan(_values(table, pair)).any(axis=0)))
-    if abs(pair["r"]) > 0.3 and len(both) > 2:
+    if abs(pair["r"]) > _WIDE_GAP:
+        rows = np.random.default_rng(0).choice(len(table), min(len(table), _MOST_CHECKED_ROWS), replace=False)
+        some = table.keep(filter(None, {pair["a"], pair["b"], table.with_role("weight")})).take(rows)
+        both = some.take(np.flatnonzero(~np.isnan(_values(some, pair)).any(axis=0)))
         rho = pairs.spearman(both, [Feature.of(both, pair[side]) for side in "ab"]).r[0]
-        if abs(pair["r"]) - rho * np.sign(pair["r"]) > 0.3:
+        if abs(pair["r"]) - rho * np.sign(pair["r"]) > _WIDE_GAP and len(both) >= min(pair["n"], 200):
             yield (
                 f"The link of {pair['a']!r} and {pair['b']!r} rests on their extreme values: by ranks it is about "
                 f"{rho:z.2f}. method='spearman' resists those."

@@ -123,7 +123,9 @@ def _frame(table: Table, profiles: Sequence[Profile]) -> pl.DataFrame:
         "outliers": counts,
         **dict.fromkeys(("shape", "centre", "typical"), pl.String),
     }
-    frame = pl.DataFrame({figure: [each[figure] for each in profiles] for figure in schema}, schema, strict=False)
+    frame = pl.DataFrame(
+        {figure: [each.figures.get(figure) for each in profiles] for figure in schema}, schema, strict=False
+    )
     return frame.insert_column(frame.get_column_index("min"), _modes(profiles))
 
 

@@ -198,7 +198,8 @@ def _power_of_two_near(size: float) -> float:
 
 def absent(values: pl.Series) -> pl.Series:
     """Which values are missing or infinite."""
-    return values.is_null() | values.is_infinite() if values.dtype.is_float() else values.is_null()
+    infinite = values.is_infinite() if values.dtype.is_float() else None
+    return values.is_null() | infinite if infinite is not None and infinite.any() else values.is_null()
 
 
 def tally(column: pl.Series, weights: Floats | None = None) -> pl.DataFrame:

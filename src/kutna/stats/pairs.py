@@ -6,11 +6,12 @@ from itertools import combinations
 
 import numpy as np
 
-from kutna.core.arrays import Floats, Ints
-from kutna.core.features import Feature
+from kutna.core.arrays import Floats, Ints, Mask
+from kutna.core.features import Feature, as_numbers
 from kutna.core.memory import require_memory
 from kutna.core.parallel import blocks, map_columns, parallel_map, threads
 from kutna.core.table import Table
+from kutna.stats.distribution import absent
 from kutna.stats.gram import Gram, gram, reader, row_blocks
 from kutna.stats.independence import cross_counts, independence
 from kutna.stats.selection import categories
@@ -21,6 +22,7 @@ _CANCELLED = 1e-4
 # Squares below this may have underflowed.
 _TINY = 1e-250
 _CELLS_AWAITING_MERGE = 2**22
+_SAMPLED_ROWS = 256
 _MOST_EXACT_KENDALL_ROWS = 33
 # With this many simulated tables as extreme as the real one, p is known to about a tenth of itself.
 _ENOUGH_EXTREME_TABLES = 100
@@ -33,6 +35,28 @@ class Pairs:
     r: Floats
     p: Floats
     n: Floats
+
+
+@dataclass(frozen=True)
+class _Filled:
+    """A column with a middling value of its own in each gap, and the size of its deviations from that."""
+
+    values: Floats
+    known: Mask
+    centre: float
+    scale: float
+
+    @classmethod
+    def of(cls, table: Table, feature: Feature) -> "_Filled":
+        column = as_numbers(table[feature.name])
+        gaps = absent(column)
+        known = ~gaps.to_numpy()
+        rows = np.arange(0, len(column), 1 + len(column) // _SAMPLED_ROWS)
+        rows = rows[known[rows]] if known[rows].any() else np.flatnonzero(known)
+        some = np.sort(column[rows].to_numpy()) if len(rows) else np.zeros(1)
+        centre = float(some[len(some) // 2])
+        scale = float(some[-1] - some[0]) or abs(centre) or 1.0
+        return cls(column.set(gaps, centre).to_numpy(), known, centre, max(scale, _TINY))
 
 
 def pearson(table: Table, features: Sequence[Feature]) -> Pairs:
@@ -114,50 +138,45 @@ def _with_t_test(r: Floats, n: Floats) -> Pairs:
 def _pearson_with_gaps(table: Table, features: Sequence[Feature]) -> tuple[Floats, Floats]:
     """Gaps become zeros, so that matrix products give each pair's sums over its own rows."""
     width, weights = len(features), table.weights()
-    require_memory(8 * width * len(table), f"A copy of {width:,} columns")
-    columns = map_columns(lambda feature: _near_zero(feature.values(table)), features, len(table))
+    require_memory(9 * width * len(table), f"A copy of {width:,} columns")
+    filled = map_columns(lambda feature: _Filled.of(table, feature), features, len(table))
+    centres, scales = np.array([(column.centre, column.scale) for column in filled]).T[:, :, None]
 
     def summarise(rows: slice) -> Floats:
-        values = np.stack([column[rows] for column in columns])
-        known = ~np.isnan(values)
-        values[~known] = 0
-        counted = known.astype(np.float64) if weights is None else known * weights[rows]
-        weighted = values if weights is None else values * weights[rows]
-        present = counted if weights is None else known.astype(np.float64)
-        return np.stack([counted @ present.T, values @ counted.T, (values * values) @ counted.T, weighted @ values.T])
+        known, values, _ = powers = np.empty((3, width, rows.stop - rows.start))
+        np.stack([column.known[rows] for column in filled], out=known)
+        np.stack([column.values[rows] for column in filled], out=values)
+        with np.errstate(over="ignore", invalid="ignore"):
+            values -= centres
+            values *= 1 / scales
+            np.square(values, out=powers[2])
+            counted, weighted = (known, values) if weights is None else powers[:2] * weights[rows]
+            sums = np.dot(powers.reshape(3 * width, -1), counted.T)
+            return np.concatenate([sums, np.dot(weighted, values.T)]).reshape(4, width, width)
 
     totals, parts = np.zeros((4, width, width)), row_blocks(len(table), 4 * width)
     for wave in blocks(len(parts), max(threads(), _CELLS_AWAITING_MERGE // totals.size)):
         for part in parallel_map(summarise, parts[wave]):
             totals += part
     n, sums, squares, products = totals
-    with np.errstate(divide="ignore", invalid="ignore"):
+    with np.errstate(all="ignore"):
         spreads = squares - sums * sums / n
         r = (products - sums * sums.T / n) / np.sqrt(spreads) / np.sqrt(spreads.T)
     # A pair's rows may lie far from their column's centre, or be constant. Such a pair is worked out by itself.
-    doubtful = spreads < _CANCELLED * squares
+    doubtful = (spreads < _CANCELLED * squares) | ~np.isfinite(squares)
     for a, b in np.argwhere(np.triu(doubtful | doubtful.T, 1)).tolist():
         r[a, b] = _one_pair(np.stack([features[a].values(table), features[b].values(table)]), weights)
     upper = np.triu_indices(width, 1)
     return r[upper], n[upper]
 
 
-def _near_zero(values: Floats) -> Floats:
-    """Less a middling value of their own, and scaled to about 1. That changes no correlation."""
-    some = values[:: 1 + len(values) // 256]
-    some = values[~np.isnan(values)] if np.isnan(some).all() else some[~np.isnan(some)]
-    if not len(some):
-        return values
-    shifted = values - np.sort(some)[len(some) // 2]
-    shifted /= max(np.fmax.reduce(shifted), -np.fmin.reduce(shifted)) or 1.0
-    return np.asarray(shifted)
-
-
 def _one_pair(values: Floats, weights: Floats | None) -> float:
-    both = ~np.isnan(values).any(axis=0)
-    own = np.stack([_near_zero(column) for column in values[:, both]])
-    pair = Gram.of_block(own, None if weights is None else weights[both])
-    return float(pair.correlation()[0, 1]) if (pair.products.diagonal() > 0).all() else np.nan
+    both = ~np.isnan(values).any(axis=0) if weights is None else ~np.isnan(values).any(axis=0) & (weights > 0)
+    values = values[:, both]
+    if not (both.any() and (ranges := np.ptp(values, axis=1, keepdims=True)).all()):
+        return np.nan
+    pair = Gram.of_block((values - values[:, :1]) / ranges, None if weights is None else weights[both])
+    return float(pair.correlation()[0, 1])
 
 
 def _rank_codes(table: Table, features: Sequence[Feature]) -> Ints:

@@ -49,12 +49,16 @@ def first_period(deviations: Floats, r: Floats, last: int, alpha: float) -> int 
     changes -= np.nansum(changes) / max(1, np.count_nonzero(~np.isnan(changes)))
     r_of_changes = autocorrelations(changes)
     for lag in _peaks(r, last):
+        # Most peaks are within the scatter of white noise, and need no closer look.
+        height = r[lag] * len(r) / math.sqrt(len(r) - lag)
+        if height < 2:
+            continue
         # The level is shared among the tests and the lags, with more of it for the short ones.
         level, drifts = alpha / (3 * lag * (math.log(last) + 1)), r[1:lag].min() > 0
         if (
             _chance_of_rise(deviations, r, lag) < level
             or (drifts and _chance_of_rise(changes, r_of_changes, lag) < level)
-            or (len(r) <= _FEW_CYCLES * lag and _chance_of_wave(deviations, lag) < level)
+            or (len(r) <= _FEW_CYCLES * lag and height > 3 and _chance_of_wave(deviations, lag) < level)
         ):
             return lag
     return None
@@ -65,28 +69,27 @@ def _peaks(r: Floats, last: int) -> Iterator[int]:
     lags = np.arange(2, min(last, len(r) - 2) + 1)
     rivals = np.maximum.reduce([r[lags - 1], r[lags + 1], r[(lags + 1) // 2], r[(3 * lags + 1) // 4]])
     hopeful = lags[(r[lags] > 0) & (r[lags] >= rivals)]
-    index = 0
-    while index < len(hopeful):
-        lag = int(hopeful[index])
+    while len(hopeful):
+        lag = int(hopeful[0])
         best = (lag + 1) // 2 + int(r[(lag + 1) // 2 : lag + lag // 4 + 2].argmax())
         if best == lag:
             yield lag
-        index = max(index + 1, int(np.searchsorted(hopeful, best)))
+        # Others that have `best` within their reach, and are lower, are out too.
+        hopeful = hopeful[(hopeful > lag) & ((hopeful > 2 * best) | (r[hopeful] >= r[best]))]
 
 
 def _chance_of_rise(series: Floats, r: Floats, lag: int) -> float:
     """Of a correlation at this lag so far above zero, and above the dip before it."""
     earlier, later = series[:-lag], series[lag:]
     products = earlier * later
-    kept = np.flatnonzero(~np.isnan(products))
-    if len(kept) <= _SET_ASIDE + 3:
-        return 1.0
-    kept = kept[np.argpartition(products[kept], -_SET_ASIDE)[:-_SET_ASIDE]]
+    for _ in range(_SET_ASIDE):
+        products[np.argmax(products == np.fmax.reduce(products))] = np.nan
+    kept = ~np.isnan(products)
     lengths = math.sqrt(np.sum(earlier[kept] ** 2) * np.sum(later[kept] ** 2))
     peak, dip = products[kept].sum() / (lengths or 1.0), max(0.0, r[1:lag].min())
     # Neighbours that resemble each other count as fewer rows (Bartlett).
     reach = int(np.argmax(r <= 0))
-    rows = len(kept) / (1 + 2 * np.sum(r[1 : reach + 1] ** 2))
+    rows = kept.sum() / (1 + 2 * np.sum(r[1 : reach + 1] ** 2))
     peak, dip = np.arctanh(np.clip([peak, dip], 0, 1 - 1e-9))
     return math.erfc((peak - dip) * math.sqrt(max(0.0, rows - 3) / 2))
 
