@@ -9,14 +9,13 @@ import polars as pl
 from kutna.charts.ranking import ranking
 from kutna.core.arrays import Floats
 from kutna.core.design import Design
-from kutna.core.errors import KutnaError
-from kutna.core.features import Features
 from kutna.core.operator import model_operator
 from kutna.core.predictor import Labelled, Predictor, softmax
 from kutna.core.result import Result
 from kutna.core.settings import Count, NonNegative
 from kutna.core.table import Table
 from kutna.core.words import quoted
+from kutna.learn.inputs import Inputs, require_classes
 
 # Newton's method needs few steps and is exact, but each step costs the square of the number of coefficients.
 _MOST_FOR_NEWTON = 150
@@ -94,24 +93,12 @@ def logistic_regression(table: Table, *, ridge: NonNegative = 1.0, max_iteration
     from sklearn.linear_model import LogisticRegression as Solver
 
     rows = Labelled.of(table)
-    classes = len(rows.target.classes)
-    if not classes:
-        raise KutnaError(
-            f"The label {rows.target.name!r} is a number, and this needs classes. Use linear_regression, or give the "
-            "label the type nominal."
-        )
-    design = Design.of(rows.table, Features.of(table), rows.weights, reference=not ridge)
-    x = design.matrix(rows.table)
-    varies = np.ptp(x, axis=0) > 1e-14 * np.abs(design.means)
-    x -= design.means
-    spreads = np.sqrt(np.average(np.square(x), axis=0, weights=rows.weights)) * varies
-    is_number = np.array([terms.levels is None for terms in design.terms for _ in terms.fill], bool)
-    scales = np.divide(1, np.where(is_number, spreads, 1), out=np.zeros(len(varies)), where=varies)
-    x *= scales
-
+    classes = require_classes(rows, "linear_regression")
+    scaled, x = Inputs.of(rows, reference=not ridge)
+    design, scales = scaled.design, scaled.scales
     coefficients, converged = np.zeros((len(scales), classes)), True
     levels = np.log(np.bincount(rows.y, rows.weights))
-    if classes > 1 and varies.any():
+    if classes > 1 and scales.any():
         newton = ridge and len(scales) * (classes if classes > 2 else 1) <= _MOST_FOR_NEWTON
         solver = Solver(
             C=1 / ridge if ridge else np.inf,
@@ -124,4 +111,6 @@ def logistic_regression(table: Table, *, ridge: NonNegative = 1.0, max_iteration
         fitted = slice(int(classes == 2), None)
         levels[:], converged = 0, bool(solver.n_iter_.max() < max_iterations)
         coefficients[:, fitted], levels[fitted] = solver.coef_.T * scales[:, None], solver.intercept_
-    return LogisticRegression(rows.target, tuple(design.sources), design, coefficients, levels, spreads, converged)
+    return LogisticRegression(
+        rows.target, tuple(design.sources), design, coefficients, levels, scaled.spreads, converged
+    )

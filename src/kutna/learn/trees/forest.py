@@ -51,7 +51,7 @@ class Forest(Predictor):
         matrix = np.array(self.features.matrix(rows.table), order="C")
         totals, votes = np.zeros((len(matrix), len(self.target.classes) or 1)), np.zeros(len(matrix))
         for index, tree in enumerate(self.trees):
-            left_out = np.flatnonzero(_bootstrap(len(matrix), self.seed, index)[0] == 0)
+            left_out = np.flatnonzero(_bootstrap(rows, self.seed, index)[0] == 0)
             outputs = totals[left_out]
             tree.add_outputs(matrix[left_out], outputs)
             totals[left_out], votes[left_out] = outputs, votes[left_out] + 1
@@ -78,8 +78,8 @@ def random_forest(
     """Average many unpruned trees, each grown on a bootstrap sample with a random few columns at each split.
 
     It is accurate with no tuning, but cannot be read as one tree can. Nominal columns split into two sets of
-    categories, with no encoding. Missing values go down the branch that suits them best. Weights multiply each row's
-    bootstrap count. The result ranks the columns by their total gain, and gives the out-of-bag score.
+    categories, with no encoding. Missing values go down the branch that suits them best. Rows are drawn in proportion
+    to their weights. The result ranks the columns by their total gain, and gives the out-of-bag score.
 
     Args:
         table: The training rows.
@@ -103,7 +103,7 @@ def random_forest(
     with progress.task("Growing trees", trees) as advance:
 
         def grow(index: int) -> tuple[Tree, Floats]:
-            growth = grower.grow(*_bootstrap(len(rows.y), seed, index))
+            growth = grower.grow(*_bootstrap(rows, seed, index))
             size = _BYTES_A_NODE * len(growth.tree.feature) * trees
             require_memory(size, f"A forest of {trees:,} such trees", "Use fewer trees or a larger min_leaf")
             advance()
@@ -113,7 +113,10 @@ def random_forest(
     return Forest(rows.target, tuple(features.names), features, grown, np.sum(importances, axis=0), seed)
 
 
-def _bootstrap(rows: int, seed: int, tree: int) -> tuple[Ints, int]:
+def _bootstrap(rows: Labelled, seed: int, tree: int) -> tuple[Ints, int]:
     """How many times the tree draws each row, and the seed for its choice of columns."""
-    random = np.random.default_rng((seed, tree))
-    return np.bincount(random.integers(rows, size=rows), minlength=rows), int(random.integers(2**62))
+    random, size = np.random.default_rng((seed, tree)), len(rows.y)
+    if rows.weights is None:
+        return np.bincount(random.integers(size, size=size), minlength=size), int(random.integers(2**62))
+    draws = round(min(rows.repeats.sum(), 2.0**53))
+    return random.multinomial(draws, rows.weights / rows.weights.sum()), int(random.integers(2**62))

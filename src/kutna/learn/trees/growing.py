@@ -60,9 +60,9 @@ class Grower:
             self.binned.codes, self.binned.nominal, np.diff(self.binned.starts), class_codes, y, classes, np.zeros(0)
         )
 
-    def grow(self, repeats: Ints | None = None, seed: int = 0) -> Growth:
-        """`repeats` says how many times each row is drawn."""
-        weights = self.weights if repeats is None else self.weights * repeats
+    def grow(self, drawn: Ints | None = None, seed: int = 0) -> Growth:
+        """`drawn` says how many times each row was drawn, and takes the place of its weight."""
+        weights = self.weights if drawn is None else drawn.astype(float)
         data, used = self._data, np.flatnonzero(weights > 0)
         if self.rules.criterion <= grower.ENTROPY and weights.sum() < _LONGEST_LOG_TABLE and not (weights % 1).any():
             whole = np.arange(weights.sum() + 1)
