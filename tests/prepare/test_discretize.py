@@ -20,9 +20,10 @@ def cut(values, **settings):
 
 
 @pytest.mark.parametrize(("method", "reference"), [("width", pd.cut), ("frequency", pd.qcut)])
-def test_equals_pandas(method, reference):
+@pytest.mark.parametrize("bins", [5, 20])
+def test_equals_pandas(method, reference, bins):
     values = np.random.default_rng(0).lognormal(size=500)
-    np.testing.assert_array_equal(cut(values, method=method, bins=5).to_physical(), reference(values, 5).codes)
+    np.testing.assert_array_equal(cut(values, method=method, bins=bins).to_physical(), reference(values, bins).codes)
 
 
 def test_intervals_are_ordered_and_readable():

@@ -44,7 +44,7 @@ def test_many_categories_are_capped_or_refused():
     encoded = kt.encode(rows, max_categories=1)
     assert encoded.frame.columns == ["code=c77"]
     assert "5,000 categories" in encoded.findings[1]
-    with kt.use_memory("1MB"), pytest.raises(kt.KutnaError, match="Lower max_categories"):
+    with kt.use_memory("100KB"), pytest.raises(kt.KutnaError, match="Lower max_categories"):
         kt.encode(rows)
 
 
@@ -106,3 +106,11 @@ def test_bad_input():
         kt.encode(mixed(), "x")
     with pytest.raises(kt.KutnaError, match="'outcome' is the label"):
         kt.encode(mixed(), "outcome", method="target")
+
+
+def test_target_encoding_of_random_labels_scores_at_chance_and_teaches_the_learner_nothing():
+    random = np.random.default_rng(0)
+    rows = table(code=random.integers(0, 300, 400).astype(str), y=random.random(400) < 0.5, label="y")
+    encoded = kt.encode(rows, method="target")
+    assert abs(np.corrcoef(encoded.frame["code"], encoded.frame["y"])[0, 1]) < 0.15
+    assert kt.cross_validate(kt.logistic_regression(encoded), folds=5).metrics["auc"] == pytest.approx(0.5, abs=0.1)

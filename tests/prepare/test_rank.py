@@ -93,7 +93,7 @@ def test_finds_the_signal_in_a_wide_table(method):
 def test_an_id_is_named_and_never_chosen():
     rows = kt.read(mixed_frame().with_columns(code=pl.Series([f"c{n}" for n in range(80)])), label="outcome")
     ranked = kt.rank_features(rows)
-    assert ranked.metrics["best"] == "code"
+    assert ranked.frame["column"][:2].to_list() == ["code", ranked.metrics["best"]]
     assert "Do not trust the weight of 'code'" in ranked.findings[-1]
     assert kt.select_features(rows, k=1).metrics["kept"] == [ranked.frame["column"][1]]
 

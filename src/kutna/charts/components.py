@@ -14,6 +14,9 @@ from kutna.core.words import percent
 
 _MOST_BARS = 40
 _MOST_ARROWS = 10
+_SHORTEST_ARROW = 0.15
+# The height of a name, as a share of the chart's.
+_LINE_HEIGHT = 0.06
 
 
 def scree(shares: Floats, kept: int) -> Chart:
@@ -42,12 +45,21 @@ def biplot(
     scores: Floats, loadings: Floats, names: Sequence[str], shares: Floats, colour: Groups | Values | None
 ) -> Chart:
     """Rows by their first two `scores`, and an arrow for each of the columns that weigh most in those components."""
-    longest = np.argsort(-np.hypot(*loadings[:2]), kind="stable")[:_MOST_ARROWS]
+    lengths = np.hypot(*loadings[:2])
+    longest = np.argsort(-lengths, kind="stable")[:_MOST_ARROWS]
+    longest = longest[lengths[longest] > _SHORTEST_ARROW * lengths.max()]
     reach = np.quantile(np.hypot(*scores[:2]), 0.98)
-    tips = loadings[:2, longest] * reach / np.hypot(*loadings[:2]).max()
-    heights = _spread_out(tips, 0.085 * max(np.ptp(scores[1]), np.ptp(tips[1])) * 0.7, reach)
+    tips = loadings[:2, longest] * reach / lengths.max()
+    heights = _spread_out(tips, _LINE_HEIGHT * max(np.ptp(scores[1]), np.ptp(tips[1])), reach)
     line = {"color": INK, "width": 1.2}
-    head = {"symbol": "arrow", "size": [0, 9], "angleref": "previous", "color": INK}
+    head = {
+        "symbol": "arrow",
+        "size": [0, 11],
+        "angleref": "previous",
+        "color": INK,
+        "opacity": 1,
+        "line": {"width": 0},
+    }
     arrows: list[dict[str, Any]] = [
         {
             "type": "scatter",
@@ -69,7 +81,7 @@ def biplot(
         f"pc_2 ({percent(shares[1])} of the variance)",
         colour=colour,
         over=arrows,
-        note=note + f" The {_MOST_ARROWS} longest of {len(names):,} are drawn." * (len(names) > _MOST_ARROWS),
+        note=note + f" The longest {len(longest)} of {len(names):,} are drawn." * (len(names) > len(longest)),
     )
     style = {"showarrow": False, "font": {"size": 12}, "bgcolor": "#FFFFFFCC", "borderpad": 1}
     figure["layout"]["annotations"] = [

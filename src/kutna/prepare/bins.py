@@ -22,17 +22,20 @@ def equal_shares(columns: Floats, weights: Floats | None, bins: int) -> Ints:
     after = np.cumsum(mass, axis=1)
     starts = np.ones_like(known)
     starts[:, 1:] = ranked[:, 1:] != ranked[:, :-1]
-    # A run of equal values goes where its middle lies.
     below = np.maximum.accumulate(np.where(starts, after - mass, 0), axis=1)
     through = np.minimum.accumulate(np.where(np.roll(starts, -1, axis=1), after, np.inf)[:, ::-1], axis=1)[:, ::-1]
-    codes: Ints = np.minimum((below + through) * bins / (2 * np.maximum(after[:, -1:], 1e-300)), bins - 1).astype(
-        np.intp
-    )
+    codes = _by_middle(below, through, bins)
     few = np.count_nonzero(starts & known, axis=1) <= bins
     codes[few] = np.cumsum(starts[few], axis=1) - 1
     codes[~known] = bins
     np.put_along_axis(codes, order, codes.copy(), axis=1)
     return codes
+
+
+def _by_middle(below: Floats, through: Floats, bins: int) -> Ints:
+    """A run of equal values goes where its middle lies, given the weight below it and up to its end."""
+    total = np.maximum(through[..., -1:], 1e-300)
+    return np.asarray(np.minimum((below + through) * bins / (2 * total), bins - 1), np.intp)
 
 
 def width_cuts(spread: Distribution, bins: int) -> list[float]:
@@ -47,9 +50,9 @@ def width_cuts(spread: Distribution, bins: int) -> list[float]:
 
 def frequency_cuts(spread: Distribution, bins: int) -> list[float]:
     """The cuts between intervals with about equally many rows."""
-    if len(spread) < 2:
-        return []
-    codes = equal_shares(spread.values[None], spread.counts, bins)[0]
+    if len(spread) <= bins:
+        return _midway(spread, np.arange(1, len(spread)))
+    codes = _by_middle(spread.cumulative - spread.counts, spread.cumulative, bins)
     return _midway(spread, np.flatnonzero(np.diff(codes)) + 1)
 
 

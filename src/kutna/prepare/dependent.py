@@ -89,7 +89,7 @@ def _dependent(
                 yield name, f"follows exactly from {names[twin]!r}"
                 continue
             if abs(r) > max_correlation:
-                yield name, f"correlated with {names[twin]!r} (r = {number(r, 3 if abs(r) < 0.999 else 6)})"
+                yield name, f"correlated with {names[twin]!r} (r = {number(r, 3 if abs(r) < 0.999 else 5)})"
                 continue
         if rows > len(names):
             known = factor[: len(kept)]

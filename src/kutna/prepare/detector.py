@@ -100,9 +100,8 @@ class OutlierDetector(State):
         joined = pl.select(pl.concat_str(phrases, separator=", ", ignore_nulls=True)).to_series()
         return joined.replace("", "an unusual combination of values")
 
-    def summarise(self, training: Table | None) -> Result:
-        assert training is not None
-        return self.report(self.transform_training(training))
+    def summarise_step(self, training: Table, outcome: Table) -> Result:
+        return self.report(outcome)
 
     def report(self, marked: Table, verb: str = "Marked") -> Result:
         """What was found in a table that has been `marked`."""
@@ -117,6 +116,10 @@ class OutlierDetector(State):
                 f"{verb} {len(found):,} of {count(len(marked), 'row')} ({share}) for having {rule}.",
                 f"The oddest is row {listing['row'][0]:,}: {listing['reason'][0]}.",
             ]
+        if self.method in ("iqr", "z_score") and len(found) > max(10, len(marked) / 10):
+            findings.append(
+                "That is many, as happens with skewed or many columns. Raise the threshold, or set a share."
+            )
         return Result(
             findings=[*findings, *self.notes],
             metrics={"outliers": len(found), "threshold": self.threshold},
@@ -218,5 +221,5 @@ def _points(table: Table, names: Sequence[str], centres: Floats, scales: Floats)
 def _far_out(oddness: Oddness, scaled: bool) -> float:
     """Tukey's outer fence for the training rows' scores. On a grid they are all alike, so it has a floor."""
     assert isinstance(oddness, Remoteness)
-    low, median, high = np.quantile(oddness.scores(oddness.points, True), [0.25, 0.5, 0.75]).tolist()
+    low, median, high = np.quantile(oddness.own_scores, [0.25, 0.5, 0.75]).tolist()
     return float(max(high + 3 * (high - low), 2 * median, 0.5 * scaled))

@@ -24,6 +24,9 @@ from kutna.prepare.bins import entropy_cuts, frequency_cuts, width_cuts
 from kutna.stats.distribution import Distribution
 from kutna.stats.weighted import known_values
 
+# Up to this many intervals, comparing with every cut is quicker than a binary search.
+_MOST_COMPARISONS = 16
+
 
 @dataclass(frozen=True)
 class Intervals(State):
@@ -50,8 +53,12 @@ class Intervals(State):
     def transform(self, table: Table) -> Table:
         def cut(name: str) -> pl.Series:
             values, levels = as_floats(table[name]), self.names[name]
-            codes = np.searchsorted(np.array(self.cuts[name]), values)
-            codes[np.isnan(values)] = len(levels)
+            codes = np.isnan(values) * np.uint32(len(levels))
+            if len(levels) > _MOST_COMPARISONS:
+                codes = np.maximum(codes, np.searchsorted(self.cuts[name], values))
+            else:
+                for bound in self.cuts[name]:
+                    codes += values > bound
             return pl.Series([*levels, None], dtype=pl.Enum(levels)).gather(codes)
 
         return table.with_columns(dict(zip(self.cuts, map_columns(cut, self.cuts, len(table)), strict=True)))

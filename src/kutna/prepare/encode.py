@@ -96,13 +96,14 @@ class Indicators(State):
 
     def transform(self, table: Table) -> Table:
         width = sum(map(len, self.categories.values()))
-        require_memory(4 * width * len(table), f"{width:,} columns of 0 and 1", "Lower max_categories")
+        require_memory(width * len(table), f"{width:,} columns of 0 and 1", "Lower max_categories")
 
         def indicate(source: str) -> dict[str, pl.Series]:
             values, wanted = table[source], self.categories[source]
-            place = codes(values, list(wanted.values())).cast(pl.Int32).fill_null(-1)
-            place = place.set(values.is_null(), None) if values.has_nulls() else place
-            return {name: (place == index).cast(pl.Int32) for index, name in enumerate(wanted)}
+            place = codes(values, list(wanted.values())).cast(pl.Int32).fill_null(-1).to_numpy()
+            made = {name: pl.Series((place == index).astype(np.int8)) for index, name in enumerate(wanted)}
+            gaps = values.is_null().arg_true()
+            return {name: flags.scatter(gaps, None) for name, flags in made.items()} if len(gaps) else made
 
         made = map_columns(indicate, self.categories, len(table))
         return in_place_of(table, dict(zip(self.categories, made, strict=True)))

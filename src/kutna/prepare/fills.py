@@ -94,10 +94,12 @@ def _centre(table: Table, name: str, weights: Floats | None, median: bool) -> An
     column, type = table[name], table.columns[name].type
     if type == "text":
         return ""
-    if type in NUMERIC and weights is None and not median:
-        centre: Any = (column.cast(pl.Float64) if column.dtype == pl.Float32 else column).mean()
+    if type in NUMERIC and weights is None:
+        exact = column.cast(pl.Float64) if column.dtype == pl.Float32 else column
+        centre: Any = exact.mean()
+        # A finite mean shows that there is no infinity to leave out.
         if centre is None or np.isfinite(centre):
-            return centre
+            return exact.median() if median else centre
     feature = Feature.of(table, name)
     values, weights = known_values(
         column.to_physical() if type in MEASURED else pl.Series(feature.values(table)), weights

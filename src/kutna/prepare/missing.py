@@ -50,7 +50,7 @@ def replace_missing(
             column. Those two keep training values in the model, and fill a new row from them alone. `drop_rows` leaves
             out each row with a gap.
         value: What `constant` fills with: one value, or one for each column by name. If no columns are named, a number
-            fills the numeric columns and a word fills the categories and text.
+            fills the numeric columns and a word fills the categories and text. In the label, it counts as the truth.
         neighbors: How many rows `nearest` averages.
         along: The number or date that puts the rows in order for `interpolate`. By default, the `order` column, or
             else the rows as they stand.

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -45,22 +45,32 @@ class BeyondLimits(Oddness):
 
 @dataclass(frozen=True)
 class Remoteness(Oddness):
-    """The mean distance to the `k` nearest of the training `points`."""
+    """The mean distance to the `k` nearest of the training `points`, which have their `own_scores`."""
 
     points: Floats
     k: int
+    own_scores: Floats
 
     @classmethod
     def of(cls, points: Floats, k: int, seed: int) -> Remoteness:
         compared = np.ascontiguousarray(points[sample_rows(len(points), MOST_COMPARED, seed=seed)])
-        return Remoteness(compared, min(k, len(compared) - 1))
+        return cls._from_neighbours(compared, *neighbours(compared, k=k))
+
+    @classmethod
+    def _from_neighbours(cls, points: Floats, found: Ints, distances: Floats) -> Remoteness:
+        return cls(points, found.shape[1], distances.mean(axis=1))
 
     def scores(self, points: Floats, training: bool) -> Floats:
-        return np.asarray(self._nearest(points, training)[1].mean(axis=1))
+        if training and np.array_equal(points, self.points):
+            return self.own_scores
+        return self._score(*self._nearest(points, training))
 
     def deviations(self, points: Floats, training: bool) -> Floats:
         found = self._nearest(points, training)[0]
         return np.asarray(points - sum(self.points[own] for own in found.T) / self.k)
+
+    def _score(self, found: Ints, distances: Floats) -> Floats:
+        return np.asarray(distances.mean(axis=1))
 
     def _nearest(self, points: Floats, training: bool) -> tuple[Ints, Floats]:
         found, distances = nearest(points, self.points, k=self.k + training)
@@ -76,14 +86,13 @@ class LocalFactor(Remoteness):
     densities: Floats
 
     @classmethod
-    def of(cls, points: Floats, k: int, seed: int) -> LocalFactor:
-        base = Remoteness.of(points, k, seed)
-        found, distances = neighbours(base.points, k=base.k)
+    def _from_neighbours(cls, points: Floats, found: Ints, distances: Floats) -> LocalFactor:
         # More than k equal rows would be infinitely dense, and make an outlier of everything near them.
         radii = distances[:, -1]
         radii = np.maximum(radii, radii[radii > 0].min() if radii.any() else 1)
-        return cls(base.points, base.k, radii, 1 / np.maximum(distances, radii[found]).mean(axis=1))
+        densities = 1 / np.maximum(distances, radii[found]).mean(axis=1)
+        unscored = cls(points, found.shape[1], np.zeros(0), radii, densities)
+        return replace(unscored, own_scores=unscored._score(found, distances))
 
-    def scores(self, points: Floats, training: bool) -> Floats:
-        found, distances = self._nearest(points, training)
+    def _score(self, found: Ints, distances: Floats) -> Floats:
         return np.asarray(self.densities[found].mean(axis=1) * np.maximum(distances, self.radii[found]).mean(axis=1))

@@ -81,10 +81,20 @@ def rank_features(
     """
     ranked = _rank(table, columns, method, bins, neighbors, seed)
     frame = pl.DataFrame({"column": ranked.columns, "weight": ranked.weights})
-    findings = [ranked.headline(table.label()), *ranked.notes]
-    if ids := _category_ids(table, ranked.columns):
+    ids = _category_ids(table, ranked.columns)
+    leaders = [(name, weight) for name, weight in frame.iter_rows() if weight > 0 and name not in ids][:3]
+    findings = [_headline(leaders, table.label(), _MEASURES[method]), *ranked.notes]
+    if ids:
         findings.append(f"Do not trust the weight of {quoted(ids)}: an id fits these rows, and says nothing of others.")
-    return Result(frame, metrics={"best": ranked.columns[0]}, findings=findings, charts=ranked.charts)
+    return Result(frame, metrics={"best": leaders[0][0] if leaders else None}, findings=findings, charts=ranked.charts)
+
+
+def _headline(leaders: list[tuple[str, float]], label: str, measure: str) -> str:
+    if not leaders:
+        return f"No column says anything about {label!r}."
+    (best, weight), *others = leaders
+    lead = f"{best!r} says most about {label!r} ({measure} {number(weight)})"
+    return f"{lead}, then {listed(f'{name!r} ({number(own)})' for name, own in others)}." if others else f"{lead}."
 
 
 @dataclass(frozen=True)
@@ -110,14 +120,6 @@ class Ranked(State):
             tables={"Ranking": pl.DataFrame({"column": self.columns, "weight": self.weights, "kept": chosen})},
             charts=self.charts,
         )
-
-    def headline(self, label: str) -> str:
-        (best, weight), *others = zip(self.columns[:3], self.weights[:3].tolist(), strict=True)
-        if weight <= 0:
-            return f"No column says anything about {label!r}."
-        following = listed(f"{name!r} ({number(value)})" for name, value in others if value > 0)
-        lead = f"{best!r} says most about {label!r} ({_MEASURES[self.method]} {number(weight)})"
-        return f"{lead}, then {following}." if following else f"{lead}."
 
     def charts(self) -> list[Chart]:
         measure = _MEASURES[self.method]
