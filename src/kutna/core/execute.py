@@ -71,8 +71,7 @@ def advance(
 
     made = outcome.transform_training(table) if isinstance(outcome, State) else outcome
     if state is not None and describe:
-        noted = Result() if made is table else made
-        made = made.described(state.summarise(table)).noting(*noted.findings, **noted.metrics)
+        made = made.described(_both(state.summarise(table), Result() if made is table else made))
     revisions = {column.revision for column in table.columns.values()}
     conditions = step.operator.conditions(table, step.settings)
     stage = replace(
@@ -85,6 +84,15 @@ def advance(
     result: Table = (made.keep(made.columns) if made is table else made).linked(Link(step))
     result.lineage = lineage.then(stage, result)
     return result
+
+
+def _both(first: Result, second: Result) -> Result:
+    return Result(
+        findings=[*first.findings, *second.findings],
+        metrics=first.metrics | second.metrics,
+        tables=first.tables | second.tables,
+        charts=lambda: [*first.chart_specs(), *second.chart_specs()],
+    )
 
 
 def _conclude(step: Step, inputs: Sequence[Any]) -> Result:
