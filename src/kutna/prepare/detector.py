@@ -62,7 +62,8 @@ class OutlierDetector(State):
         return self._marked(table, training=False)
 
     def transform_training(self, table: Table) -> Table:
-        return self._marked(table, training=True)
+        marked = self._marked(table, training=True)
+        return marked.described(self.report(marked))
 
     def _flags(self, scores: Floats) -> Mask:
         # A value that lies exactly on a limit is inside it, however the division rounded.
@@ -99,9 +100,6 @@ class OutlierDetector(State):
             )
         joined = pl.select(pl.concat_str(phrases, separator=", ", ignore_nulls=True)).to_series()
         return joined.replace("", "an unusual combination of values")
-
-    def summarise_step(self, training: Table, outcome: Table) -> Result:
-        return self.report(outcome)
 
     def report(self, marked: Table, verb: str = "Marked") -> Result:
         """What was found in a table that has been `marked`."""
