@@ -44,3 +44,20 @@ def test_weights_count_as_repeats(method):
     weighted = kt.normalize(table(x=values, w=repeats, roles={"w": "weight"}), method=method)
     expected = scaled(np.repeat(values, repeats), method=method)
     assert np.repeat(weighted.frame["x"], repeats) == pytest.approx(expected)
+
+
+def test_a_small_spread_near_a_billion_and_extreme_sizes():
+    for values in (1e9 + np.array([-0.25, 0, 0.25]), [1e-200, 2e-200, 3e-200], [1e200, 2e200, 3e200]):
+        assert scaled(values) == pytest.approx([-1, 0, 1], abs=1e-12)
+    assert scaled([1.0, 2.0, 3.0, np.inf]) == [-1, 0, 1, np.inf]
+
+
+@pytest.mark.parametrize("step", [kt.normalize, kt.replace_missing, kt.detect_outliers, kt.discretize])
+def test_the_largest_number_is_named_as_a_likely_marker_of_gaps(step):
+    with pytest.raises(kt.KutnaError, match=r"'x' holds -1.7e\+308.*declare_missing"):
+        step(table(x=[1.0, -1.7e308, None, 3.0]))
+
+
+def test_a_rescaled_label_is_predicted_in_its_own_units():
+    rows = table(y=[10.0, 20.0, 60.0], label="y")
+    assert kt.apply(kt.baseline(kt.normalize(rows, "y")), rows).frame["prediction"][0] == pytest.approx(30)

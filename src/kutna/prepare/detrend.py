@@ -131,7 +131,7 @@ def detrend(
         >>> kt.detrend(kt.read(pl.DataFrame({"x": [1.0, 5.0, 3.0]}))).frame["x"].round(9).to_list()
         [-1.0, 2.0, -1.0]
     """
-    axis = axis_of(table, along)
+    axis = axis_of(table, along) if degree or along else None
     names = [name for name in table.pick(columns, NUMERIC) if axis is None or name != axis.name]
     axis = axis if degree else None
     moments, weights = _moments(table, axis), table.weights()
@@ -141,7 +141,7 @@ def detrend(
         raise KutnaError(f"A trend of degree {degree} needs {degree + 1} moments, and {found}. Lower the degree.")
     start, length = (float(placed.min()), float(np.ptp(placed))) if degree else (0.0, 1.0)
     scaled = 2 * (moments - start) / length - 1
-    fits = map_columns(lambda name: _fit(scaled, as_floats(table[name]), weights, degree), names, len(table))
+    fits = map_columns(lambda name: _fit(scaled, table[name], weights, degree), names, len(table))
     label = table.with_role("label")
     saved = {label: table.free_name(f"trend({label})")} if degree and label and label in names else {}
     coefficients = np.array([own for own, _ in fits]).reshape(len(names), degree + 1)
@@ -152,8 +152,9 @@ def _moments(table: Table, axis: Feature | None) -> Floats:
     return np.arange(len(table), dtype=np.float64) if axis is None else axis.values(table)
 
 
-def _fit(moments: Floats, values: Floats, weights: Floats | None, degree: int) -> tuple[Floats, float]:
+def _fit(moments: Floats, column: pl.Series, weights: Floats | None, degree: int) -> tuple[Floats, float]:
     """The coefficients of the trend, and the share of the variance that it holds."""
+    values = as_floats(column)
     if not (known := np.isfinite(values + moments)).all():
         moments, values, weights = moments[known], values[known], None if weights is None else weights[known]
 
@@ -162,7 +163,9 @@ def _fit(moments: Floats, values: Floats, weights: Floats | None, degree: int) -
 
     whole = gram(read, len(values), degree + 1, weights)
     if not np.isfinite(whole.products).all():
-        raise KutnaError("A column's values are too large to square. Rescale them, or declare them missing.")
+        raise KutnaError(
+            f"The values of {column.name!r} are too large to square. Rescale them, or declare them missing."
+        )
     with_values, spread = whole.products[:-1, -1], whole.products[-1, -1]
     slopes = np.linalg.lstsq(whole.products[:-1, :-1], with_values)[0]
     share = float(np.clip(slopes @ with_values / spread, 0, 1).round(12)) if spread else 0.0

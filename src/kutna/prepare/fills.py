@@ -97,8 +97,8 @@ def _centre(table: Table, name: str, weights: Floats | None, median: bool) -> An
     if type in NUMERIC and weights is None:
         exact = column.cast(pl.Float64) if column.dtype == pl.Float32 else column
         centre: Any = exact.mean()
-        # A finite mean shows that there is no infinity to leave out.
-        if centre is None or np.isfinite(centre):
+        # A modest mean shows that there is no infinity to leave out.
+        if centre is None or abs(centre) < 1e100:
             return exact.median() if median else centre
     feature = Feature.of(table, name)
     values, weights = known_values(

@@ -109,7 +109,9 @@ def _standardised(columns: Floats, weights: Floats) -> Floats:
     """Centred, with a weighted sum of squares of 1. Gaps and constant columns become 0."""
     known = ~np.isnan(columns)
     # Measuring from a value of the column keeps a constant exactly constant.
-    shifted = np.where(known, columns - np.fmax.reduce(columns, axis=1, keepdims=True), 0)
+    shifted = np.where(known, columns / 2 - np.fmax.reduce(columns, axis=1, keepdims=True) / 2, 0)
+    # In units of the range, squares neither overflow nor vanish.
+    shifted = _ratio(shifted, -shifted.min(axis=1, keepdims=True))
     centred = (shifted - _ratio(shifted @ weights, known @ weights)[:, None]) * known
     return _ratio(centred, np.sqrt(np.square(centred) @ weights)[:, None])
 

@@ -6,14 +6,25 @@ import numpy as np
 import polars as pl
 
 from kutna.core.arrays import Floats
+from kutna.core.errors import KutnaError
 from kutna.core.features import as_floats
 from kutna.stats.distribution import Distribution
+
+# Past this, a sum or a range overflows.
+_LARGEST = 1e300
 
 
 def known_values(column: pl.Series, weights: Floats | None = None) -> tuple[Floats, Floats | None]:
     """The column's finite values and their weights, less those of weight zero."""
     values = as_floats(column)
-    known = np.isfinite(values) if weights is None else np.isfinite(values) & (weights > 0)
+    known = (values >= -_LARGEST) & (values <= _LARGEST)
+    if not known.all() and len(huge := values[~known & np.isfinite(values)]):
+        raise KutnaError(
+            f"Column {column.name!r} holds {huge[0]:g}, which is too large to compute with. "
+            "If it marks a missing value, use declare_missing; otherwise rescale the column."
+        )
+    if weights is not None:
+        known &= weights > 0
     if known.all():
         return values, weights
     return values[known], None if weights is None else weights[known]
