@@ -34,11 +34,12 @@ class Binned:
     highs: Floats
 
     @classmethod
-    def of(cls, table: Table, features: Features) -> Binned:
+    def of(cls, table: Table, features: Features, exact: bool) -> Binned:
+        """A forest averages its thresholds, and so need not have `exact` ones on a short table either."""
         require_memory(2 * len(features.each) * len(table), "Binning the features")
         codes = np.empty((len(features.each), len(table)), np.uint16)
         bounds = map_columns(
-            lambda index: _bin(features.each[index], table, codes[index]), range(len(codes)), len(table)
+            lambda index: _bin(features.each[index], table, codes[index], exact), range(len(codes)), len(table)
         )
         return cls(
             codes,
@@ -55,13 +56,13 @@ class Binned:
         return np.asarray(np.where(middle < above, middle, below))
 
 
-def _bin(feature: Feature, table: Table, out: Ints) -> tuple[Floats, Floats]:
+def _bin(feature: Feature, table: Table, out: Ints, exact: bool) -> tuple[Floats, Floats]:
     values = feature.values(table)
     if feature.type == "nominal":
         out[:] = np.where(values < _MOST_LEVELS, values + 1, 0)
         levels = np.arange(min(len(feature.levels), _MOST_LEVELS), dtype=float)
         return levels, levels
-    if len(values) <= EXACT_ROWS:
+    if len(values) <= (EXACT_ROWS if exact else _BINS):
         distinct, inverse = np.unique(values, return_inverse=True)
         out[:] = np.where(np.isnan(values), 0, inverse + 1)
         distinct = distinct[~np.isnan(distinct)]

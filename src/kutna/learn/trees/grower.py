@@ -195,7 +195,8 @@ def _try_columns(
 ) -> tuple[int, np.uint64]:
     """Find the best split on each of the first columns in `features`, which a forest shuffles as it goes."""
     features, tried, usable = work.features, 0, 0
-    while tried < len(features) and usable < rules.tries:
+    # Two rows are parted equally well by any column that can.
+    while tried < len(features) and usable < (rules.tries if len(rows) > 2 else 1):
         if rules.tries < len(features):
             random = random * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
             other = tried + int((random >> np.uint64(32)) * np.uint64(len(features) - tried) >> np.uint64(32))
@@ -256,9 +257,11 @@ def _split_column(
                 for place in range(len(order)):
                     work.branch_of_bin[order[place]] = place > cut
                 found[5] = work.branch_of_bin[0] if has_gaps else found[5]
-    for slot in range(width):
+    # Clearing whole runs of four, which may spill into the next bin, is quicker than clearing sum by sum.
+    for first in range(0, width, 4):
         for code in order:
-            work.histogram[np.uint64(code * width + slot)] = 0.0
+            cells = work.histogram[code * np.uint64(width) + np.uint64(first) :]
+            cells[0] = cells[1] = cells[2] = cells[3] = 0.0
     if not found[2]:
         return
     found[0] = found[1] = purity - _purity(work.totals, weight, width, rules.criterion, data.n_log_n, work.scale)
@@ -274,22 +277,18 @@ def _split_column(
 def _fill_histogram(codes: Ints, bins: int, rows: Ints, classes: int, width: int, work: Scratch) -> int:
     """Add up the rows, and list in `order` the bins that they fall in."""
     histogram, order, marks, filled = work.histogram, work.order, work.marks, 0
-    # Fetching the codes in a loop of their own lets many cache misses overlap.
-    fetched = work.spare_rows[: len(rows)]
-    for index in range(len(rows)):
-        fetched[index] = codes[rows[index]]
-    if classes:
+    if len(rows) < bins:
+        # A small node marks its few bins in a bit set, so that its cost does not depend on the number of bins.
         for index in range(len(rows)):
-            histogram[fetched[index] * np.uint64(width) + work.slot[index]] += work.mass[index]
-    else:
-        for index in range(len(rows)):
-            histogram[2 * fetched[index]] += work.mass[index]
-            histogram[2 * fetched[index] + 1] += work.deviation[index]
-    # A small node marks its few bins in a bit set, so that its cost does not depend on the number of bins.
-    if len(rows) < 2 * bins:
-        for code in fetched:
-            marks[code >> 6] |= np.uint64(1) << np.uint64(code & 63)
+            code = np.uint64(codes[rows[index]])
+            _add_row(index, code, classes, width, work)
+            marks[code >> np.uint64(6)] |= np.uint64(1) << (code & np.uint64(63))
         return _list_marked(marks, bins, order)
+    # Fetching the codes in a loop of their own lets many cache misses overlap.
+    for index in range(len(rows)):
+        work.spare_rows[index] = codes[rows[index]]
+    for index in range(len(rows)):
+        _add_row(index, np.uint64(work.spare_rows[index]), classes, width, work)
     for place in range(bins):
         order[np.uint64(filled)] = place
         filled += _bin_weight(histogram, place, classes, width) > 0
@@ -297,27 +296,40 @@ def _fill_histogram(codes: Ints, bins: int, rows: Ints, classes: int, width: int
 
 
 @inlined
+def _add_row(index: int, code: np.uint64, classes: int, width: int, work: Scratch) -> None:
+    if classes:
+        work.histogram[code * np.uint64(width) + work.slot[index]] += work.mass[index]
+    else:
+        work.histogram[code + code] += work.mass[index]
+        work.histogram[code + code + np.uint64(1)] += work.deviation[index]
+
+
+@inlined
 def _best_cut(
     data: Training, order: Ints, rules: Rules, weight: float, width: int, work: Scratch
 ) -> tuple[float, int, float]:
     """The best place to cut the ordered bins in two: its purity, the last bin on the left, and the weight there."""
-    histogram, totals, scale, running = work.histogram, work.totals, work.scale, work.running
-    best, cut, cut_left, left = -np.inf, -1, 0.0, 0.0
-    least, most = rules.min_leaf, weight - rules.min_leaf
     if width == 2 and rules.criterion > ENTROPY:
         return _best_cut_of_two(data.classes, order, rules, weight, work)
+    histogram, totals, scale, running, n_log_n = work.histogram, work.totals, work.scale, work.running, data.n_log_n
+    best, cut, cut_left = -np.inf, -1, 0.0
     for slot in range(width):
         running[slot] = 0.0
     for place in range(len(order) - 1):
-        sums, below, above = histogram[np.uint64(order[place] * width) :], 0.0, 0.0
-        for slot in range(width):
-            running[slot] += sums[slot]
-            left += sums[slot]
-            below += _term(running[slot], scale[slot], rules.criterion, data.n_log_n)
-            above += _term(totals[slot] - running[slot], scale[slot], rules.criterion, data.n_log_n)
-        purity = _close(below, left, rules.criterion, data.n_log_n)
-        purity += _close(above, weight - left, rules.criterion, data.n_log_n)
-        if (purity > best) & (left >= least) & (left <= most):
+        sums, left, below, above = histogram[order[place] * np.uint64(width) :], 0.0, 0.0, 0.0
+        if rules.criterion <= ENTROPY:
+            for slot in range(width):
+                running[slot] = total = running[slot] + sums[slot]
+                left += total
+                below, above = below + _x_log_x(total, n_log_n), above + _x_log_x(totals[slot] - total, n_log_n)
+            purity = below - _x_log_x(left, n_log_n) + above - _x_log_x(weight - left, n_log_n)
+        else:
+            for slot in range(width):
+                running[slot] = total = running[slot] + sums[slot]
+                left += total
+                below, above = below + scale[slot] * total**2, above + scale[slot] * (totals[slot] - total) ** 2
+            purity = (below * (weight - left) + above * left) / (left * (weight - left))
+        if (purity > best) & (min(left, weight - left) >= rules.min_leaf):
             best, cut, cut_left = purity, place, left
     return best, cut, cut_left
 
@@ -456,18 +468,8 @@ def _bin_weight(histogram: Floats, code: int, classes: int, width: int) -> float
 def _purity(sums: Floats, weight: float, width: int, criterion: int, n_log_n: Floats, scale: Floats) -> float:
     terms = 0.0
     for slot in range(width):
-        terms += _term(sums[slot], scale[slot], criterion, n_log_n)
-    return _close(terms, weight, criterion, n_log_n) if weight else 0.0
-
-
-@inlined
-def _term(total: float, scale: float, criterion: int, n_log_n: Floats) -> float:
-    return _x_log_x(total, n_log_n) if criterion <= ENTROPY else scale * total * total
-
-
-@inlined
-def _close(terms: float, weight: float, criterion: int, n_log_n: Floats) -> float:
-    return terms - _x_log_x(weight, n_log_n) if criterion <= ENTROPY else terms / weight
+        terms += _x_log_x(sums[slot], n_log_n) if criterion <= ENTROPY else scale[slot] * sums[slot] ** 2
+    return terms - _x_log_x(weight, n_log_n) if criterion <= ENTROPY else terms / (weight or 1.0)
 
 
 @inlined

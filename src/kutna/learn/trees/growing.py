@@ -47,7 +47,7 @@ class Grower:
         multiway: bool,
         tries: int | None = None,
     ) -> None:
-        self.binned = Binned.of(rows.table, features)
+        self.binned = Binned.of(rows.table, features, exact=tries is None)
         self.weights = rows.repeats
         classes = len(rows.target.classes)
         code = _CRITERIA[criterion] if classes else grower.VARIANCE
@@ -107,7 +107,7 @@ class Grower:
             slot=np.empty(rows, np.uint32),
             mass=np.empty(rows),
             deviation=np.empty(rows),
-            histogram=np.zeros(bins * width),
+            histogram=np.zeros(bins * width + 4),
             marks=np.zeros(bins // 64 + 1, np.uint64),
             order=np.empty(bins, np.uint32),
             branch_of_bin=np.empty(bins, np.uint32),
