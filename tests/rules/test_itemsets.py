@@ -1,6 +1,7 @@
 import re
 
 import numpy as np
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -37,7 +38,7 @@ def test_both_algorithms_equal_brute_force(kind, baskets, least, longest, data):
     )
     assert counts_of(fast) == expected
     assert_frame_equal(fast.frame, by_levels.frame)
-    assert fast.frame["count"].is_sorted(descending=True)
+    assert fast.frame.equals(fast.frame.sort("length", -pl.col("count"), maintain_order=True))
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -12,7 +12,7 @@ from kutna.core.memory import require_memory
 from kutna.rules.baskets import Baskets, Tally
 from kutna.rules.bits import count_sets
 from kutna.rules.eclat import ranked
-from kutna.rules.sets import Index, ItemSets, starts_of
+from kutna.rules.sets import ItemSets, starts_of
 
 _MOST_CANDIDATES = 20_000_000
 _MOST_TRACED = 1000
@@ -33,7 +33,7 @@ class Level:
 
 def levels(baskets: Baskets, least: int, longest: int | None) -> Iterator[Level]:
     candidates = np.arange(baskets.distinct_items, dtype=np.int32)[:, None]
-    culprits, counts = np.full(len(candidates), -1), baskets.item_counts()
+    culprits, counts = np.full(len(candidates), -1), baskets.item_counts.weights
     while len(candidates):
         yield Level(candidates, culprits, counts, counts >= least)
         if candidates.shape[1] == longest:
@@ -44,8 +44,8 @@ def levels(baskets: Baskets, least: int, longest: int | None) -> Iterator[Level]
         counts[culprits < 0] = count_sets(baskets, ItemSets.of_rows(candidates[culprits < 0]))
 
 
-def collect(found: list[Level], kind: str, longest: int | None) -> tuple[ItemSets, Ints]:
-    """The sets of one kind and their counts, in the order that the fast method gives.
+def collect(found: list[Level], kind: str, longest: int | None) -> list[tuple[ItemSets, Ints]]:
+    """The sets of one kind and their counts, coded and ordered as the fast method gives them.
 
     To tell which are closed or maximal, `found` goes one level past the `longest`.
     """
@@ -54,13 +54,13 @@ def collect(found: list[Level], kind: str, longest: int | None) -> tuple[ItemSet
     wanted = sets.lengths <= (longest or len(found))
     if kind != "all":
         owners = sets.owners
-        subsets = Index(sets).find(sets.take(owners, without=np.arange(len(owners))))
+        subsets = sets.index().find(sets.keys(without=np.arange(len(owners))))
         wanted[subsets[(subsets >= 0) & ((kind == "maximal") | (counts[subsets] == counts[owners]))]] = False
     sets, counts = sets.take(np.flatnonzero(wanted)), counts[wanted]
     ranks = np.full((len(sets), len(found)), -1, np.int32)
     ranks[np.arange(len(found)) < sets.lengths[:, None]] = np.argsort(ranked(found[0].counts))[sets.items]
     order = np.lexsort(np.sort(ranks, axis=1).T)
-    return sets.take(order), counts[order]
+    return [(sets.take(order).renumbered(found[0].frequent), counts[order])]
 
 
 def working(found: list[Level], names: pl.Series, tally: Tally) -> dict[str, pl.DataFrame]:
@@ -104,8 +104,9 @@ def _join(frequent: Ints) -> Ints:
 
 
 def _prune(candidates: Ints, frequent: Ints) -> Ints:
-    culprits, known = np.full(len(candidates), -1), Index(ItemSets.of_rows(frequent))
+    sets, known = ItemSets.of_rows(candidates), ItemSets.of_rows(frequent).index()
+    culprits = np.full(len(candidates), -1)
     # Leaving out either of the last two items gives a set that was joined.
     for place in range(candidates.shape[1] - 2):
-        culprits[known.find(ItemSets.of_rows(np.delete(candidates, place, axis=1))) < 0] = place
+        culprits[known.find(sets.keys(without=sets.starts[:-1] + place)) < 0] = place
     return culprits

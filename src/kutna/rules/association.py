@@ -1,12 +1,11 @@
 """`association_rules`: IF these items THEN those, from frequent itemsets."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
-from kutna.core.arrays import Ints, Mask
+from kutna.core.arrays import Mask
 from kutna.core.columns import loose_match
 from kutna.core.errors import KutnaError, unknown
 from kutna.core.model import Model
@@ -17,14 +16,14 @@ from kutna.core.state import State
 from kutna.core.table import Table
 from kutna.core.words import count, number
 from kutna.rules.bits import count_sets
-from kutna.rules.generation import Generator, Splits, redundant
+from kutna.rules.generation import Counter, Generator, Splits, redundant
 from kutna.rules.items import Items
 from kutna.rules.itemsets import FrequentItemsets
 from kutna.rules.limits import DEFAULT_LIMIT, TooMany, lowest_that_works, require_room
 from kutna.rules.measures import RuleCounts
 from kutna.rules.recommending import recommend
 from kutna.rules.rule_list import RuleList
-from kutna.rules.sets import Index, ItemSets
+from kutna.rules.sets import ItemSets, concatenated
 
 MOST_IN_FINDINGS = 5
 _CONFIDENCES = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99, 1.0)
@@ -43,7 +42,8 @@ class AssociationRules(State):
         return self.rules.items.features(training)
 
     def transform(self, table: Table) -> Table:
-        rules, items = self.rules, self.rules.items
+        rules = self.rules.trimmed()
+        items = rules.items
         advice = recommend(items, rules.antecedents, rules.consequents, table, self.recommendations)
         basket_of_row = items.basket_of_row(table)
         used, places = np.unique(np.append(advice.rules, -1)[basket_of_row], return_inverse=True)
@@ -120,28 +120,28 @@ def association_rules(
         splits = generator.run(min_confidence, max_rules)
     except TooMany:
         raise _refusal(generator, min_confidence, max_rules) from None
-    rules, order = _gathered(found, splits, counter)
-
-    notes = []
+    rules, notes = _in_order(found, splits, counter), []
     if antecedent is not None:
-        order = order[rules.antecedents.hold_only(conditions)[order]]
+        rules = rules.take(np.flatnonzero(rules.antecedents.hold_only(conditions)))
     if min_lift:
-        order = order[rules.counts.lift[order] >= min_lift]
-    rules = rules.take(order)
+        rules = rules.take(np.flatnonzero(rules.counts.lift >= min_lift))
     if drop_redundant and (dropped := redundant(rules.antecedents, rules.consequents, len(items))).any():
         rules = rules.take(np.flatnonzero(~dropped))
         notes.append(f"Dropped {count(int(dropped.sum()), 'rule')} that did no better than a more general one.")
     headline = _headline(found, len(rules), min_confidence, min_lift)
-    return AssociationRules(rules.trimmed(), recommendations, in_words, (headline, *notes, *found.notes))
+    return AssociationRules(rules, recommendations, in_words, (headline, *notes, *found.notes))
 
 
-def _counter(found: FrequentItemsets, itemsets: Model) -> Callable[[ItemSets], Ints]:
+def _counter(found: FrequentItemsets, itemsets: Model) -> Counter:
     """Counts for the parts of the itemsets: looked up if they are all there, or else taken from the baskets."""
     if found.complete:
-        index = Index(found.sets)
-        return lambda sets: found.counts[index.find(sets)]
+        index = found.sets.index()
+        counts = found.counts[index.firsts]
+        return lambda sets, without=None: counts[index.find(sets.keys(without))]
     baskets = found.items.baskets(itemsets.training_rows())
-    return lambda sets: count_sets(baskets, sets)
+    return lambda sets, without=None: count_sets(
+        baskets, sets if without is None else sets.take(sets.owners[without], without)
+    )
 
 
 def _chosen(items: Items, wanted: str | list[str] | None) -> Mask:
@@ -159,24 +159,18 @@ def _chosen(items: Items, wanted: str | list[str] | None) -> Mask:
     return chosen
 
 
-def _gathered(
-    found: FrequentItemsets, splits: list[Splits], counter: Callable[[ItemSets], Ints]
-) -> tuple[RuleList, Ints]:
-    """All the rules, and their order: by confidence, then as their itemsets, which puts a general rule first."""
-    size, cells = (
-        sum(len(s.origins) for s in splits),
-        sum(len(s.antecedents.items) + s.consequents.size for s in splits),
-    )
-    require_room(cells, 20 * size, count(size, "rule"))
-    none = np.empty(0, np.int64)
-    origins = np.concatenate([none, *(part.origins for part in splits)])
-    antecedents = ItemSets.joined([part.antecedents for part in splits])
-    consequents = ItemSets.joined([ItemSets.of_rows(part.consequents) for part in splits])
-    antecedent_counts = np.concatenate([none, *(part.antecedent_counts for part in splits)])
-    counts = RuleCounts(found.counts[origins], antecedent_counts, counter(consequents), found.tally)
+def _in_order(found: FrequentItemsets, splits: list[Splits], counter: Counter) -> RuleList:
+    """The rules from the most confident. A tie goes by their itemsets, which puts a general rule before its cases."""
+    origins = concatenated([part.origins for part in splits])
+    require_room(int(found.sets.lengths[origins].sum()), 20 * len(origins), count(len(origins), "rule"))
+    antecedent_counts = concatenated([part.antecedent_counts for part in splits])
     by_origin = np.argsort(origins, kind="stable")
-    order = by_origin[pl.Series(-counts.confidence[by_origin]).arg_sort().to_numpy()]
-    return RuleList(found.items, antecedents, consequents, counts), order
+    confidences = (found.counts[origins] / antecedent_counts)[by_origin]
+    order = by_origin[pl.Series(-confidences).arg_sort().to_numpy()]
+    antecedents = ItemSets.joined([part.antecedents for part in splits], order)
+    consequents = ItemSets.joined([ItemSets.of_rows(part.consequents) for part in splits], order)
+    counts = RuleCounts(found.counts[origins[order]], antecedent_counts[order], counter(consequents), found.tally)
+    return RuleList(found.items, antecedents, consequents, counts)
 
 
 def _headline(found: FrequentItemsets, rules: int, min_confidence: float, min_lift: float) -> str:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -33,6 +35,13 @@ class Tally(Stored):
         return number(count / self.scale, 4)
 
 
+class ItemCounts(NamedTuple):
+    """How many baskets hold each item, and their weight."""
+
+    baskets: Ints
+    weights: Ints
+
+
 @dataclass(frozen=True)
 class Baskets:
     """Basket `holders[i]` holds item `items[i]`. Each item's baskets come in rising order, and may repeat.
@@ -53,9 +62,10 @@ class Baskets:
         tally = Tally(size if weights is None else int(whole.sum()), scale)
         return cls(size, distinct_items, holders, items, whole, tally)
 
-    def item_counts(self) -> Ints:
-        counts = np.zeros(self.distinct_items, np.int64)
-        _count_items(self.holders, self.items, self.weights, np.full(len(counts), -1, np.int32), counts)
+    @cached_property
+    def item_counts(self) -> ItemCounts:
+        counts = ItemCounts(*np.zeros((2, self.distinct_items), np.int64))
+        _count_items(self.holders, self.items, self.weights, np.full(self.distinct_items, -1, np.int32), *counts)
         return counts
 
     def only(self, kept: Mask) -> Baskets:
@@ -91,9 +101,10 @@ def _as_whole(weights: Floats) -> tuple[Ints, float]:
 
 
 @lean_kernel
-def _count_items(holders: Ints, items: Ints, weights: Ints, last_holder: Ints, counts: Ints) -> None:
+def _count_items(holders: Ints, items: Ints, weights: Ints, last_holder: Ints, baskets: Ints, totals: Ints) -> None:
     for cell in range(len(items)):
-        item, holder = items[cell], holders[cell]
+        item, holder = np.uint32(items[cell]), holders[cell]
         if last_holder[item] != holder:
             last_holder[item] = holder
-            counts[item] += weights[holder] if len(weights) else 1
+            baskets[item] += 1
+            totals[item] += weights[holder] if len(weights) else 1

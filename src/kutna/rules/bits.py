@@ -11,7 +11,7 @@ from kutna.core.arrays import Ints
 from kutna.core.kernel import inlined, lean_kernel
 from kutna.core.parallel import blocks, parallel_map
 from kutna.rules.baskets import Baskets
-from kutna.rules.sets import Index, ItemSets
+from kutna.rules.sets import ItemSets
 
 _BASKETS_A_BLOCK = 2**16
 _SETS_A_TASK = 4096
@@ -27,17 +27,18 @@ def bit_blocks(baskets: Baskets) -> Iterator[tuple[slice, Ints]]:
 
 def count_sets(baskets: Baskets, sets: ItemSets) -> Ints:
     """The weight of the baskets that hold each set."""
-    firsts, copies = np.unique(Index(sets).firsts, return_inverse=True)
-    used = np.bincount(sets.items, minlength=baskets.distinct_items) > 0
-    distinct, counts = sets.take(firsts).renumbered(used), np.zeros(len(firsts), np.int64)
+    index, used = sets.index(), np.bincount(sets.items, minlength=baskets.distinct_items) > 0
+    distinct, counts = sets.take(index.firsts).renumbered(used), np.zeros(len(index.firsts), np.int64)
     for block, bits in bit_blocks(baskets.only(used)):
         _add_counts(bits, baskets.weights[block], distinct, counts)
-    return counts[copies]
+    return counts[index.codes]
 
 
 def _add_counts(bits: Ints, weights: Ints, sets: ItemSets, counts: Ints) -> None:
     def count(block: slice) -> None:
-        _count(bits, weights, sets.starts[block.start :], sets.items, np.empty_like(bits[0]), counts[block])
+        _count(
+            bits, weights, sets.starts[block.start :], sets.items, np.empty((2, bits.shape[1]), np.int64), counts[block]
+        )
 
     parallel_map(count, blocks(len(sets), _SETS_A_TASK))
 
@@ -49,18 +50,20 @@ def _ones(_: Any, word: Any) -> Any:
 
 
 @inlined
-def weigh(words: Ints, weights: Ints) -> int:
-    """The weight of the baskets whose bits are set."""
+def intersect(one: Ints, other: Ints, both: Ints, weights: Ints) -> int:
+    """Set the bits of the baskets that are in both, and give their weight."""
     total = 0
+    for place in range(len(both)):
+        word = one[place] & other[place]
+        both[place] = word
+        total += _ones(word)
     if len(weights):
-        for place in range(len(words)):
-            word = words[place]
+        total = 0
+        for place in range(len(both)):
+            word = both[place]
             while word:
                 total += weights[64 * place + trailing_zeros(word)]
                 word &= word - 1
-    else:
-        for place in range(len(words)):
-            total += _ones(words[place])
     return total
 
 
@@ -86,5 +89,6 @@ def _set_bits(holders: Ints, items: Ints, first: int, bits: Ints) -> None:
 @lean_kernel
 def _count(bits: Ints, weights: Ints, starts: Ints, items: Ints, words: Ints, counts: Ints) -> None:
     for index in range(len(counts)):
-        holders_of(items[starts[index] : starts[index + 1]], bits, words)
-        counts[index] += weigh(words, weights)
+        last = starts[index + 1] - 1
+        holders_of(items[starts[index] : last], bits, words[0])
+        counts[index] += intersect(words[0], bits[items[last]], words[1], weights)

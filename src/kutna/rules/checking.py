@@ -7,7 +7,6 @@ import polars as pl
 
 from kutna.core.applying import plan
 from kutna.core.errors import KutnaError
-from kutna.core.lineage import lineage_of
 from kutna.core.model import Model
 from kutna.core.operator import result_operator
 from kutna.core.result import Result
@@ -66,7 +65,7 @@ def check_rules(rules: Model, table: Table, *, alpha: Alpha = 0.05) -> Result:
         *_shrinkage(frame),
         *checked.records(checked.clearest(MOST_IN_FINDINGS, holding), frame),
     ]
-    if seen := rules.fit.count_seen(lineage_of(table).raw.ids[table.positions.drop_nulls().to_numpy()]):
+    if seen := rules.fit.count_seen(table):
         findings.insert(0, f"The rules were found on {count(seen, 'row')} of this table, so this check is optimistic.")
     metrics = {
         "rules": len(frame),

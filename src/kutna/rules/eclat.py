@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kutna.core.arrays import Ints
+from kutna.core.arrays import Ints, Mask
 from kutna.core.errors import KutnaError
 from kutna.core.parallel import blocks, check_stop, parallel_map, threads
 from kutna.rules import eclat_kernels as kernels
@@ -14,7 +14,7 @@ from kutna.rules.sets import ItemSets, starts_of
 KINDS = {"all": kernels.ALL, "closed": kernels.CLOSED, "maximal": kernels.MAXIMAL}
 # The search returns this often, to check its limit and to notice Ctrl-C.
 _SETS_A_ROUND = 2**14
-_TASKS_A_THREAD = 8
+_TASKS_A_THREAD = 4
 _MOST_CELLS = 2**31 - 1
 
 
@@ -24,39 +24,35 @@ def ranked(counts: Ints) -> Ints:
 
 
 class Eclat:
-    """A search of some baskets, whose items have these counts. It can be run at several thresholds."""
+    """A search of some baskets for sets of their `frequent` items, which it numbers anew."""
 
-    def __init__(self, baskets: Baskets, counts: Ints, kind: str, longest: int | None) -> None:
-        if len(baskets.items) + baskets.size >= _MOST_CELLS:
+    def __init__(self, baskets: Baskets, frequent: Mask, kind: str, longest: int | None) -> None:
+        holders, counts = (each[frequent] for each in baskets.item_counts)
+        item_of_rank, rank_of = ranked(counts), np.full(len(frequent), -1, np.int32)
+        rank_of[np.flatnonzero(frequent)[item_of_rank]] = np.arange(len(counts))
+        starts = starts_of(holders[item_of_rank])
+        if starts[-1] + baskets.size >= _MOST_CELLS:
             raise KutnaError(f"The baskets hold more than {_MOST_CELLS:,} frequent items in all. Use a sample of them.")
-        item_of_rank, rank_of = ranked(counts), np.empty(len(counts), np.int32)
-        rank_of[item_of_rank] = np.arange(len(counts))
-        starts = starts_of(np.bincount(baskets.items, minlength=len(counts))[item_of_rank])
-        lists, ends, sizes = np.empty(starts[-1], np.int32), starts[:-1].copy(), np.zeros(baskets.size, np.int32)
-        kernels.list_baskets(baskets.holders, baskets.items, rank_of, starts, lists, ends, sizes)
-        borders = starts_of(sizes + 1)
-        weights = np.repeat(baskets.weights, sizes + 1) if len(baskets.weights) else baskets.weights
+        lists, sizes = np.empty(starts[-1], np.int32), np.zeros(baskets.size, np.int32)
+        kernels.list_baskets(baskets.holders, baskets.items, rank_of, starts, lists, starts.copy(), sizes)
+        borders = starts_of(sizes + 1).astype(np.int32)
         cells = np.full(borders[-1] + 1, -1, np.int32)
-        self._data = Layout(cells, weights, lists, np.zeros_like(starts), counts[item_of_rank], item_of_rank)
-        kernels.fill_cells(self._data, starts, ends, borders + 1)
+        kernels.fill_cells(cells, lists, starts, borders + 1)
+        weights = np.repeat(baskets.weights, sizes + 1) if len(baskets.weights) else baskets.weights
+        self._data = Layout(cells, weights, lists, starts, counts[item_of_rank], item_of_rank)
         self._kind, self._widest = KINDS[kind], int(sizes.max(initial=0))
         self._longest = min(longest or self._widest, self._widest)
 
-    def run(self, least: int, limit: int) -> tuple[ItemSets, Ints]:
-        """The sets that reach `least`, and their counts. They come in the order of their ranks, read from the highest.
+    def run(self, least: int, limit: int) -> list[tuple[ItemSets, Ints]]:
+        """The sets that reach `least` and their counts, in parts. They are in the order of their ranks, highest first.
 
         Raises `TooMany` on visiting more than `limit` sets.
         """
         frequent = int(np.count_nonzero(self._data.counts >= least))
         goal, allowance = Goal(least, self._longest, self._kind), Allowance(limit)
         tasks = blocks(frequent, max(1, frequent // (_TASKS_A_THREAD * threads())))
-        rounds = [
-            part
-            for task in parallel_map(lambda roots: self._search(roots, frequent, goal, allowance), tasks)
-            for part in task
-        ]
-        counts = np.concatenate([np.empty(0, np.int64), *(counts for _, counts in rounds)])
-        return ItemSets.joined([sets for sets, _ in rounds]), counts
+        found = parallel_map(lambda roots: self._search(roots, frequent, goal, allowance), tasks)
+        return [part for parts in found for part in parts]
 
     def _search(self, roots: slice, frequent: int, goal: Goal, allowance: Allowance) -> list[tuple[ItemSets, Ints]]:
         work, rounds, status = self._start(roots, frequent), [], kernels.PAUSED

@@ -15,7 +15,7 @@ import numpy as np
 
 from kutna.core.arrays import Ints
 from kutna.core.kernel import inlined, lean_kernel
-from kutna.rules.bits import weigh
+from kutna.rules.bits import intersect
 
 ALL, CLOSED, MAXIMAL = range(3)
 # Why the search returned. After any but the first, it goes on where it stopped when it is called again.
@@ -73,25 +73,24 @@ class Found(NamedTuple):
 
 @lean_kernel
 def list_baskets(holders: Ints, items: Ints, rank_of: Ints, starts: Ints, lists: Ints, ends: Ints, sizes: Ints) -> None:
-    """Each rank's baskets, once each, and how many items each basket has."""
+    """Each rank's baskets, once each, and how many items each basket has. An item of rank -1 is left out."""
     for cell in range(len(items)):
-        rank, holder = rank_of[items[cell]], holders[cell]
-        if ends[rank] == starts[rank] or lists[ends[rank] - 1] != holder:
+        rank, holder = rank_of[np.uint32(items[cell])], holders[cell]
+        if rank >= 0 and (ends[rank] == starts[rank] or lists[ends[rank] - 1] != holder):
             lists[ends[rank]] = holder
             ends[rank] += 1
             sizes[holder] += 1
 
 
 @lean_kernel
-def fill_cells(data: Layout, spaced_starts: Ints, ends: Ints, next_cell: Ints) -> None:
-    """Write the baskets out, closing the gaps between the lists and turning their baskets into cells."""
-    end = 0
-    for rank in range(len(ends)):
-        for holder in data.lists[spaced_starts[rank] : ends[rank]]:
-            data.cells[next_cell[holder]], data.lists[end] = rank, next_cell[holder]
+def fill_cells(cells: Ints, lists: Ints, starts: Ints, next_cell: Ints) -> None:
+    """Write the baskets out, and make the lists point to their cells."""
+    for rank in range(len(starts) - 1):
+        own = lists[starts[rank] : starts[rank + 1]]
+        for place in range(len(own)):
+            holder = np.uint32(own[place])
+            cells[np.uint32(next_cell[holder])], own[place] = rank, next_cell[holder]
             next_cell[holder] += 1
-            end += 1
-        data.starts[rank + 1] = end
 
 
 @lean_kernel
@@ -157,10 +156,7 @@ def _find_children(data: Layout, goal: Goal, level: Ints, last: int, below: Ints
         elif own_count != level[COUNT]:
             ours, theirs = work.bits[own_place : own_place + words], work.bits[place : place + words]
             place = below[BITS_END]
-            both = work.bits[place : place + words]
-            for word in range(words):
-                both[word] = ours[word] & theirs[word]
-            count = weigh(both, work.bit_weights)
+            count = intersect(ours, theirs, work.bits[place : place + words], work.bit_weights)
             below[BITS_END] += words * (count >= goal.least)
         if goal.kind != ALL and count == own_count:
             if sibling > node:
@@ -248,19 +244,19 @@ def _bits_pay(children: Ints, count: int, least: int, baskets: int, scanned: int
 
 @inlined
 def _add(item: int, work: Work) -> None:
-    held = work.state[HELD]
+    held, ordered = work.state[HELD], work.ordered
     work.path[held], work.state[HELD] = item, held + 1
     for place in range(held):
-        work.ordered[place], item = min(work.ordered[place], item), max(work.ordered[place], item)
-    work.ordered[held] = item
+        ordered[place], item = min(ordered[place], item), max(ordered[place], item)
+    ordered[held] = item
 
 
 @inlined
 def _drop_last(work: Work) -> None:
-    held = work.state[HELD] - 1
+    held, ordered = work.state[HELD] - 1, work.ordered
     item, work.state[HELD] = work.path[held], held
     for place in range(held):
-        work.ordered[place] = work.ordered[place + (work.ordered[place] >= item)]
+        ordered[place] = ordered[place + 1] if ordered[place] >= item else ordered[place]
 
 
 @inlined

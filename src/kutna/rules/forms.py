@@ -10,17 +10,27 @@ from kutna.core.arrays import Floats
 from kutna.core.columns import CATEGORICAL, Columns, ColumnType, levels_of
 from kutna.core.errors import KutnaError
 from kutna.core.features import USABLE, Feature
-from kutna.core.parallel import blocks, map_columns, parallel_map, threads
+from kutna.core.parallel import map_columns
 from kutna.core.table import Table
 from kutna.core.words import count, quoted
 from kutna.prepare.bins import equal_shares
 from kutna.rules.baskets import Baskets
-from kutna.rules.items import Cells, FlagItem, Items, ItemSource, RangeItems, WordItems, known_cells, words_in
+from kutna.rules.index import Index
+from kutna.rules.items import (
+    Cells,
+    FlagItem,
+    Items,
+    ItemSource,
+    RangeItems,
+    WordItems,
+    known_cells,
+    places_among,
+    words_in,
+)
 
 _ITEM_TYPES: tuple[ColumnType, ...] = (*USABLE, "tokens")
 _NAMING_TYPES: tuple[ColumnType, ...] = (*CATEGORICAL, "text", "integer")
 _MOST_UNCUT_VALUES = 10
-_WORDS_WORTH_A_THREAD = 20_000
 _NUMBER = r"[\W_]*(id|no|nr|num|number|code|key)?"
 _TRANSACTION = re.compile(rf"(t|trans|transaction|basket|cart|order|invoice|receipt|bill|session|visit){_NUMBER}")
 _BUYER = re.compile(rf"(customer|member|user|){_NUMBER}")
@@ -156,23 +166,12 @@ def _unused(table: Table, used: set[str]) -> list[str]:
 
 
 def _words(table: Table, name: str, bare: bool, one_a_row: bool) -> tuple[WordItems, Cells]:
-    """A column's words and its cells from one pass over the text, in which each thread codes its own part."""
+    """A column's words and its cells, from one pass over the text."""
     rows, text = words_in(table[name])
-
-    def code(block: slice) -> tuple[pl.Series, pl.Series]:
-        own = pl.Categories.random()
-        coded = text[block].cast(pl.Categorical(own))
-        return own.to_series(), coded.to_physical()
-
-    parts = parallel_map(code, blocks(len(text), max(_WORDS_WORTH_A_THREAD, len(text) // threads() + 1)))
-    seen = table[name] if table.columns[name].type == "ordinal" else pl.concat([text[:0], *(own for own, _ in parts)])
-    words = tuple(word for word in levels_of(seen) if word)
-    place_of = {word: place for place, word in enumerate(words)}
-    places = [np.empty(0, np.int32)]
-    for own, coded in parts:
-        recoded = np.array([*(place_of.get(word, -1) for word in own.to_list()), -1], np.int32)
-        places.append(recoded.take(coded.fill_null(len(own)).to_numpy()))
-    return WordItems(name, words, bare, one_a_row), known_cells(rows, np.concatenate(places))
+    index = Index(text.hash().to_numpy())
+    distinct = text[index.firsts]
+    words = tuple(filter(None, levels_of(table[name] if table.columns[name].type == "ordinal" else distinct)))
+    return WordItems(name, words, bare, one_a_row), known_cells(rows, places_among(distinct, words)[index.codes])
 
 
 def _ranges(table: Table, name: str, bins: int) -> RangeItems:

@@ -1,7 +1,8 @@
 """Making rules from itemsets, and finding those that a more general rule makes redundant."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from kutna.core.arrays import Ints, Mask
 from kutna.core.kernel import lean_kernel
 from kutna.core.parallel import blocks, check_stop, parallel_map
 from kutna.rules.limits import Allowance
-from kutna.rules.sets import Index, ItemSets
+from kutna.rules.sets import ItemSets
 
 # The candidates that are made at once hold about this many items.
 _ITEMS_A_BATCH = 2**20
@@ -31,13 +32,18 @@ class Splits:
             yield Splits(self.origins[block], part, self.consequents[block], self.antecedent_counts[block])
 
 
+class Counter(Protocol):
+    def __call__(self, sets: ItemSets, without: Ints | None = None) -> Ints:
+        """The count of each set, or of the set of each cell in `without`, less that cell."""
+
+
 @dataclass(frozen=True)
 class Generator:
-    """Rules from `sets`, whose consequents are at most `longest` of the `allowed` items. `count` takes any sets."""
+    """Rules from `sets`, whose consequents are at most `longest` of the `allowed` items."""
 
     sets: ItemSets
     counts: Ints
-    count: Callable[[ItemSets], Ints]
+    count: Counter
     allowed: Mask
     longest: int | None
 
@@ -61,30 +67,29 @@ class Generator:
         return [rules for found in parallel_map(grow, whole.batches()) for rules in found]
 
     def _move_one_item(self, rules: Splits, min_confidence: float) -> Splits:
-        items, owners = rules.antecedents.items, rules.antecedents.owners
-        movable = self.allowed[items] & (rules.antecedents.lengths > 1)[owners]
+        sets, owners = rules.antecedents, rules.antecedents.owners
+        movable = self.allowed.take(sets.items) & (sets.lengths > 1)[owners]
         if rules.consequents.shape[1]:
             # Items move from the highest down, so that each consequent is made once.
-            movable &= items < rules.consequents[owners, 0]
+            movable &= sets.items < rules.consequents[:, 0][owners]
         cells = np.flatnonzero(movable)
-        owners = owners[cells]
-        antecedents = rules.antecedents.take(owners, without=cells)
-        counts = self.count(antecedents)
+        counts = self.count(sets, without=cells)
         # A quotient of whole numbers that equals the threshold is the same float.
-        kept = np.flatnonzero(self.counts[rules.origins[owners]] / counts >= min_confidence)
-        cells, owners = cells[kept], owners[kept]
-        consequents = np.column_stack([items[cells], rules.consequents[owners]])
-        return Splits(rules.origins[owners], antecedents.take(kept), consequents, counts[kept])
+        kept = np.flatnonzero(self.counts[rules.origins][owners[cells]] / counts >= min_confidence)
+        cells = cells[kept]
+        owners = owners[cells]
+        consequents = np.column_stack([sets.items[cells], rules.consequents[owners]])
+        return Splits(rules.origins[owners], sets.take(owners, without=cells), consequents, counts[kept])
 
 
 def redundant(antecedents: ItemSets, consequents: ItemSets, distinct_items: int) -> Mask:
     """Whether an earlier rule has the same consequent and a part of the antecedent."""
     size = len(antecedents)
-    # The first nodes of the tree are roots, one for each rule that is the first with its consequent.
+    # The first nodes of the tree are roots, one for each consequent.
     tree = np.zeros((size + len(antecedents.items), 3), np.int32)
     marks, stack = np.full(distinct_items, -1), np.empty(len(tree), np.int32)
     found = np.zeros(size, np.bool_)
-    _find_redundant(antecedents.starts, antecedents.items, Index(consequents).firsts, tree, marks, stack, found)
+    _find_redundant(antecedents.starts, antecedents.items, consequents.index().codes, tree, marks, stack, found)
     return found
 
 

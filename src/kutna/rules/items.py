@@ -13,13 +13,14 @@ import polars as pl
 
 from kutna.core.arrays import Floats, Ints, Mask
 from kutna.core.errors import KutnaError
-from kutna.core.features import Feature, codes
+from kutna.core.features import Feature
 from kutna.core.parallel import map_columns
 from kutna.core.state import Stored
 from kutna.core.table import Table
 from kutna.core.words import cell
 from kutna.learn.trees.conditions import Condition
 from kutna.rules.baskets import Baskets
+from kutna.rules.index import Index
 from kutna.rules.sets import starts_of
 
 # The rows that hold an item, in order, and that item's place among those of its column.
@@ -79,7 +80,7 @@ class WordItems(ItemSource):
 
     def cells(self, table: Table) -> Cells:
         rows, words = words_in(table[self.column])
-        return known_cells(rows, codes(words, self.words).cast(pl.Int32).fill_null(-1).to_numpy())
+        return known_cells(rows, places_among(words, self.words))
 
     def names(self) -> Sequence[str]:
         return self.words if self.bare else [f"{self.column}={word}" for word in self.words]
@@ -205,6 +206,12 @@ def words_in(values: pl.Series) -> tuple[Ints, pl.Series]:
         values = values.explode(empty_as_null=False, keep_nulls=False)
     text = values.cast(pl.String)
     return rows, text.str.strip_suffix(".0") if values.dtype.is_float() else text
+
+
+def places_among(text: pl.Series, words: Sequence[str]) -> Ints:
+    """Each value's place among the words, or -1."""
+    known = Index(pl.Series(words, dtype=pl.String).hash().to_numpy(), len(words))
+    return known.find(text.hash().to_numpy()).astype(np.int32)
 
 
 def known_cells(rows: Ints, places: Ints) -> Cells:

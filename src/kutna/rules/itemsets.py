@@ -23,7 +23,7 @@ from kutna.rules.eclat import Eclat
 from kutna.rules.forms import Reading, guessed_pair, named_pair, read_pairs, read_rows
 from kutna.rules.items import Items
 from kutna.rules.limits import DEFAULT_LIMIT, TooMany, lowest_that_works, require_room
-from kutna.rules.sets import ItemSets
+from kutna.rules.sets import ItemSets, concatenated
 
 _MOST_BARS = 15
 # A refusal suggests a support that gives no more itemsets than this, which is quick to find and to work with.
@@ -34,7 +34,7 @@ _SUPPORTS = [float(f"{digits}e-{power}") for power in range(9, 1, -1) for digits
 
 @dataclass(frozen=True)
 class FrequentItemsets(State):
-    """The `sets`, from the commonest. They are `complete` if every subset of one is among them too."""
+    """The `sets`, by length and then from the commonest. If `complete`, all their subsets are among them."""
 
     items: Items
     sets: ItemSets
@@ -83,9 +83,10 @@ class FrequentItemsets(State):
         findings = [f"Found {count(len(lengths), noun)}, each {reach} ({percent(self.least / tally.total, 1)})."]
         if lengths.max() == 1:
             return [*findings, "All are single items. Rules need larger sets, so try a lower min_support."]
-        for what, index in {"commonest combination": np.argmax(lengths > 1), "longest": lengths.argmax()}.items():
-            if what != "longest" or lengths[index] > lengths[np.argmax(lengths > 1)]:
-                words = listed(self.items.phrases.gather(self.sets[int(index)]))
+        commonest = int(np.where(lengths > 1, self.counts, 0).argmax())
+        for what, index in {"commonest combination": commonest, "longest": int(lengths.argmax())}.items():
+            if what != "longest" or lengths[index] > lengths[commonest]:
+                words = listed(self.items.phrases[item] for item in self.sets[index])
                 share = percent(self.counts[index] / tally.total, 1)
                 findings.append(f"The {what} is {words}, in {tally.spell(self.counts[index])} ({share}).")
         return findings
@@ -93,7 +94,7 @@ class FrequentItemsets(State):
     def _charts(self) -> list[Chart]:
         charts = []
         for title, own in {"items": self.sets.lengths == 1, "combinations": self.sets.lengths > 1}.items():
-            if len(shown := np.flatnonzero(own)[:_MOST_BARS]):
+            if len(shown := np.flatnonzero(own)[np.argsort(-self.counts[own], kind="stable")[:_MOST_BARS]]):
                 names = self.sets.take(shown).as_lists(self.items.phrases).list.join(", ").to_list()
                 shares = 100 * self.counts[shown] / self.tally.total
                 charts.append(
@@ -125,7 +126,8 @@ def frequent_itemsets(
     It takes baskets (a `tokens` column), pairs of a transaction and an item, 0/1 columns, or an ordinary table, whose
     items are `column=value`. The label gives items too. Numbers and dates with more than 10 values are cut into
     ranges. A missing value gives no item, an empty basket still counts, and a repeated item counts once. Weights count
-    as repeats of their baskets. An itemset exactly at the threshold is kept. `apply` lists each row's frequent items.
+    as repeats of their baskets. An itemset exactly at the threshold is kept. The frame lists them by length, and then
+    from the commonest. `apply` lists each row's frequent items.
 
     Args:
         table: The baskets.
@@ -157,7 +159,7 @@ def frequent_itemsets(
         raise KutnaError(f"min_length is {min_length}, which is more than max_length, {max_length}.")
     reading = _read(table, columns, transaction, item, bins, zeros)
     baskets, tally = reading.baskets, reading.baskets.tally
-    item_counts = baskets.item_counts()
+    item_counts = baskets.item_counts.weights
     if not item_counts.any():
         raise KutnaError(
             "There is no basket with an item in it. Give rows with values, and weights, if any, above zero."
@@ -168,24 +170,21 @@ def frequent_itemsets(
     by_levels = trace or algorithm == "apriori"
     # Apriori goes one level further to see which sets are closed, and is only started on a search that fits.
     depth = max_length and max_length + (by_levels and kind != "all")
-    search = Eclat(baskets.only(frequent), item_counts[frequent], "all" if by_levels else kind, depth)
+    search = Eclat(baskets, frequent, "all" if by_levels else kind, depth)
     try:
-        sets, counts = search.run(least, max_itemsets)
+        parts = search.run(least, max_itemsets)
     except TooMany:
         raise _refusal(search, least, tally, max_itemsets, "all" if by_levels else kind) from None
     working = {}
     if by_levels:
         levels = list(apriori.levels(baskets, least, depth))
-        sets, counts = apriori.collect(levels, kind, max_length)
-        sets = sets.renumbered(frequent)
+        parts = apriori.collect(levels, kind, max_length)
         working = apriori.working(levels, reading.items.names, tally) if trace else {}
 
-    require_room(len(sets.items), 4 * len(sets), count(len(sets), "itemset"))
-    order = _from_the_commonest(counts)
-    order = order[sets.lengths[order] >= min_length] if min_length > 1 else order
+    sets, counts = _in_order(parts, min_length)
     complete = kind == "all" and min_length == 1
     items, notes = reading.items.only(frequent), tuple(reading.notes)
-    return FrequentItemsets(items, sets.take(order), counts[order], tally, least, kind, complete, notes, working)
+    return FrequentItemsets(items, sets, counts, tally, least, kind, complete, notes, working)
 
 
 def _read(
@@ -199,17 +198,24 @@ def _read(
     return read_pairs(table, *pair) if pair else read_rows(table, columns, bins, zeros)
 
 
-def _from_the_commonest(counts: Ints) -> Ints:
-    shortfalls = counts.max(initial=0) - counts
-    # NumPy sorts 16-bit numbers in linear time.
-    return np.argsort(shortfalls.astype(np.uint16) if shortfalls.max(initial=0) < 2**16 else shortfalls, kind="stable")
+def _in_order(parts: list[tuple[ItemSets, Ints]], min_length: int) -> tuple[ItemSets, Ints]:
+    """The sets that are long enough: the shortest first, and among those the commonest."""
+    lengths, counts = concatenated([sets.lengths for sets, _ in parts]), concatenated([counts for _, counts in parts])
+    require_room(int(lengths.sum()), 4 * len(counts), count(len(counts), "itemset"))
+    # NumPy sorts numbers of up to 16 bits in linear time.
+    keys = [key.astype(np.min_scalar_type(key.max(initial=0))) for key in (counts.max(initial=0) - counts, lengths)]
+    order = np.lexsort(keys)
+    wanted = slice(np.count_nonzero(lengths < min_length), len(order))
+    return ItemSets.joined([sets for sets, _ in parts], order).part(wanted), counts[order[wanted]]
 
 
 def _refusal(search: Eclat, least: int, tally: Tally, limit: int, kind: str) -> KutnaError:
     supports = [support for support in _SUPPORTS if least_count(support, tally.total) > least]
 
     def lowest(most: int) -> tuple[float, int] | None:
-        return lowest_that_works(supports, lambda support: len(search.run(least_count(support, tally.total), most)[1]))
+        return lowest_that_works(
+            supports, lambda support: sum(len(sets) for sets, _ in search.run(least_count(support, tally.total), most))
+        )
 
     found = lowest(min(limit, _MOST_SUGGESTED)) or lowest(limit)
     advice = "No support is high enough, as many items are in every basket"

@@ -51,8 +51,9 @@ class RuleList(Stored):
         return pl.DataFrame(({"rule": self.sentences()} if in_words else {}) | sides | self.counts.columns())
 
     def sentences(self) -> pl.Series:
-        sides = (side.as_lists(self.items.phrases).list.join(" AND ") for side in (self.antecedents, self.consequents))
-        return "IF " + next(sides) + " THEN " + next(sides)
+        ifs, thens = (side.as_lists(self.items.phrases) for side in (self.antecedents, self.consequents))
+        sentence = pl.format("IF {} THEN {}", pl.col("if").list.join(" AND "), pl.col("then").list.join(" AND "))
+        return pl.DataFrame({"if": ifs, "then": thens}).select(sentence).to_series()
 
     def clearest(self, most: int, among: Ints | None = None) -> list[int]:
         """The rules whose sides go together most clearly, less any that only turns round or extends an earlier one."""
@@ -71,7 +72,7 @@ class RuleList(Stored):
 
     def records(self, rules: list[int], frame: pl.DataFrame) -> list[str]:
         """A sentence for each of these rules, with its figures from `frame`."""
-        rows = frame[rules].iter_rows(named=True)
+        rows = (frame.row(rule, named=True) for rule in rules)
         return [
             f"{sentence}: true in {number(row['a'], 4)} of {number(row['a'] + row['b'], 4)} cases "
             f"({percent(row['confidence'])}), against {percent(row['base_rate'])} of all baskets "

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -12,14 +13,20 @@ from kutna.core.arrays import Ints, Mask
 from kutna.core.kernel import inlined, lean_kernel
 from kutna.core.parallel import blocks, parallel_map
 from kutna.core.state import Stored
+from kutna.rules.index import Index
 
-_SETS_A_TASK = 25_000
-_NO_CELLS = np.empty(0, np.int64)
+_SETS_A_TASK = 30_000
+_MOST_RUNS = 16
+_LISTS = pl.List(pl.String)
+_NOTHING = np.empty(0, np.int64)
 
 
 @dataclass(frozen=True)
 class ItemSets(Stored):
-    """Set `i` is `items[starts[i] : starts[i + 1]]`. Its items are 32-bit codes, in rising order."""
+    """Set `i` is `items[starts[i] : starts[i + 1]]`. Its items are 32-bit codes, in rising order.
+
+    Where a method takes `without`, that names one cell of `items` to leave out of each set.
+    """
 
     starts: Ints
     items: Ints
@@ -33,9 +40,20 @@ class ItemSets(Stored):
         return cls(np.arange(len(matrix) + 1) * matrix.shape[1], np.ascontiguousarray(matrix, np.int32).ravel())
 
     @classmethod
-    def joined(cls, parts: Sequence[ItemSets]) -> ItemSets:
-        lengths = np.concatenate([_NO_CELLS, *(part.lengths for part in parts)])
-        return cls.of(lengths, np.concatenate([np.empty(0, np.int32), *(part.items for part in parts)]))
+    def joined(cls, parts: Sequence[ItemSets], order: Ints | None = None) -> ItemSets:
+        """The sets of all the parts, one after another or in this order, which holds each of them once."""
+        lengths = concatenated([part.lengths for part in parts])
+        order = np.arange(len(lengths)) if order is None else order
+        starts, targets = starts_of(lengths[order]), np.empty_like(lengths)
+        targets[order] = starts[:-1]
+        items, firsts = np.empty(starts[-1], np.int32), [0, *itertools.accumulate(map(len, parts))]
+
+        def place(index: int) -> None:
+            part = parts[index]
+            _copy(part.starts, part.items, np.arange(len(part)), _NOTHING, targets[firsts[index] :], items)
+
+        parallel_map(place, range(len(parts)), at_once=1 + len(order) // _SETS_A_TASK)
+        return cls(starts, items)
 
     def __len__(self) -> int:
         return len(self.starts) - 1
@@ -56,8 +74,7 @@ class ItemSets(Stored):
         starts = self.starts[block.start : block.stop + 1]
         return ItemSets(starts - starts[0], self.items[starts[0] : starts[-1]])
 
-    def take(self, which: Ints, without: Ints = _NO_CELLS) -> ItemSets:
-        """These sets. `without` names one cell of `items` to leave out of each."""
+    def take(self, which: Ints, without: Ints = _NOTHING) -> ItemSets:
         starts = starts_of(self.lengths[which] - bool(len(without)))
         items = np.empty(starts[-1], np.int32)
         parallel_map(
@@ -65,6 +82,15 @@ class ItemSets(Stored):
             blocks(len(which), _SETS_A_TASK),
         )
         return ItemSets(starts, items)
+
+    def keys(self, without: Ints | None = None) -> Ints:
+        """A key for each set, or for the set of each cell in `without`."""
+        keys, by_cell = np.empty(len(self), np.int64), np.empty(0 if without is None else len(self.items), np.int64)
+        _keys(self.starts, self.items, keys, by_cell)
+        return keys if without is None else by_cell[without]
+
+    def index(self) -> Index:
+        return Index(self.keys(), len(self))
 
     def renumbered(self, kept: Mask) -> ItemSets:
         """The same sets, once only the `kept` items have codes."""
@@ -78,39 +104,30 @@ class ItemSets(Stored):
         """`as_lists` of these sets, which may be empty. So is the set at -1."""
         filled = self.lengths > 0
         lists = ItemSets.of(self.lengths[filled], self.items).as_lists(names)
-        return lists.append(pl.Series([[]], dtype=lists.dtype)).gather(np.append(new_codes(filled), -1)[which])
+        return lists.append(pl.Series([[]], dtype=_LISTS)).gather(np.append(new_codes(filled), -1)[which])
 
     def as_lists(self, names: pl.Series) -> pl.Series:
         """A list of names for each set. None may be empty."""
+        parts = parallel_map(lambda block: self.part(block)._lists(names), blocks(len(self), _SETS_A_TASK))
+        lists, *others = [piece for part in parts for piece in part] or [pl.Series(dtype=_LISTS)]
+        for piece in others:
+            lists.append(piece)
+        return lists
 
-        def convert(block: slice) -> pl.Series:
-            part = self.part(block)
-            # Grouping by a sorted key only marks where each list ends.
-            owners = pl.Series(np.repeat(np.arange(len(part), dtype=np.uint32), part.lengths)).set_sorted()
-            cells = pl.DataFrame({"set": owners, "name": names.gather(pl.Series(part.items.view(np.uint32)))})
-            return cells.group_by("set", maintain_order=True).agg("name")["name"]
+    def _lists(self, names: pl.Series) -> list[pl.Series]:
+        """Polars cannot be given the lists' ends, but a run of sets of one length only needs another shape."""
+        cells, lengths = names[pl.Series(self.items.view(np.uint32))], self.lengths
+        changes = np.flatnonzero(lengths[1:] != lengths[:-1]) + 1
+        if len(changes) < _MOST_RUNS:
+            ends = itertools.pairwise([0, *changes.tolist(), len(self)])
+            runs = ((cells[int(self.starts[first]) : int(self.starts[end])], end - first) for first, end in ends)
+            return [run.reshape((sets, -1)).cast(_LISTS) for run, sets in runs]
+        owners = pl.Series(np.repeat(np.arange(len(self), dtype=np.uint32), lengths)).set_sorted()
+        return [pl.DataFrame({"set": owners, "item": cells}).group_by("set", maintain_order=True).agg("item")["item"]]
 
-        parts = parallel_map(convert, blocks(len(self), _SETS_A_TASK))
-        return pl.concat(parts) if parts else pl.Series(dtype=pl.List(pl.String))
 
-
-class Index:
-    """A hash table that finds sets among the `known` ones."""
-
-    def __init__(self, known: ItemSets) -> None:
-        self._known = known
-        self._slots = np.full(2 << len(known).bit_length(), -1, np.int32)
-        # For each known set, the first one that equals it.
-        self.firsts = self._look_up(known, adding=True)
-
-    def find(self, sets: ItemSets) -> Ints:
-        """Each set's place, or -1."""
-        return self._look_up(sets, adding=False)
-
-    def _look_up(self, sets: ItemSets, adding: bool) -> Ints:
-        places = np.empty(len(sets), np.int64)
-        _probe(self._slots, self._known.starts, self._known.items, sets.starts, sets.items, adding, places)
-        return places
+def concatenated(arrays: Sequence[Ints]) -> Ints:
+    return np.concatenate([_NOTHING, *arrays])
 
 
 def starts_of(lengths: Ints) -> Ints:
@@ -135,29 +152,22 @@ def _copy(starts: Ints, items: Ints, which: Ints, without: Ints, new_starts: Int
 
 
 @lean_kernel
-def _probe(
-    slots: Ints, known_starts: Ints, known_items: Ints, starts: Ints, items: Ints, adding: bool, places: Ints
-) -> None:
-    for index in range(len(places)):
-        own, mixed = items[starts[index] : starts[index + 1]], np.uint64(1)
-        for item in own:
-            mixed = (mixed + np.uint64(item)) * np.uint64(0x9E3779B97F4A7C15)
-            mixed ^= mixed >> np.uint64(32)
-        slot = np.int64(mixed) & (len(slots) - 1)
-        while slots[slot] >= 0:
-            if _same(own, known_items[known_starts[slots[slot]] : known_starts[slots[slot] + 1]]):
-                break
-            slot = (slot + 1) & (len(slots) - 1)
-        if adding and slots[slot] < 0:
-            slots[slot] = index
-        places[index] = slots[slot]
+def _keys(starts: Ints, items: Ints, keys: Ints, by_cell: Ints) -> None:
+    """A key is the sum of its items' scrambled codes, so leaving an item out is one subtraction."""
+    for index in range(len(keys)):
+        key, first, end = 0, np.uint64(starts[index]), np.uint64(starts[index + 1])
+        for cell in range(first, end):
+            key += _scrambled(items[cell])
+        keys[index] = key
+        if len(by_cell):
+            for cell in range(first, end):
+                by_cell[cell] = key - _scrambled(items[cell])
 
 
 @inlined
-def _same(one: Ints, other: Ints) -> bool:
-    if len(one) != len(other):
-        return False
-    differences = 0
-    for place in range(len(one)):
-        differences |= one[place] ^ other[place]
-    return differences == 0
+def _scrambled(item: int) -> int:
+    """SplitMix64 (Steele, Lea and Flood, 2014)."""
+    bits = np.uint64(item + 1) * np.uint64(0x9E3779B97F4A7C15)
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return int(np.int64(bits ^ (bits >> np.uint64(31))))
