@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 from kutna.core.errors import KutnaError
 from kutna.sources.layout import is_value
@@ -25,9 +26,10 @@ _SPELLED = {
     "": NONE,
 }
 _LINES_SEEN = 200
-_WORD = re.compile(r'"(?:[^"]|"")*"(?=\s|$)|[^ \t\r\n]+')
-# Stands in for a delimiter of several characters, which the csv module cannot take.
-_STAND_IN = "\x1f"
+_BARE_WORD = re.compile(r"[^ \t\r\n]+")
+_WORD = re.compile(rf'"((?:[^"]|"")*+)"(?=\s|$)|({_BARE_WORD.pattern})')
+# Stands in for no delimiter and for one of several characters, which parsers cannot take.
+STAND_IN = "\x1f"
 
 csv.field_size_limit(2**31 - 1)
 
@@ -36,42 +38,54 @@ csv.field_size_limit(2**31 - 1)
 class Dialect:
     delimiter: str
     quote: str = '"'
+    # Whether a backslash protects a delimiter or a quote.
     escape: bool = False
 
     def rows(self, text: str, strict: bool = False) -> Iterator[list[str]]:
-        if self.delimiter in (SPACES, NONE):
-            lines = (line.rstrip("\r\n") for line in io.StringIO(text, newline=""))
-            if self.delimiter == SPACES:
-                return map(self._words, lines)
-            if not self.quote:
-                return ([line] for line in lines)
-        delimiter = self.delimiter if len(self.delimiter) == 1 else _STAND_IN
-        if delimiter == _STAND_IN and self.delimiter != NONE:
-            text = text.replace(self.delimiter, _STAND_IN)
+        """With `strict`, a quote that does not close properly raises `csv.Error`."""
+        if self.delimiter == SPACES:
+            return map(self._words, io.StringIO(text, newline=""))
+        return csv.reader(io.StringIO(self.prepared(text), newline=""), **self.form(strict))
+
+    def form(self, strict: bool) -> dict[str, Any]:
+        """The settings of a reader from the csv module."""
+        return {
+            "delimiter": self._character,
+            "quotechar": self.quote or None,
+            "quoting": csv.QUOTE_MINIMAL if self.quote else csv.QUOTE_NONE,
+            "escapechar": "\\" if self.escape else None,
+            "skipinitialspace": True,
+            "strict": strict,
+        }
+
+    def prepared(self, text: str) -> str:
+        """The text without what that reader would stumble on."""
+        if self.delimiter not in (self._character, NONE):
+            text = text.replace(self.delimiter, STAND_IN)
+        edge = re.escape(self._character)
         if self.escape:
             # A backslash before anything else, as in a Windows path, is an ordinary character.
-            text = re.sub(rf"\\([\\{re.escape(delimiter + self.quote)}\n])|\\", lambda m: m[0] if m[1] else r"\\", text)
-        if self.quote and strict:
-            text = re.sub(rf"(?<={self.quote}) +(?={re.escape(delimiter)}|\r|\n|$)", "", text)
-        return csv.reader(
-            io.StringIO(text, newline=""),
-            delimiter=delimiter,
-            quotechar=self.quote or None,
-            quoting=csv.QUOTE_MINIMAL if self.quote else csv.QUOTE_NONE,
-            escapechar="\\" if self.escape else None,
-            skipinitialspace=True,
-            strict=strict,
-        )
+            text = re.sub(rf"\\([\\{edge}{self.quote}\n])|\\", lambda found: found[0] if found[1] else r"\\", text)
+        if self.quote and f"{self.quote} " in text:
+            # Padding after a quoted cell.
+            quote = re.escape(self.quote)
+            cell = rf"((?:^|{edge}) *{quote}(?:[^{quote}\n]|{quote}{quote})*+{quote}) +(?={edge}|\r?$)"
+            text = re.sub(cell, r"\1", text, flags=re.MULTILINE)
+        return text
+
+    @property
+    def _character(self) -> str:
+        return self.delimiter if len(self.delimiter) == 1 else STAND_IN
 
     def _words(self, line: str) -> list[str]:
         # The mark of a comment stays with its first word, so that `# x y` has two.
-        line = re.sub(r"^\s*#+\s+", "# \0", line, count=1).replace("# \0", "#", 1) if "#" in line[:9] else line
+        line = re.sub(r"^\s*#+ +(?=\S)", "#", line) if "#" in line else line
         if not self.quote or '"' not in line:
-            return [word for word in line.replace("\t", " ").split(" ") if word]
-        return [w[1:-1].replace('""', '"') if len(w) > 1 and w[0] == w[-1] == '"' else w for w in _WORD.findall(line)]
+            return _BARE_WORD.findall(line)
+        return [quoted.replace('""', '"') or bare for quoted, bare in _WORD.findall(line)]
 
 
-def spelled(delimiter: str) -> str:
+def named_delimiter(delimiter: str) -> str:
     """The delimiter that a setting means, which may give it by name."""
     name = delimiter.lower().removesuffix("s") if delimiter.isalpha() else delimiter
     found = _SPELLED.get(name, delimiter)

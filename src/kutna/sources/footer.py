@@ -16,21 +16,33 @@ _NOTE_MARK = re.compile(r"^(?:[*©(\[]|\d\)|\w[\w ()]{1,30}:(?: |$))")
 
 def find_footer(tail: list[Row], data: list[Row], layout: Layout) -> Row | None:
     """The first row of the notes below the table. `tail` holds the last rows, and `data` some of the first."""
-    solid = max((n for n, row in enumerate(tail) if not _may_be_note(row, layout)), default=None)
+    solid = max((n for n, row in enumerate(tail) if not may_be_note(row, layout)), default=None)
     if solid is None:
         return None
     usual = [row for row in data if row.index <= tail[solid].index and not row.is_empty]
-    set_off = False
+    has_sparse_rows = any(layout.is_thin(row) and layout.values_in(row) for row in usual)
     for n, row in enumerate(tail[solid + 1 :], solid + 1):
-        if row.is_empty:
-            set_off = True
-        elif (
-            _is_note(row, usual, layout, set_off) and (set_off or not any(map(layout.values_in, tail[n:])))
-        ) or row.is_detail:
+        set_off = tail[n - 1].is_empty
+        values_follow = any(layout.values_in(later) for later in tail[n:] if not later.is_detail)
+        if row.is_empty or (values_follow and (has_sparse_rows or not set_off)):
+            continue
+        if row.is_detail or _is_note(row, usual, layout, set_off):
             return row
-        else:
-            set_off = False
     return None
+
+
+def next_heading(rows: list[Row], layout: Layout) -> Row | None:
+    """The header of another table, if these rows start one."""
+    several = [row for row in rows if len(row.filled) > 1]
+    if len(several) < 2 or not layout.words_in(several[0]) or several[0].is_comment:
+        return None
+    heading, below = several[:2]
+    names = len(set(heading.filled)) == len(heading.filled) and not any(map(is_value, heading.filled))
+    # A row of data with a remark in its only column of numbers looks the same, unless the table changes its shape.
+    certain = len(layout.words_in(heading)) > 1 or heading.extent != layout.extent or heading is not rows[0]
+    return (
+        heading if names and certain and below.extent == heading.extent and any(map(is_value, below.filled)) else None
+    )
 
 
 def is_total(row: Row) -> bool:
@@ -48,28 +60,26 @@ def adds_up(body: pl.DataFrame, total: Row, layout: Layout) -> bool:
     return False
 
 
-def _may_be_note(row: Row, layout: Layout) -> bool:
-    prose = not layout.values_in(row) and bool(row.filled) and bool(_NOTE_MARK.match(row.filled[0]))
-    lone = len(row.filled) == 1 and not is_value(row.filled[0])
-    if layout.usual == 1:
-        return row.is_empty or (lone and bool(layout.value_columns) and len(row.filled[0].split()) > 1)
-    return layout.is_thin(row) or (
-        bool(layout.value_columns) and (prose or row.is_comment) and not layout.values_in(row)
-    )
+def may_be_note(row: Row, layout: Layout) -> bool:
+    if row.is_empty or layout.usual == 1:
+        return row.is_empty or (bool(layout.value_columns) and _is_phrase(row.filled[0]))
+    marked = row.is_comment or _NOTE_MARK.match(row.filled[0])
+    return layout.is_thin(row) or bool(marked and layout.value_columns and not layout.values_in(row))
+
+
+def _is_phrase(cell: str) -> bool:
+    return kind_of(cell) == "word" and " " in cell
 
 
 def _is_note(row: Row, usual: list[Row], layout: Layout, set_off: bool) -> bool:
     """Whether a thin row is unlike a row of data that has gaps."""
-    first = row.filled[0]
-    if kind_of(first) != "word":
+    position = next((n for n, cell in enumerate(row.cells) if kind_of(cell) == "word"), None)
+    if position is None:
         return False
-    position = row.cells.index(first)
-    above = [other.cells[position] for other in usual]
-    if first in above:
-        return False
-    if layout.usual == 1:
-        return set_off or bool(_NOTE_MARK.match(first))
-    marked = bool(_NOTE_MARK.match(first) or row.is_comment) and not any(map(_NOTE_MARK.match, above))
-    wordy = len(first.split()) >= 2 + max((len(cell.split()) for cell in above), default=0)
-    sparse_is_usual = any(layout.is_thin(other) and layout.values_in(other) for other in usual)
-    return position in layout.value_columns or marked or wordy or (set_off and layout.usual > 2 and not sparse_is_usual)
+    cell, above = row.cells[position], [other.cells[position] for other in usual]
+    marked = bool(row.is_comment or _NOTE_MARK.match(cell)) and not any(map(_NOTE_MARK.match, above))
+    if cell in above or layout.usual == 1:
+        return cell not in above and (set_off or marked)
+    wordy = len(cell.split()) >= 2 + max((len(other.split()) for other in above), default=0)
+    misplaced = position in layout.value_columns and (set_off or _is_phrase(cell))
+    return marked or wordy or misplaced or (set_off and layout.usual > 2)

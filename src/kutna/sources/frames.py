@@ -50,10 +50,10 @@ def to_polars(source: Any) -> pl.DataFrame:
     if isinstance(source, np.ndarray):
         return _from_array(source)
     if isinstance(source, Mapping) and all(np.iterable(column) for column in source.values()):
-        return _beside([_column(str(name), np.array(c) if hasattr(c, "dtype") else c) for name, c in source.items()])
+        return beside([_column(str(name), np.array(c) if hasattr(c, "dtype") else c) for name, c in source.items()])
     if isinstance(source, list | tuple) and all(isinstance(row, Mapping) for row in source):
         names = dict.fromkeys(name for row in source for name in row)
-        return _beside([from_values(str(name), [row.get(name) for row in source]) for name in names])
+        return beside([from_values(str(name), [row.get(name) for row in source]) for name in names])
     if isinstance(source, list | tuple):
         return _from_array(np.array(source, dtype=object))
     if hasattr(source, "__arrow_c_stream__"):
@@ -76,14 +76,14 @@ def from_values(name: str, values: Sequence[Any]) -> pl.Series:
                 return column
         except (TypeError, OverflowError, pl.exceptions.PolarsError):
             pass
-    return pl.Series(name, [None if value is None else _spelled(value) for value in values], pl.String)
+    return pl.Series(name, [None if value is None else spelled(value) for value in values], pl.String)
 
 
 def _are_words(lists: Sequence[list[Any] | None]) -> bool:
     return all(isinstance(item, str) for items in lists for item in items or ())
 
 
-def _spelled(value: object) -> str:
+def spelled(value: object) -> str:
     if isinstance(value, list | dict | bool):
         return json.dumps(value, ensure_ascii=False, default=str)
     return str(value)
@@ -131,7 +131,7 @@ def _scalars(values: pl.Series) -> pl.Series:
 
 def _from_array(array: Any) -> pl.DataFrame:
     if array.dtype.names:
-        return _beside([_column(name, array[name].copy()) for name in array.dtype.names])
+        return beside([_column(name, array[name].copy()) for name in array.dtype.names])
     if array.ndim not in (1, 2):
         raise KutnaError(f"The array has {array.ndim} dimensions, and a table needs 2. Reshape it to rows and columns.")
     array = array[:, np.newaxis] if array.ndim == 1 else array
@@ -140,7 +140,7 @@ def _from_array(array: Any) -> pl.DataFrame:
     made = [_column("", column) for column in columns]
     if np.ma.is_masked(array):
         made = [column.scatter(np.flatnonzero(gaps), None) for column, gaps in zip(made, array.mask.T, strict=True)]
-    return _beside(made)
+    return beside(made)
 
 
 def _column(name: str, values: Any) -> pl.Series:
@@ -151,7 +151,7 @@ def _column(name: str, values: Any) -> pl.Series:
     return pl.Series(name, values.astype(values.dtype.newbyteorder("="), copy=False))
 
 
-def _beside(columns: list[pl.Series]) -> pl.DataFrame:
+def beside(columns: list[pl.Series]) -> pl.DataFrame:
     if len(lengths := {len(column) for column in columns}) > 1:
         raise KutnaError(f"The columns have from {min(lengths):,} to {max(lengths):,} values. Give them one length.")
     names = unique_names(column.name for column in columns)
@@ -165,14 +165,14 @@ def _from_pandas(frame: Any) -> pl.DataFrame:
     columns = [_from_series(name, frame.iloc[:, n]) for n, name in enumerate(unique_names(labels))]
     index = frame.index
     if index.nlevels == 1 and index.name is None and index.dtype.kind in "iu":
-        return _beside(columns)
+        return beside(columns)
     levels = [
         _from_series("index" if name is None else str(name), index.get_level_values(n).to_series())
         for n, name in enumerate(index.names)
     ]
     # set_index(drop=False) leaves the same values in a column.
     levels = [level for level in levels if not any(level.equals(column, check_names=True) for column in columns)]
-    return _beside([*levels, *columns])
+    return beside([*levels, *columns])
 
 
 def _from_series(name: str, series: Any) -> pl.Series:

@@ -8,14 +8,14 @@ import polars as pl
 from kutna.core.errors import KutnaError
 from kutna.core.words import count, quoted
 from kutna.sources.cells import Cells, Notes, Options, shortened, unique_names
-from kutna.sources.footer import adds_up, find_footer, is_total
+from kutna.sources.footer import adds_up, find_footer, is_total, may_be_note, next_heading
 from kutna.sources.header import Top, find_top, names_in
-from kutna.sources.layout import RULE, Layout, Row, is_value, rows_of
+from kutna.sources.layout import RULE, Layout, Row, rows_of
 from kutna.sources.limits import require_size
 from kutna.sources.spellings import SPREADSHEET_ERRORS
 
 _ROWS_SEEN = 200
-_CELLS_SEEN = 4000
+_MOST_COMMENTS = 20_000
 _BLANK = rf"^\s*(?:{RULE})?\s*$"
 _COMMENT = r"^\s*(?:#|//)"
 
@@ -29,15 +29,6 @@ class Grid:
     number: Callable[[int], int] = lambda index: index + 1
     # Whether a table of words alone is taken to start with its names.
     header_likely: bool = True
-
-    @classmethod
-    def frame_of(cls, rows: Sequence[Sequence[str | None]]) -> pl.DataFrame:
-        """Rows of any lengths as a frame, with null for an empty cell."""
-        width = max(map(len, rows), default=0)
-        require_size(len(rows), width)
-        padded = (row if len(row) == width else [*row, *[None] * (width - len(row))] for row in rows)
-        columns = (pl.Series(str(n), cells, pl.String) for n, cells in enumerate(zip(*padded, strict=True)))
-        return pl.DataFrame(list(columns)).select(pl.all().replace("", None))
 
     def name(self, first: int, last: int | None = None) -> str:
         """`line 3` or `lines 3 to 5`."""
@@ -62,6 +53,15 @@ class Found:
 
     def cells(self, grid: Grid) -> Cells:
         return Cells(self.frame, origin=lambda row: grid.name(self.rows[row]))
+
+
+def frame_of(rows: Sequence[Sequence[str | None]]) -> pl.DataFrame:
+    """Rows of any lengths as a grid's frame, with null for an empty cell."""
+    width = max(map(len, rows), default=0)
+    require_size(len(rows), width)
+    padded = (row if len(row) == width else [*row, *[None] * (width - len(row))] for row in rows)
+    columns = (pl.Series(str(n), cells, pl.String) for n, cells in enumerate(zip(*padded, strict=True)))
+    return pl.DataFrame([column.replace("", None) if "" in column else column for column in columns])
 
 
 def find_table(grid: Grid, options: Options, notes: Notes) -> Found:
@@ -121,42 +121,32 @@ def _top(grid: Grid, options: Options, notes: Notes) -> tuple[Top, Layout]:
 
 def _first_rows(grid: Grid, start: int) -> list[Row]:
     """Enough rows to judge by, however many comments come first."""
-    frame, length = grid.frame, max(30, min(_ROWS_SEEN, _CELLS_SEEN // max(1, grid.frame.width)))
     rows: list[Row] = []
-    while more := rows_of(frame, start + len(rows), length) if frame.width else []:
+    content = 0
+    while content < _ROWS_SEEN / 2 and (more := rows_of(grid.frame, start + len(rows), _ROWS_SEEN)):
         rows += more
-        solid = [row for row in rows[-2 * length :] if not (row.is_comment or row.is_empty)]
-        several = sum(len(row.filled) > 2 or is_value_row(row) for row in solid)
-        if several >= length // 2 or (len(rows) >= _ROWS_SEEN and solid) or len(rows) > 50 * _ROWS_SEEN:
-            break
+        content += sum(len(rows) > _MOST_COMMENTS or not (row.is_comment or row.is_empty) for row in more)
     if all(row.is_empty for row in rows):
         raise KutnaError("It holds no table: there is no cell with anything in it.")
     return rows
 
 
-def is_value_row(row: Row) -> bool:
-    return len(row.filled) == len(row.cells)
-
-
 def _body(grid: Grid, top: Top, layout: Layout, options: Options, notes: Notes) -> pl.Series:
     """The indices of the rows of data."""
     blank, comments, repeats = _strays(grid, top, layout)
-    end = grid.frame.height
-    if options.footer is None:
-        end = _end(grid, top, layout, blank, notes)
-    rows = pl.int_range(top.start, max(end, top.start), dtype=pl.UInt32, eager=True)
+    rows = pl.int_range(min(top.start, grid.frame.height), grid.frame.height, dtype=pl.UInt32, eager=True)
+    filled = _less(rows, blank)
+    if filled.is_empty():
+        return filled
+    end = filled[-1] + 1 if options.footer is not None else _end(grid, filled, top, layout, notes)
+    # In a lone column, an empty cell is a missing value.
+    rows = rows if grid.frame.width == 1 else filled
+    rows = rows.head(rows.search_sorted(end))
     for strays, what in ((comments, "comment"), (repeats, "repeated header")):
         if len(strays := strays.filter(strays < end)):
             where = f"{'in' if len(strays) == 1 else 'the first in'} {grid.name(strays[0])}"
             notes.say(f"Left out {count(len(strays), what)} among the rows, {where}.")
-    dropped = pl.concat([blank, comments, repeats])
-    if grid.frame.width == 1 and len(blank):
-        # In a lone column, an empty cell between two values is a missing value.
-        kept = rows.filter(~rows.is_in(dropped.implode()))
-        gaps = blank.filter(blank.is_between(kept.min(), kept.max())) if len(kept) else blank.clear()
-        dropped = dropped.filter(~dropped.is_in(gaps.implode()))
-    if len(dropped):
-        rows = rows.filter(~rows.is_in(dropped.implode()))
+            rows = _less(rows, strays)
     if options.footer is not None:
         return rows.head(max(0, len(rows) - options.footer))
     if len(rows) > 1 and is_total(last := rows_of(grid.frame, rows[-1], 1)[0]):
@@ -168,74 +158,58 @@ def _body(grid: Grid, top: Top, layout: Layout, options: Options, notes: Notes) 
     return rows
 
 
+def _less(rows: pl.Series, others: pl.Series) -> pl.Series:
+    return rows.filter(~rows.is_in(others.implode())) if len(others) else rows
+
+
 def _strays(grid: Grid, top: Top, layout: Layout) -> tuple[pl.Series, pl.Series, pl.Series]:
     """The indices of the empty rows, the comments and the repeated headers below the top."""
-    body = grid.frame.with_row_index("index").slice(top.start)
-    names = grid.frame.columns
-    header = top.names[-1].cells if top.names else ()
-    # One column picks out the few rows worth a closer look.
-    key = next((n for n, cell in enumerate(header) if cell), 0)
+    names, header = grid.frame.columns, top.names[-1].cells if top.names else ()
+    # The first named column picks out the few rows worth a closer look.
+    key = next((position for position, cell in enumerate(header) if cell), 0)
     cell, first = pl.col(names[key]), pl.col(names[0])
     suspect = cell.is_null() | cell.str.contains(f"{_BLANK}|{_COMMENT}")
-    suspect |= cell == grid.frame[top.names[-1].index, key] if header else pl.lit(False)
-    body = body.filter(suspect | first.str.contains(_COMMENT) if key else suspect)
-    if body.is_empty():
-        return body["index"], body["index"], body["index"]
+    if header:
+        suspect |= cell == grid.frame[top.names[-1].index, key]
+    picked = grid.frame.select(suspect | first.str.contains(_COMMENT) if key else suspect).to_series().arg_true()
+    picked = picked.filter(picked >= top.start)
+    if picked.is_empty():
+        return picked, picked, picked
 
-    blank = pl.all_horizontal(pl.col(names).str.contains(_BLANK).fill_null(True))
+    blank = pl.all_horizontal(pl.all().str.contains(_BLANK).fill_null(True))
     comment = first.str.contains(_COMMENT) & ~first.str.strip_chars().is_in(list(SPREADSHEET_ERRORS))
     if 0 not in layout.value_columns:
         # Text may start with a hash too, but then it has no space after it, or it has a whole row.
         ends_early = pl.col(names[layout.extent - 1]).is_null() if layout.extent > 1 else pl.lit(True)
         comment &= first.str.contains(_COMMENT + r"+(?:\s|$)") & ends_early
-    repeat = pl.lit(False)
-    if len(header) > 1 or layout.value_columns:
-        same = (pl.col(name).fill_null("").str.strip_chars() == cell for name, cell in zip(names, header, strict=False))
-        repeat = pl.all_horizontal(same) if header else repeat
-    found = [body.filter(test)["index"] for test in (blank, comment & ~blank & ~repeat, repeat & ~blank)]
-    return found[0], found[1], found[2]
+    same = [pl.col(name).fill_null("").str.strip_chars() == cell for name, cell in zip(names, header, strict=False)]
+    # In a lone column of words, the name may well be a value too.
+    repeat = pl.all_horizontal(same) if len(header) > 1 or (header and layout.value_columns) else pl.lit(False)
+    kinds = grid.frame[picked].select(pl.when(blank).then(0).when(repeat).then(2).when(comment).then(1)).to_series()
+    return picked.filter(kinds == 0), picked.filter(kinds == 1), picked.filter(kinds == 2)
 
 
-def _end(grid: Grid, top: Top, layout: Layout, blank: pl.Series, notes: Notes) -> int:
-    """The index past the table's last row."""
-    end = grid.frame.height
-    after_gaps = blank.filter(~(blank + 1).is_in(blank.implode())) + 1
-    if len(blank) and blank[-1] == end - 1:
-        end = after_gaps.head(-1).append(pl.Series([end], dtype=pl.UInt32))[-1] - _run_at_end(blank)
-    data = rows_of(grid.frame, top.start, min(50, max(0, end - top.start)))
-    for index in after_gaps.filter(after_gaps.is_between(top.start + 2, end - 2)).head(_ROWS_SEEN):
-        following = rows_of(grid.frame, index, 4)
-        heading = next((row for row in following if len(row.filled) > 1), following[0])
-        known = top.names and heading.cells == top.names[-1].cells
-        if _heads_a_table(heading, following, layout) and not known and not heading.is_comment:
+def _end(grid: Grid, filled: pl.Series, top: Top, layout: Layout, notes: Notes) -> int:
+    """The index past the table's last row. `filled` holds those of the rows below the top that are not empty."""
+    has_gaps = filled[-1] - filled[0] >= len(filled)
+    for index in filled.filter(filled.diff() > 1).head(_ROWS_SEEN) if has_gaps else ():
+        heading = next_heading(rows_of(grid.frame, index, 4), layout)
+        if heading and not (top.names and heading.cells == top.names[-1].cells):
             notes.say(
                 f"Another table starts in {grid.name(heading.index)}, with {shortened(heading.cells)}, and is left "
                 f"out. To read that one, give header={grid.number(heading.index)}."
             )
-            end = index
+            filled = filled.filter(filled < index)
             break
-    for length in (3, _ROWS_SEEN):
-        start = max(top.start, end - length)
-        tail = rows_of(grid.frame, start, max(0, end - start))
-        if tail and not layout.is_thin(tail[-1]) and layout.values_in(tail[-1]):
-            return end
-    if note := find_footer(tail, data, layout):
-        notes.say(
-            f"The text below the table is left out: {grid.name(note.index, end - 1)}, with {shortened(note.cells)}. "
-            "To keep it, give footer=0."
-        )
-        return note.index
-    return end
-
-
-def _run_at_end(indices: pl.Series) -> int:
-    """How many of the last indices follow each other."""
-    return int((indices - pl.int_range(len(indices), eager=True) == indices[-1] - len(indices) + 1).sum())
-
-
-def _heads_a_table(row: Row, following: list[Row], layout: Layout) -> bool:
-    words = layout.words_in(row)
-    if len(row.filled) < 2 or not words or layout.values_in(row) or len(set(row.filled)) < len(row.filled):
-        return False
-    below = [other for other in following if other.index > row.index]
-    return bool(below) and below[0].extent == row.extent and any(map(is_value, below[0].filled))
+    end: int = filled[-1] + 1
+    if not may_be_note(rows_of(grid.frame, end - 1, 1)[0], layout):
+        return end
+    start = max(top.start, end - _ROWS_SEEN)
+    note = find_footer(rows_of(grid.frame, start, end - start), rows_of(grid.frame, top.start, _ROWS_SEEN), layout)
+    if note is None:
+        return end
+    notes.say(
+        f"The text below the table is left out: {grid.name(note.index, end - 1)}, with {shortened(note.cells)}. "
+        "To keep it, give footer=0."
+    )
+    return int(filled.filter(filled < note.index)[-1] + 1)

@@ -153,6 +153,8 @@ def _with_neighbours(rows: list[Row], first: int, layout: Layout) -> Top:
     upper = rows[first - 1] if first else None
     lower = rows[first + 1] if first + 2 < len(rows) else None
     if lower and _continues_header(main, lower, rows[first + 2 :], layout):
+        if any(name and name == below for name, below in zip(main.cells, lower.cells, strict=True)):
+            return Top((main, lower), lower.index + 1)
         if _is_complete(lower, layout) and not _is_complete(main, layout) and not _is_units(lower, layout):
             return Top((lower,), lower.index + 1)
         if _is_complete(main, layout):

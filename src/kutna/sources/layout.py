@@ -17,7 +17,7 @@ CellKind = Literal["blank", "number", "moment", "word"]
 # A line drawn with characters, or the fence around a block of code.
 RULE = r"[-=_*+~:| ]*[-=_*~]{3}[-=_*+~:| ]*|:-+:?|-+:|```\w*"
 # Rows are judged by this many of their first cells.
-COLUMNS_SEEN = 200
+_COLUMNS_SEEN = 100
 _RULE = re.compile(RULE)
 
 
@@ -68,7 +68,7 @@ class Row:
 
 
 def rows_of(grid: pl.DataFrame, start: int, length: int) -> list[Row]:
-    part = grid.slice(start, length)[:, :COLUMNS_SEEN]
+    part = grid.slice(start, length)[:, :_COLUMNS_SEEN]
     return [Row(start + n, tuple((cell or "").strip() for cell in cells)) for n, cells in enumerate(part.iter_rows())]
 
 

@@ -1,5 +1,6 @@
 """`read`: any table, from a file, a frame or a sample."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -133,9 +134,11 @@ def _load(source: Any, options: Options, notes: Notes) -> Cells:
         sample = load_sample(source.removeprefix("sample:"))
         notes.findings += sample.findings
         return Cells(sample.frame, typed=True, roles={sample.label(): "label"})
-    from kutna.sources.formats import read_file
+    if re.match(r"\w\w+://", source):
+        raise KutnaError("It reads no addresses. Download the file first, or use read_sql for a database.")
+    from kutna.sources.folders import read_path
 
-    return read_file(Path(source), options, notes)
+    return read_path(Path(source), options, notes)
 
 
 def _renamed(cells: Cells, names: list[str]) -> Cells:

@@ -1,6 +1,8 @@
 """The tables that `sample:NAME` reads."""
 
+import importlib.util
 from collections.abc import Callable
+from pathlib import Path
 
 import polars as pl
 
@@ -15,14 +17,34 @@ def load_sample(name: str) -> Table:
     return SAMPLES[name.casefold()]()
 
 
-def _from_scikit_learn(name: str, label: str, credit: str) -> Table:
-    from sklearn import datasets
+def _from_scikit_learn(file: str, names: list[str], classes: list[str], credit: str) -> Table:
+    """Read from the library's own files, as importing it takes a second. The last of `names` is the label."""
+    package = importlib.util.find_spec("sklearn")
+    assert package is not None
+    path = Path(str(package.origin)).parent / "datasets" / "data" / file
+    schema = dict.fromkeys(names[:-1], pl.Float64) | {names[-1]: pl.Int64}
+    frame = pl.read_csv(path.read_bytes(), has_header=False, skip_lines=int(path.suffix == ".csv"), schema=schema)
+    frame = frame.with_columns(pl.Series(names[-1], classes).gather(frame[names[-1]]))
+    return Table(frame).with_roles({names[-1]: "label"}).noting(credit)
 
-    data = getattr(datasets, f"load_{name}")()
-    names = [feature.removesuffix(" (cm)").replace(" ", "_").replace("/", "_") for feature in data.feature_names]
-    classes = ["1", "2", "3"] if name == "wine" else [str(level) for level in data.target_names]
-    frame = pl.from_numpy(data.data, names, orient="row").with_columns(pl.Series(label, classes).gather(data.target))
-    return Table(frame).with_roles({label: "label"}).noting(credit)
+
+def _iris() -> Table:
+    names = ["sepal_length", "sepal_width", "petal_length", "petal_width", "species"]
+    credit = "Iris flowers: E. Anderson and R. A. Fisher (1936)."
+    return _from_scikit_learn("iris.csv", names, ["setosa", "versicolor", "virginica"], credit)
+
+
+def _wine() -> Table:
+    names = """alcohol malic_acid ash alcalinity_of_ash magnesium total_phenols flavanoids nonflavanoid_phenols
+    proanthocyanins color_intensity hue od280_od315_of_diluted_wines proline cultivar"""
+    credit = "Wines of three cultivars: M. Forina and others."
+    return _from_scikit_learn("wine_data.csv", names.split(), ["1", "2", "3"], credit)
+
+
+def _digits() -> Table:
+    names = [*(f"pixel_{row}_{column}" for row in range(8) for column in range(8)), "digit"]
+    credit = "Handwritten digits: E. Alpaydin and C. Kaynak (1998)."
+    return _from_scikit_learn("digits.csv.gz", names, list("0123456789"), credit)
 
 
 def _golf() -> Table:
@@ -40,9 +62,9 @@ def _golf() -> Table:
 
 
 SAMPLES: dict[str, Callable[[], Table]] = {
-    "iris": lambda: _from_scikit_learn("iris", "species", "Iris flowers: E. Anderson and R. A. Fisher (1936)."),
-    "wine": lambda: _from_scikit_learn("wine", "cultivar", "Wines of three cultivars: M. Forina and others."),
-    "digits": lambda: _from_scikit_learn("digits", "digit", "Handwritten digits: E. Alpaydin and C. Kaynak (1998)."),
+    "iris": _iris,
+    "wine": _wine,
+    "digits": _digits,
     "golf": _golf,
     "customers": customers,
 }

@@ -1,5 +1,6 @@
 """Typing every column of a source, with one decimal mark and one day order for those that could go either way."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -9,7 +10,7 @@ import polars as pl
 from kutna.core.columns import NUMERIC, TEMPORAL, ColumnType, find_column, loose_match, type_of
 from kutna.core.parallel import map_columns
 from kutna.core.settings import as_level
-from kutna.sources.cells import Cells, Notes, Options, Parsed, WantedType, by_distinct
+from kutna.sources.cells import Cells, DecimalMark, Notes, Options, Parsed, WantedType, by_distinct
 from kutna.sources.column_types import MOST_NUMBERED_CATEGORIES, guess_plain, guess_type
 from kutna.sources.convert import as_text, misfits, parse, require_fit
 from kutna.sources.numerals import parse_numbers
@@ -208,9 +209,19 @@ def _habits(columns: list[Typed], cells: Cells, options: Options, notes: Notes) 
     return habits
 
 
-def _likeliest_decimal(columns: list[Typed], cells: Cells) -> str:
-    has_commas = any(column.written.str.contains(",", literal=True).any() for column in columns)
-    return cells.usual_decimal or "." if has_commas else "."
+def _likeliest_decimal(columns: list[Typed], cells: Cells) -> DecimalMark:
+    """For a file whose only marked numbers are like 1,234 or 1.234."""
+    if cells.usual_decimal == ".":
+        return "."
+    # Beside whole numbers under 1,000 the mark is more likely to group thousands.
+    counts = any(column.written.str.contains(r"^\s*-?\d{2,3}\s*$").any() for column in columns)
+    # Most languages with accents write a decimal comma.
+    first_rows = ["".join(map(str, row)) for row in cells.frame.head(20).iter_rows()]
+    accented = [bool(re.search(r"[À-ɏЀ-ӿ]", text)) for text in ("".join(cells.frame.columns), *first_rows)]
+    continental = cells.usual_decimal == "," or accented[0] or 4 * sum(accented) > len(first_rows)
+    if any(column.written.str.contains(",", literal=True).any() for column in columns):
+        return "," if cells.usual_decimal == "," or (continental and not counts) else "."
+    return "," if continental and counts else "."
 
 
 def _with_na_missing(columns: list[Typed]) -> list[Typed]:

@@ -1,0 +1,127 @@
+"""Cutting text into cells: by Polars where it is regular, and by the csv module where it is not."""
+
+import csv
+import itertools
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from functools import cache
+
+import polars as pl
+
+from kutna.sources.aligned import aligned_rows
+from kutna.sources.dialect import NONE, SPACES, STAND_IN, Dialect
+from kutna.sources.grid import Grid, frame_of
+from kutna.sources.limits import require_size
+
+# Below this, the csv module is done before Polars has started.
+SMALL_BYTES = 64_000
+_ROWS_AT_ONCE = 50_000
+_MOST_LINES_IN_A_CELL = 200
+_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+
+
+@dataclass(frozen=True)
+class Split:
+    """Every cell of a text. `lengths` gives how many cells each row has, counting the empty ones."""
+
+    grid: Grid
+    lengths: Callable[[], pl.Series]
+
+
+def split(content: bytes, sample: str, dialect: Dialect) -> Split:
+    """`content` is UTF-8, and `sample` is its first lines."""
+    quick = _by_polars(content, sample, dialect) if len(content) > SMALL_BYTES else None
+    frame, lengths = quick or _by_python(content.decode(), dialect)
+    may_span_lines = bool(dialect.quote) and dialect.quote.encode() in content
+
+    @cache
+    def breaks_before() -> pl.Series:
+        within = _occurrences(frame, "\n")
+        return within.cum_sum() - within
+
+    def line(index: int) -> int:
+        return index + 1 + (breaks_before()[index] if index and may_span_lines else 0)
+
+    return Split(Grid(frame, "line", line), lengths)
+
+
+def _by_polars(content: bytes, sample: str, dialect: Dialect) -> tuple[pl.DataFrame, Callable[[], pl.Series]] | None:
+    delimiter = STAND_IN if dialect.delimiter == NONE else dialect.delimiter
+    quoted = bool(dialect.quote) and dialect.quote.encode() in content
+    if delimiter == SPACES:
+        irregular = quoted or any(mark in content for mark in (b"  ", b"\t", b"\n ", b"#")) or content[:1] == b" "
+    else:
+        irregular = quoted and f"{delimiter} {dialect.quote}".encode() in content
+    if irregular or dialect.escape or len(delimiter.encode()) > 1 or re.search(r"\r[^\n]", sample):
+        return None
+    first_lengths = [len(row) for row in dialect.rows(sample)]
+    width = max(first_lengths) + (delimiter == SPACES)
+    require_size(len(content) * len(first_lengths) // len(sample), width)
+    try:
+        frame = pl.read_csv(
+            content,
+            has_header=False,
+            separator=delimiter,
+            quote_char=dialect.quote if quoted else None,
+            schema={str(position): pl.String for position in range(width)},
+            missing_columns="insert",
+        )
+    except pl.exceptions.PolarsError:
+        return None
+
+    def lengths() -> pl.Series:
+        lines = pl.read_lines(content).to_series()
+        if len(lines) != frame.height:
+            # Cells span lines. Polars would have refused a later row that is too long.
+            return pl.Series(first_lengths[:-1]).extend_constant(width, frame.height).head(frame.height)
+        lines = lines.str.strip_chars_end() if delimiter == SPACES else lines
+        delimiters = lines.str.count_matches(delimiter, literal=True).cast(pl.Int64)
+        return delimiters + 1 - (_occurrences(frame, delimiter) if quoted else 0)
+
+    return frame, lengths
+
+
+def _by_python(text: str, dialect: Dialect) -> tuple[pl.DataFrame, Callable[[], pl.Series]]:
+    if dialect.delimiter == SPACES:
+        words = list(dialect.rows(text))
+        return _collected(aligned_rows([line.rstrip() for line in _LINE.findall(text)], words) or words)
+    try:
+        return _collected(dialect.rows(text, strict=True))
+    except csv.Error:
+        return _collected(_rows_despite_quotes(_LINE.findall(text), dialect))
+
+
+def _collected(rows: Iterable[list[str]]) -> tuple[pl.DataFrame, Callable[[], pl.Series]]:
+    rows, parts, lengths = iter(rows), [], list[int]()
+    while some := list(itertools.islice(rows, _ROWS_AT_ONCE)):
+        lengths += map(len, some)
+        parts.append(frame_of([row or [""] for row in some]))
+    require_size(len(lengths), max(lengths, default=0))
+    return pl.concat(parts, how="diagonal") if parts else pl.DataFrame(), lambda: pl.Series(lengths)
+
+
+def _rows_despite_quotes(lines: list[str], dialect: Dialect) -> Iterable[list[str]]:
+    """A quote counts where it closes properly, and is an ordinary character elsewhere."""
+    bare, start = replace(dialect, quote=""), 0
+    while start < len(lines):
+        row, used = next(bare.rows(lines[start]), []), 1
+        if dialect.quote and dialect.quote in lines[start]:
+            reader = csv.reader(
+                map(dialect.prepared, lines[start : start + _MOST_LINES_IN_A_CELL]), **dialect.form(True)
+            )
+            try:
+                row, used = next(reader), reader.line_num
+            except csv.Error:
+                row = [_unquoted(cell, dialect.quote) for cell in row]
+        yield row
+        start += used
+
+
+def _unquoted(cell: str, quote: str) -> str:
+    return cell[1:-1] if len(cell) > 1 and cell[0] == cell[-1] == quote else cell
+
+
+def _occurrences(frame: pl.DataFrame, text: str) -> pl.Series:
+    """How often the text occurs within each row's cells."""
+    return frame.select(pl.sum_horizontal(pl.all().str.count_matches(text, literal=True)).cast(pl.Int64)).to_series()
