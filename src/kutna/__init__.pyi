@@ -15,6 +15,7 @@ from .core.process import Process as Process
 from .core.result import Result as Result
 from .core.table import Table as Table
 from .export.model_file import read_model as read_model
+from .export.sql import write_sql as write_sql
 from .export.write import write as write
 from .learn.apply import apply as apply
 from .learn.baseline import baseline as baseline
@@ -94,6 +95,11 @@ from .stats.autocorrelation import autocorrelation as autocorrelation
 from .stats.compare_groups import compare_groups as compare_groups
 from .stats.contingency import contingency as contingency
 from .stats.correlation import correlation as correlation
+from .sources.baskets import read_baskets as read_baskets
+from .sources.documents import read_documents as read_documents
+from .sources.generate import generate_data as generate_data
+from .sources.read import read as read
+from .sources.sql import read_sql as read_sql
 from .stats.describe import describe as describe
 from .stats.distances import distances as distances
 from .stats.frequencies import frequencies as frequencies
