@@ -38,7 +38,7 @@ def silhouette(values: Floats, clusters: Ints, names: Sequence[str], mean: float
     if len(shown) < np.count_nonzero(sizes):
         note += f" The {len(shown)} largest clusters are shown."
     average = {"x0": mean, "x1": mean, "y0": 0, "y1": 1, "yref": "paper", "line": {"color": GREY, "dash": "dash"}}
-    written = {"x": mean, "y": 1, "yref": "paper", "yanchor": "bottom", "showarrow": False}
+    written = {"x": mean, "y": 0, "yref": "paper", "xanchor": "left", "yanchor": "bottom", "showarrow": False}
     return chart(
         "The silhouette of each row",
         traces,

@@ -109,7 +109,7 @@ class _Rows:
 
     def run(self, centres: Floats, max_iterations: int, tolerance: float, trace: bool) -> Partition:
         size = len(self.points)
-        bounds = kernels.Bounds(np.full(size, -1, np.int32), np.zeros(size), np.zeros(size))
+        bounds = kernels.Bounds(np.full(size, -1, np.int32), np.full(size, np.inf), np.zeros(size))
         sums, _ = self.reassign(bounds, centres, centres)
         least_shift = tolerance * self.variance() if tolerance else 0.0
         history, iteration, converged = [centres], 0, not max_iterations

@@ -75,7 +75,7 @@ def reassign(points: Floats, weights: Floats, bounds: Bounds, centres: Centres, 
     """
     labels, upper, lower = bounds
     dimensions, moves = points.shape[1], 0
-    doubtful = _doubtful(points, bounds, centres)
+    doubtful = _doubtful(bounds, centres)
     batch = np.empty((_BATCH, dimensions), np.float32)
     found, exact = np.full(_BATCH, -1, np.int32), np.empty(len(centres.rows))
     for start in range(0, len(doubtful), _BATCH):
@@ -101,27 +101,21 @@ def reassign(points: Floats, weights: Floats, bounds: Bounds, centres: Centres, 
 
 
 @summing_kernel
-def _doubtful(points: Floats, bounds: Bounds, centres: Centres) -> Ints:
+def _doubtful(bounds: Bounds, centres: Centres) -> Ints:
     """Loosen the bounds by the centres' moves, and give the rows that may now be nearer to another centre."""
     labels, upper, lower = bounds
-    moved, others_moved, clearance, means = centres.moved, centres.others_moved, centres.clearance, centres.rows
-    rows, size, kept = np.empty(len(labels), np.uint32), np.uint32(0), np.uint32(0)
-    # With no branch in these loops, the processor has none to guess wrong.
+    moved, others_moved, clearance = centres.moved, centres.others_moved, centres.clearance
+    doubts, rows, size = np.empty(len(labels), np.uint8), np.empty(len(labels), np.uint32), np.uint64(0)
+    # Two loops with no branch are several times faster than one that decides.
     for row in range(len(labels)):
         own = np.uint32(max(labels[row], 0))
-        upper[row] += moved[own]
-        lower[row] -= others_moved[own]
+        near, far = upper[row] + moved[own], lower[row] - others_moved[own]
+        upper[row], lower[row] = near, far
+        doubts[row] = (near * _MARGIN >= far) & (near * _MARGIN >= clearance[own])
+    for row in range(len(labels)):
         rows[size] = row
-        size += np.uint32(upper[row] * _MARGIN >= max(lower[row], clearance[own]))
-    if labels[0] < 0:
-        return np.arange(len(labels)).astype(np.uint32)
-    for row in rows[:size]:
-        own = np.uint32(labels[row])
-        distance = _distance(centres.code, points, row, means, own)
-        upper[row] = np.sqrt(distance) if centres.code == SQUARED else distance
-        rows[kept] = row
-        kept += np.uint32(upper[row] * _MARGIN >= max(lower[row], clearance[own]))
-    return rows[:kept]
+        size += doubts[row]
+    return rows[:size]
 
 
 @summing_kernel

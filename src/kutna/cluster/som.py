@@ -46,7 +46,7 @@ class SelfOrganisingMap(CentredClustering):
     def report(self, members: Membership | None) -> Result:
         grid, units = self.grid, np.arange(len(self.centres))
         findings = [
-            f"The rows fill {np.count_nonzero(self.sizes):,} of the {count(len(units), 'unit')} of a {grid.rows} by "
+            f"The rows fill {np.count_nonzero(self.sizes):,} of the {count(len(units), 'unit')} of the {grid.rows} by "
             f"{grid.cols} map, and each unit is a cluster. A row is {number(self.quantization_error)} from its unit "
             "on average.",
             f"For {percent(self.topographic_error)} of rows the two nearest units are not neighbours, which is where "
