@@ -38,15 +38,15 @@ def distances_to(code: int, point: Floats, columns: Floats, out: Floats) -> None
 
 @inlined
 def _add_squares(point: Floats, columns: Floats, out: Floats) -> None:
-    # Four axes at a time, since loading and storing `out` costs more than the arithmetic.
+    # Four axes at a time, since loading and storing `out` costs more than the arithmetic. They are added in
+    # order, as SciPy adds them, so that distances which tie there tie here.
     whole = len(point) - len(point) % 4
     for axis in range(0, whole, 4):
         a, b, c, d = point[axis], point[axis + 1], point[axis + 2], point[axis + 3]
         first, second, third, fourth = columns[axis], columns[axis + 1], columns[axis + 2], columns[axis + 3]
         for other in range(len(out)):
-            out[other] += ((a - first[other]) ** 2 + (b - second[other]) ** 2) + (
-                (c - third[other]) ** 2 + (d - fourth[other]) ** 2
-            )
+            half = out[other] + (a - first[other]) ** 2 + (b - second[other]) ** 2
+            out[other] = half + (c - third[other]) ** 2 + (d - fourth[other]) ** 2
     for axis in range(whole, len(point)):
         value, column = point[axis], columns[axis]
         for other in range(len(out)):

@@ -144,14 +144,15 @@ class Targets:
 
     def _aligned(self, queries: Floats) -> tuple[Floats, Floats]:
         """The queries and the tiles. Where they spell texts of different lengths, the shorter are padded."""
-        queries, tiles = self.prepare(queries), self._tiles
+        queries, tiles = self.prepare(queries), self.tiles
         extra = queries.shape[1] - tiles.shape[1]
         if extra > 0:
             return queries, np.pad(tiles, ((0, 0), (0, extra), (0, 0)))
         return np.pad(queries, ((0, 0), (0, -extra))) if extra else queries, tiles
 
     @cached_property
-    def _tiles(self) -> Floats:
+    def tiles(self) -> Floats:
+        """The points in groups that fit the cache, each stored column by column."""
         size, dimensions = self.prepared.shape
         tiles = np.zeros((-(-size // _TILE), dimensions, min(size, _TILE)))
         for tile, rows in zip(tiles, blocks(size, _TILE), strict=True):
