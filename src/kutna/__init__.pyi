@@ -4,6 +4,9 @@ from .cluster.cluster_quality import cluster_quality as cluster_quality
 from .cluster.consensus import consensus as consensus
 from .cluster.dbscan import dbscan as dbscan
 from .cluster.gaussian_mixture import gaussian_mixture as gaussian_mixture
+from .cluster.hierarchy.cut import cut as cut
+from .cluster.hierarchy.divisive import divisive as divisive
+from .cluster.hierarchy.hierarchical import hierarchical as hierarchical
 from .cluster.kmeans import kmeans as kmeans
 from .cluster.kmedoids import kmedoids as kmedoids
 from .cluster.kohonen_vq import kohonen_vq as kohonen_vq
