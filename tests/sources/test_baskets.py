@@ -1,3 +1,4 @@
+import gzip
 from pathlib import Path
 
 import pytest
@@ -27,6 +28,7 @@ CONTRACT = {"read_baskets": lambda _: baskets_of("TID,items\n1,tea,jam\n2,tea\n"
         'Item 1,Item 2,Item 3\n"whole milk","chléb",\nbeer,,\nchléb,beer,žlutý meloun\n',
         '"whole milk,chléb"\n"beer"\n"chléb,beer,žlutý meloun"\n',
         '"whole milk" chléb\nbeer \nchléb  beer "žlutý meloun"\n',
+        gzip.compress("whole milk|chléb\nbeer\nchléb|beer|žlutý meloun".encode(), mtime=0),
         "T1,whole milk,chléb\nT2,beer\nT3,chléb,beer,žlutý meloun\n",
         "TID\tItems\n7\twhole milk, chléb\n8\tbeer\n9\tchléb, beer, žlutý meloun\n",
         "order_id;item\n1;whole milk\n2;beer\n1;chléb\n3;chléb\n3;beer\n3;žlutý meloun\n",
@@ -75,7 +77,7 @@ def test_written_baskets_read_back():
         ("", "has no baskets"),
         (",,\n\n", "has no baskets"),
         ("items\n", "has no baskets"),
-        (b"PK\x03\x04\x14", "not a text file"),
+        (b"\xd0\xcf\x11\xe0", "not a text file"),
         ("tea,jam,rum\n1,0,1\n0,0,1\n", "yes and no for each item. Use read"),
         ("tea,jam\n1,0\n0,0\n1,1\n", "yes and no for each item. Use read"),
     ],

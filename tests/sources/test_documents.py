@@ -87,8 +87,8 @@ def test_word_documents():
 
 LOCK = f"/Encrypt<</Filter/Standard/V 1/R 2/P -1/O<{'11' * 32}>/U<{'22' * 32}>>>/ID[<01><01>]"
 FAULTY = {
-    "locked.pdf": (pdf("Secret", trailer=LOCK), "it is encrypted"),
-    "locked.docx": (b"\xd0\xcf\x11\xe0" + "EncryptedPackage".encode("utf-16-le"), "it is encrypted"),
+    "locked.pdf": (pdf("Secret", trailer=LOCK), "It is encrypted"),
+    "locked.docx": (b"\xd0\xcf\x11\xe0" + "EncryptedPackage".encode("utf-16-le"), "It is encrypted"),
     "scan.pdf": (pdf("", ""), "only images"),
     "cut.pdf": (pdf("One")[:60], "damaged, or not really PDF"),
     "words.pdf": ("Not found", "damaged, or not really PDF"),
@@ -96,9 +96,9 @@ FAULTY = {
     "cut.doc": (b"\xd0\xcf\x11\xe0" + bytes(600), "damaged, or not really DOC\\."),
     "cut.rtf": (r"{\rtf1\ansi {\b Half of", "damaged, or not really RTF"),
     "sheet.docx": (zipped("xl/workbook.xml", "<w/>"), "not a Word document"),
-    "photo.txt": (b"\x89PNG\r\n\x1a\n" + bytes(range(256)) * 4, "it is not text"),
-    "empty.txt": ("", "it is empty"),
-    "blank.html": (" ", "holds no text"),
+    "photo.txt": (b"\x89PNG\r\n\x1a\n" + bytes(range(256)) * 4, "It is not text"),
+    "empty.txt": ("", "It is empty"),
+    "blank.html": (" ", "no content|no text"),
     "open.xml": ("<a><b></a>", "not well-formed"),
     "deep.xml": ("<a>" * 5000 + "x" + "</a>" * 5000, "nested"),
     "deep.html": ("<div>" * 5000 + "x", "nested"),
@@ -108,7 +108,7 @@ FAULTY = {
 @pytest.mark.parametrize("name", FAULTY)
 def test_a_faulty_document_gets_its_reason(name):
     content, reason = FAULTY[name]
-    with pytest.raises(kt.KutnaError, match=f"Cannot read .*{name}: .*{reason}"):
+    with pytest.raises(kt.KutnaError, match=f"Cannot read .*{name}: .*({reason})"):
         texts(name, content)
 
 
@@ -145,7 +145,11 @@ def test_xpath_gives_a_row_for_each_element():
     assert texts("feed.xml", feed, xpath="//entry") == ["A\nB", "C"]
     assert texts("feed.xml", feed, xpath="//entry/@id") == ["1", "2"]
     assert texts("a.html", "<nav>Menu</nav><p class=x>One</p>tail", xpath="//p[@class='x']") == ["One"]
-    for xpath, message in [("//entry[", "not valid"), ("count(//p)", "one value"), ("//item", "no element")]:
+    for xpath, message in [
+        ("//entry[", "not valid"),
+        ("count(//p)", "picks no elements"),
+        ("//entry/@x", "holds no text"),
+    ]:
         with pytest.raises(kt.KutnaError, match=message):
             texts("feed.xml", feed, xpath=xpath)
     with pytest.raises(kt.KutnaError, match="xpath needs HTML or XML"):
@@ -154,15 +158,16 @@ def test_xpath_gives_a_row_for_each_element():
 
 def test_entities_are_not_resolved():
     Path("private.txt").write_text("private")
-    declarations = f'<!ENTITY file SYSTEM "{Path("private.txt").resolve().as_uri()}"><!ENTITY own "expanded">'
-    assert texts("a.xml", f"<!DOCTYPE a [{declarations}]><a>x &file; &own; &lt;</a>") == ["x &file; &own; <"]
+    declarations = f'<!ENTITY file SYSTEM "{Path("private.txt").resolve().as_uri()}">'
+    with pytest.raises(kt.KutnaError, match="uses the entity &file;, and entities are never resolved"):
+        texts("a.xml", f"<!DOCTYPE a [{declarations}]><a>x &file;</a>")
 
 
 def test_a_document_past_the_limit_is_refused(monkeypatch):
     monkeypatch.setattr(documents_text, "MOST_BYTES", 1024)
-    with pytest.raises(kt.KutnaError, match="it is 2 KB, and the limit for a document is 1 KB"):
+    with pytest.raises(kt.KutnaError, match="It is 2 KB, and the limit for a document is 1 KB"):
         texts("long.txt", "x" * 2048)
-    with pytest.raises(kt.KutnaError, match="it unpacks to 4 KB"):
+    with pytest.raises(kt.KutnaError, match="It unpacks to 4 KB"):
         texts("packed.docx", zipped("word/document.xml", " " * 4096))
 
 

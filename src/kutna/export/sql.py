@@ -21,7 +21,7 @@ from kutna.core.result import Result
 from kutna.core.settings import DatabaseUrl
 from kutna.core.table import Table
 from kutna.core.words import count, quoted
-from kutna.export.tables_cells import as_json, as_text, spread_vectors
+from kutna.export.tables_cells import as_json, as_text, has_zone, spread_vectors
 from kutna.sources.sql_connection import MYSQL, database_name, password_notes, quoted_name, transaction
 
 if TYPE_CHECKING:
@@ -66,7 +66,7 @@ def write_sql(
     with _file_if_needed(url), transaction(url, writing=True) as connection:
         outcome = _write(connection, frame, table, schema, if_exists)
     findings = [f"Wrote {count(frame.height, 'row')} to the {outcome} table {table!r} in {database_name(url)}."]
-    if connection.dialect.name in MYSQL and (zoned := [values.name for values in frame if _zoned(values.dtype)]):
+    if connection.dialect.name in MYSQL and (zoned := [values.name for values in frame if has_zone(values)]):
         findings.append(f"This database stores no time zone, so the times in {quoted(zoned)} are in UTC.")
     return Result(findings=[*findings, *password_notes(url)], metrics={"rows": frame.height})
 
@@ -163,12 +163,8 @@ def _column_type(values: pl.Series, dialect: str) -> TypeEngine[Any]:
     if dtype == pl.Time:
         return mysql.TIME(fsp=6) if dialect in MYSQL else sa.Time()
     if dtype == pl.Datetime:
-        return mysql.DATETIME(fsp=6) if dialect in MYSQL else sa.DateTime(timezone=_zoned(dtype))
+        return mysql.DATETIME(fsp=6) if dialect in MYSQL else sa.DateTime(timezone=has_zone(values))
     return mysql.LONGTEXT(charset="utf8mb4") if dialect in MYSQL else sa.Text()
-
-
-def _zoned(dtype: pl.DataType) -> bool:
-    return isinstance(dtype, pl.Datetime) and dtype.time_zone is not None
 
 
 def _swap_in(connection: sa.Connection, target: sa.Table, frame: pl.DataFrame, exists: bool) -> None:
@@ -197,7 +193,7 @@ def _insert(connection: sa.Connection, target: sa.Table, frame: pl.DataFrame) ->
 
 
 def _send(connection: sa.Connection, target: sa.Table, rows: pl.DataFrame) -> None:
-    in_utc = (values.dt.convert_time_zone("UTC") if _zoned(values.dtype) else values for values in rows)
+    in_utc = (values.dt.convert_time_zone("UTC") if has_zone(values) else values for values in rows)
     connection.execute(target.insert(), pl.DataFrame(dict(zip(target.c.keys(), in_utc, strict=True))).to_dicts())
 
 

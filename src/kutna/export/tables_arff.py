@@ -7,7 +7,7 @@ import polars as pl
 from kutna.core.columns import levels_of
 from kutna.core.result import Result
 from kutna.core.table import Table
-from kutna.export.tables_cells import as_text, holds_infinity, spread_vectors
+from kutna.export.tables_cells import as_text, finer_than_milliseconds, has_zone, holds_infinity, spread_vectors
 
 _ESCAPES = {"\\": r"\\", "'": r"\'", '"': r"\"", "%": r"\%", "\n": r"\n", "\r": r"\r", "\t": r"\t"}
 
@@ -36,9 +36,11 @@ def _attribute(values: pl.Series, free_text: bool) -> tuple[str, pl.Series]:
     if dtype == pl.Date:
         return 'date "yyyy-MM-dd"', values
     # Java's date patterns end at milliseconds, so finer times are written as strings.
-    if dtype in (pl.Time, pl.Datetime) and not values.dt.nanosecond().sum():
-        zone = "XXX" if getattr(dtype, "time_zone", None) else ""
-        return f'date "{"yyyy-MM-dd " * (dtype != pl.Time)}HH:mm:ss{zone}"', _quoted(as_text(values))
+    if dtype in (pl.Time, pl.Datetime) and not finer_than_milliseconds(values):
+        parts = [("yyyy-MM-dd ", "%Y-%m-%d ")] * (dtype != pl.Time) + [("HH:mm:ss", "%H:%M:%S")]
+        parts += [(".SSS", "%.3f")] * bool(values.dt.nanosecond().max()) + [("XXX", "%:z")] * has_zone(values)
+        pattern, format = map("".join, zip(*parts, strict=True))
+        return f'date "{pattern}"', _quoted(values.dt.to_string(format))
     cells = _quoted(as_text(values))
     if free_text or dtype not in (pl.String, pl.Enum, pl.Boolean) or not values.count():
         return "string", cells

@@ -36,8 +36,8 @@ def spread_vectors(value: Result) -> pl.DataFrame:
 def as_text(values: pl.Series, before_time: str = " ") -> pl.Series:
     """Dates and times in ISO 8601, lists as `a, b, c`, and anything more deeply nested as JSON."""
     dtype = values.dtype
-    if isinstance(dtype, pl.Datetime):
-        return values.dt.to_string(f"%Y-%m-%d{before_time}%H:%M:%S%.f{'%:z' if dtype.time_zone else ''}")
+    if dtype == pl.Datetime:
+        return values.dt.to_string(f"%Y-%m-%d{before_time}%H:%M:%S%.f{'%:z' if has_zone(values) else ''}")
     if dtype == pl.Time:
         return values.dt.to_string("%H:%M:%S%.f")
     if isinstance(dtype, pl.List) and not dtype.inner.is_nested():
@@ -57,3 +57,11 @@ def holds_text(values: pl.Series) -> bool:
 
 def holds_infinity(values: pl.Series) -> bool:
     return values.dtype.is_float() and values.is_infinite().any()
+
+
+def has_zone(values: pl.Series) -> bool:
+    return isinstance(values.dtype, pl.Datetime) and values.dtype.time_zone is not None
+
+
+def finer_than_milliseconds(values: pl.Series) -> bool:
+    return values.dtype in (pl.Time, pl.Datetime) and (values.dt.nanosecond() % 1_000_000 > 0).any()

@@ -14,7 +14,14 @@ import polars as pl
 from kutna.core.errors import KutnaError
 from kutna.core.result import Result
 from kutna.core.words import count
-from kutna.export.tables_cells import as_text, holds_infinity, holds_text, spread_vectors
+from kutna.export.tables_cells import (
+    as_text,
+    finer_than_milliseconds,
+    has_zone,
+    holds_infinity,
+    holds_text,
+    spread_vectors,
+)
 
 MOST_ROWS = 1_048_575
 MOST_COLUMNS = 16_384
@@ -111,11 +118,11 @@ def _lost_in_a_sheet(values: pl.Series) -> str | None:
         return "more than 15 digits"
     if holds_infinity(values):
         return "infinity"
-    if isinstance(dtype, pl.Datetime) and dtype.time_zone:
+    if has_zone(values):
         return "a time zone"
     if dtype in (pl.Date, pl.Datetime) and (values.cast(pl.Date) < _FIRST_DAY).any():
         return "dates before March 1900"
-    if dtype in (pl.Time, pl.Datetime) and (values.dt.nanosecond() % 1_000_000 > 0).any():
+    if finer_than_milliseconds(values):
         return "parts of a millisecond"
     return None
 

@@ -18,8 +18,10 @@ from kutna.core.settings import FilePath
 from kutna.core.table import Table
 from kutna.core.words import count, listed, quoted
 from kutna.sources import spellings
-from kutna.sources.cells import Notes, spread
-from kutna.sources.decoding import decode
+from kutna.sources.archives import Unpacker
+from kutna.sources.cells import Notes, Options, spread
+from kutna.sources.decoding import as_utf8
+from kutna.sources.formats import OLE_START, ZIP_START, naming
 from kutna.sources.formula_guard import unguard
 
 _DELIMITERS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
@@ -43,10 +45,10 @@ def read_baskets(
     """Read a file with one basket a line, into a table with the list column `items`.
 
     An item counts once in a basket. Spaces around items, missing cells, empty lines and lines that start with `# ` are
-    passed over. Whatever is not set is guessed and reported.
+    passed over. Whatever is not set is guessed, reported and written into the process.
 
     Args:
-        source: A text file.
+        source: A text file, packed or not.
         delimiter: What stands between items: a character, `tab`, or `space` for runs of spaces.
         skip: How many lines at the top are a title or a header.
         ids: Whether each line starts with its basket's id, which goes to the column `basket`. Lines with the same id
@@ -62,16 +64,14 @@ def read_baskets(
     """
     path, notes = Path(source), Notes()
     content = read_bytes(path)
-    try:
-        lines = _lines(content, encoding, notes).filter(pl.col("line") > (skip or 0))
+    with naming(path.name):
+        lines = _lines(path.name, content, encoding, notes).filter(pl.col("line") > (skip or 0))
         mark = _SPELLED_OUT.get(delimiter, delimiter) if delimiter else _guess_delimiter(lines["text"])
         cells = _cells(lines, mark)
         header = _header(cells, notes) if skip is None and cells.height else []
         if cells.height == len(header):
             raise KutnaError("It has no baskets. Write one a line, with commas or spaces between the items.")
         _refuse_matrix(cells)
-    except KutnaError as error:
-        raise KutnaError(f"{path.name}: {error}") from None
     cells = cells.slice(len(header))
     if ids is None:
         ids = _has_ids(cells, header, notes)
@@ -88,15 +88,16 @@ def read_baskets(
     return table
 
 
-def _lines(content: bytes, encoding: str | None, notes: Notes) -> pl.DataFrame:
+def _lines(name: str, content: bytes, encoding: str | None, notes: Notes) -> pl.DataFrame:
     """Each `line` number with its `text`, less empty lines and comments."""
-    require_memory(30 * len(content), "Reading it", "Split the file")
-    is_text = not content.startswith((b"PK\x03\x04", b"\x1f\x8b", b"\xd0\xcf", b"%PDF-"))
-    text, encoding = decode(content, encoding) if is_text else ("\0", "")
-    if "\0" in text[:10_000]:
-        raise KutnaError("It is not a text file. Unpack it or save it as CSV, or use read for a table.")
-    if not encoding.startswith(("utf", "ascii")):
-        notes.manner.append(f"the encoding {encoding.upper()}")
+    files = [unpacked for _, unpacked in Unpacker().files(name, content)]
+    if len(files) != 1:
+        raise KutnaError(f"It holds {count(len(files), 'file')}. Unpack it, and name one.")
+    require_memory(30 * len(files[0]), "Reading it", "Split the file")
+    is_text = not files[0].startswith((ZIP_START, OLE_START, b"%PDF-", b"PAR1"))
+    text = as_utf8(files[0], Options(encoding=encoding), notes).decode() if is_text else ""
+    if not is_text or "\0" in text:
+        raise KutnaError("It is not a text file. Save it as CSV, or use read for a table.")
     lines = pl.DataFrame({"text": text.replace("\r\n", "\n").replace("\r", "\n").split("\n")})
     return lines.with_row_index("line", 1).filter(~pl.col("text").str.contains(r"^\s*$|^[#%](\s|$)|^sep=.$"))
 

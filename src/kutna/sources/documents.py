@@ -19,7 +19,7 @@ from kutna.core.result import Result
 from kutna.core.settings import FilePath
 from kutna.core.table import Table
 from kutna.core.words import count, listed, quoted
-from kutna.sources.documents_markup import check_xpath
+from kutna.sources.archives import is_visible
 from kutna.sources.documents_text import SUFFIXES, Document, read_document
 
 
@@ -36,7 +36,8 @@ def read_documents(
         source: A file, a folder with its sub-folders, or a pattern such as `mail/**/*.txt`.
         label: Make the name of each document's top sub-folder the label. Give a name for that column, or true for
             `folder`.
-        xpath: Picks elements of HTML and XML documents, such as `//article`. Each becomes a row.
+        xpath: Picks elements of HTML and XML documents, such as `//article`, or their attributes, such as
+            `//a/@href`. Each becomes a row.
         encoding: The encoding of plain text, HTML and XML, if the guess is wrong.
 
     Examples:
@@ -48,8 +49,6 @@ def read_documents(
     label_name = "folder" if label is True else label or None
     if label_name in ("path", "text"):
         raise KutnaError(f"The label cannot be called {label_name!r}, as another column is. Choose another name.")
-    if xpath is not None:
-        check_xpath(xpath)
     root, files, others = _find(Path(source))
     documents, unreadable = _read_all(root, files, xpath, encoding)
 
@@ -86,7 +85,7 @@ def _find(source: Path) -> tuple[Path, list[Path], list[Path]]:
     else:
         root = next(folder for folder in source.parents if folder.is_dir())
         matches = root.glob(str(source.relative_to(root)))
-        found = sorted(path for path in matches if path.is_file() and _visible(*path.relative_to(root).parts))
+        found = sorted(path for path in matches if path.is_file() and is_visible(path.relative_to(root).as_posix()))
         wanted = [True] * len(found)
     if not any(wanted):
         raise KutnaError(
@@ -104,17 +103,12 @@ def _walk(folder: Path, above: set[Path]) -> Iterator[Path]:
         entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
     for entry in entries:
         path = folder / entry.name
-        if not _visible(entry.name):
+        if not is_visible(entry.name):
             continue
         if not entry.is_dir() or not os.access(path, os.R_OK | os.X_OK):
             yield path
         elif path.resolve() not in above:
             yield from _walk(path, above)
-
-
-def _visible(*names: str) -> bool:
-    """Not a hidden file, Word's lock file, or what macOS adds to a zip."""
-    return not any(name.startswith((".", "~$", "__MACOSX")) for name in names)
 
 
 def _read_all(
@@ -129,12 +123,12 @@ def _read_all(
                 documents[name] = read_document(path, xpath, encoding)
                 size += sum(map(len, documents[name].texts))
             except KutnaError as reason:
-                unreadable[name] = str(reason).rstrip(".")
+                unreadable[name] = str(reason)
             require_memory(2 * size, "The documents' text", "Read fewer documents")
             advance()
     if not documents:
         which = path if len(files) == 1 else f"any of the {len(files):,} documents in {root}, such as {name!r}"
-        raise KutnaError(f"Cannot read {which}: {unreadable[name]}.")
+        raise KutnaError(f"Cannot read {which}: {unreadable[name]}")
     return documents, unreadable
 
 
@@ -143,7 +137,7 @@ def _describe(documents: dict[str, Document], elements: int | None) -> Iterator[
     picked = "" if elements is None else f"{count(elements, 'element')} from "
     kinds = _tally(formats) if len(formats) > 1 else next(iter(formats))
     yield f"Read {picked}{count(len(documents), 'document')} ({kinds})."
-    guessed = Counter(document.guessed for document in documents.values() if document.guessed)
+    guessed = Counter(document.guessed.upper() for document in documents.values() if document.guessed)
     if guessed:
         yield f"Some encodings are guesses ({_tally(guessed)}). If accents look wrong, set encoding."
     if scans := {name: document.blank_pages for name, document in documents.items() if document.blank_pages}:
@@ -152,7 +146,8 @@ def _describe(documents: dict[str, Document], elements: int | None) -> Iterator[
 
 def _describe_left_out(unreadable: dict[str, str], others: list[Path]) -> Iterator[str]:
     if unreadable:
-        reasons = (f"{name!r} ({reason.partition('. ')[0]})" for name, reason in unreadable.items())
+        causes = {name: reason.partition(". ")[0].rstrip(".") for name, reason in unreadable.items()}
+        reasons = (f"{name!r} ({cause[0].lower()}{cause[1:]})" for name, cause in causes.items())
         yield f"Left out {count(len(unreadable), 'document')} that could not be read: {listed(reasons, limit=3)}."
     if others:
         suffixes = _tally(Counter(path.suffix.lower() for path in others))

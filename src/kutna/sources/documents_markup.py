@@ -1,88 +1,44 @@
 """The text of HTML and XML documents, as a reader would see it."""
 
-import codecs
 import re
 from typing import Any
 
-from kutna.core.errors import KutnaError
+from lxml import etree
+
+from kutna.sources.limits import too_deep
+from kutna.sources.markup import elements_at, parse
 
 _UNSEEN = {"script", "style", "template", "noscript", "svg"}
 _INLINE = re.compile(
     "a|abbr|acronym|b|bdi|bdo|big|cite|code|data|del|dfn|em|font|i|ins|kbd|label|mark|nobr|q|s|samp|small|span|strike|"
     "strong|sub|sup|time|tt|u|var|wbr"
 )
-_DECLARED = re.compile(rb"""<(?:\?xml[^>]*encoding|meta[^>]*charset)\s*=\s*["']?([\w-]+)""", re.IGNORECASE)
-_HTML_START = re.compile(
-    r"\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)*+<(?:!doctype\s+html|html|head|body)\b", re.I | re.S
-)
+_HTML_START = re.compile(rb"(?is)\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)*+<(?:!doctype\s+html|html|head|body)\b")
+_PART_OF_ELEMENT = re.compile(r"(?s)(?P<elements>.*?[^/])(?:/+(?:text\(\)|@(?P<attribute>[\w-]+)))?")
 
 
-def markup_format(text: str, suffix: str) -> str | None:
+def markup_format(text: bytes, suffix: str) -> str | None:
     """`HTML` or `XML`. A text file that merely holds a few tags is neither."""
     if suffix in (".html", ".htm", ".xhtml") or _HTML_START.match(text):
         return "HTML"
-    return "XML" if suffix == ".xml" or text.startswith("<?xml") else None
+    return "XML" if suffix == ".xml" or text.startswith(b"<?xml") else None
 
 
-def declared_encoding(content: bytes) -> str | None:
-    """The code page that a document names for itself."""
-    try:
-        declaration = _DECLARED.search(content, 0, 2048)
-        name = codecs.lookup(declaration[1].decode()).name if declaration else None
-    except LookupError:
-        return None
-    # Browsers take these two to mean Windows' wider code page.
-    return "cp1252" if name in ("iso8859-1", "ascii") else name
-
-
-def check_xpath(xpath: str) -> None:
-    from lxml import etree
-
-    try:
-        found = etree.Element("any").xpath(xpath)
-    except (etree.XPathError, ValueError) as error:
-        raise KutnaError(
-            f"The xpath {xpath!r} is not valid: {error}. Write it like //article, with no prefixes."
-        ) from None
-    if not isinstance(found, list):
-        raise KutnaError(f"The xpath {xpath!r} gives one value. Make it pick elements, like //article.")
-
-
-def markup_texts(text: str, format: str, xpath: str | None) -> list[str]:
+def markup_texts(text: bytes, html: bool, xpath: str | None) -> list[str]:
     """The whole document's text, or that of each element or attribute that `xpath` picks."""
-    root = _parse(text, format)
-    picked = [] if root is None else root.xpath(xpath or ".")
-    return [str(node) if isinstance(node, str) else _text_of(node, format == "HTML") for node in picked]
-
-
-def _parse(text: str, format: str) -> Any:
-    """The root element. Entities are left as written, nothing is fetched, and names lose their namespaces."""
-    from lxml import etree
-
-    options = {"encoding": "utf-8", "remove_comments": True, "remove_pis": True, "no_network": True}
-    if format == "HTML":
-        parser = etree.HTMLParser(huge_tree=True, **options)
-    else:
-        parser = etree.XMLParser(resolve_entities=False, **options)
-    try:
-        root = etree.fromstring(text.strip().encode(), parser)
-    except etree.XMLSyntaxError as error:
-        if error.code == etree.ErrorTypes.ERR_RESOURCE_LIMIT:
-            raise KutnaError(f"it is nested too deeply, or too long in one place, at line {error.lineno}") from None
-        raise KutnaError(f"it is not well-formed XML: {error.msg}") from None
+    root = parse(text, html)
     # The HTML parser forgives anything, but stops without a word at its limit of depth.
-    if fatal := parser.error_log.filter_from_fatals():
-        raise KutnaError(f"it is nested too deeply or damaged at line {fatal[0].line}")
-    if format == "XML":
-        for element in root.iter(etree.Element):
-            element.tag = element.tag.rpartition("}")[2]
-    return root
+    if root.getroottree().parser.error_log.filter_from_fatals():
+        raise too_deep()
+    path = _PART_OF_ELEMENT.fullmatch(xpath or "")
+    elements = elements_at(root, path["elements"]) if path else [root]
+    if path and path["attribute"]:
+        return [element.get(path["attribute"], "") for element in elements]
+    return [_text_of(element, html) for element in elements]
 
 
 def _text_of(top: Any, html: bool) -> str:
     """A line for each block, with tabs between a table's cells."""
-    from lxml import etree
-
     pieces = []
     # For each open element: what parts it from its neighbours, whether it keeps line breaks, and whether it is prose.
     opened = [("", False, False)]

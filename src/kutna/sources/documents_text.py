@@ -1,4 +1,4 @@
-"""One document's text, whatever its format. A fault's message is worded to follow the document's name."""
+"""One document's text, whatever its format."""
 
 import io
 import re
@@ -11,13 +11,13 @@ from typing import Literal
 
 from kutna.core.errors import KutnaError
 from kutna.core.memory import spell_size
-from kutna.sources.decoding import decode, encoding_of
-from kutna.sources.documents_markup import declared_encoding, markup_format, markup_texts
+from kutna.sources.cells import Notes, Options
+from kutna.sources.decoding import as_utf8, encoding_of
+from kutna.sources.formats import OLE_START, ZIP_START
 
 SUFFIXES = (".txt", ".text", ".md", ".html", ".htm", ".xhtml", ".xml", ".pdf", ".rtf", ".doc", ".docx")
 MOST_BYTES = 2**29
-_OLE_START = b"\xd0\xcf\x11\xe0"
-_ENCRYPTED = "it is encrypted. Save a copy with no password"
+_ENCRYPTED = "It is encrypted. Save a copy with no password."
 # Line ends, ligatures, soft hyphens, and the mark that PDFium leaves where a line broke inside a word.
 _RESPELLED = {
     "\r\n": "\n",
@@ -51,54 +51,55 @@ def read_document(path: Path, xpath: str | None, encoding: str | None) -> Docume
         document = _pdf(content)
     elif content[:100].lstrip(b"\xef\xbb\xbf \r\n").startswith(b"{\\rtf"):
         document = _rtf(content)
-    elif content.startswith(b"PK\x03\x04"):
+    elif content.startswith(ZIP_START):
         document = _docx(content)
-    elif content.startswith(_OLE_START):
+    elif content.startswith(OLE_START):
         document = _word(content, "doc")
     else:
         document = _textual(content, suffix, xpath, encoding)
     if xpath is not None and document.format not in ("HTML", "XML"):
-        raise KutnaError(f"it is {document.format}, and xpath needs HTML or XML")
+        raise KutnaError(f"It is {document.format}, and xpath needs HTML or XML.")
     if texts := [text for text in map(_tidied, document.texts) if text]:
         return replace(document, texts=texts)
     if document.blank_pages:
-        raise KutnaError("it holds only images or blank pages. Run it through OCR first")
-    raise KutnaError("it holds no text" if xpath is None else f"no element with text matches {xpath}")
+        raise KutnaError("It holds only images or blank pages. Run it through OCR first.")
+    raise KutnaError("It holds no text." if xpath is None else f"What the xpath {xpath!r} picks holds no text.")
 
 
 def _content(path: Path) -> bytes:
     try:
-        _require_modest(path.stat().st_size)
+        _require_modest(path.stat().st_size, "is")
         if not path.is_file():
-            raise KutnaError("it is not a file that can be opened")
+            raise KutnaError("It is not a file that can be opened.")
         content = path.read_bytes()
     except OSError as error:
-        raise KutnaError(str(error.strerror).lower()) from None
+        raise KutnaError(f"{error.strerror}.") from None
     if not content:
-        raise KutnaError("it is empty")
+        raise KutnaError("It is empty.")
     return content
 
 
-def _require_modest(size: int, verb: str = "is") -> None:
+def _require_modest(size: int, verb: str) -> None:
     if size > MOST_BYTES:
-        raise KutnaError(f"it {verb} {spell_size(size)}, and the limit for a document is {spell_size(MOST_BYTES)}")
+        raise KutnaError(f"It {verb} {spell_size(size)}, and the limit for a document is {spell_size(MOST_BYTES)}.")
 
 
 def _textual(content: bytes, suffix: str, xpath: str | None, encoding: str | None) -> Document:
-    used = encoding or encoding_of(content)
-    if (
-        not used.lower().startswith("utf-16")
-        and len(_CONTROL.findall(content, 0, 10_000)) > 1 + min(len(content), 10_000) / 50
-    ):
-        raise KutnaError("it is not text, HTML, XML, PDF, RTF, DOC or DOCX")
-    sure = bool(encoding) or content.isascii() or used.startswith("utf")
-    declared = None if sure else declared_encoding(content)
-    text, used = decode(content, declared or used)
-    markup = markup_format(text, suffix)
-    if suffix in (".pdf", ".docx") and not markup:
+    from kutna.sources.documents_markup import markup_format, markup_texts
+    from kutna.sources.markup import declared_encoding
+
+    if len(_CONTROL.findall(content, 0, 10_000)) > 1 + min(len(content), 10_000) / 50 and not (
+        encoding or encoding_of(content)
+    ).lower().startswith("utf-16"):
+        raise KutnaError("It is not text, HTML, XML, PDF, RTF, DOC or DOCX.")
+    notes = Notes()
+    text = as_utf8(content, Options(encoding=encoding), notes, declared_encoding(content))
+    guessed = None if encoding else notes.guesses.get("encoding")
+    if markup := markup_format(text, suffix):
+        return Document(markup, markup_texts(text, markup == "HTML", xpath), guessed)
+    if suffix in (".pdf", ".docx"):
         raise _damaged(suffix[1:].upper())
-    guessed = None if sure or declared else used.upper()
-    return Document(markup or "text", markup_texts(text, markup, xpath) if markup else [text], guessed)
+    return Document("text", [text.decode()], guessed)
 
 
 def _pdf(content: bytes) -> Document:
@@ -140,7 +141,7 @@ def _docx(content: bytes) -> Document:
     except (zipfile.BadZipFile, ValueError, NotImplementedError):
         raise _damaged("DOCX") from None
     if not any(entry.filename.startswith("word/") for entry in entries):
-        raise KutnaError("it is a zip file but not a Word document. Unpack it, or save it as DOCX")
+        raise KutnaError("It is a zip file but not a Word document. Unpack it, or save it as DOCX.")
     _require_modest(sum(entry.file_size for entry in entries), "unpacks to")
     pictures = any("media/" in entry.filename for entry in entries)
     document = _word(content, "docx")
@@ -161,7 +162,7 @@ def _word(content: bytes, format: Literal["doc", "docx"]) -> Document:
 
 
 def _damaged(format: str) -> KutnaError:
-    return KutnaError(f"it is damaged, or not really {format}. Copy or save it again")
+    return KutnaError(f"It is damaged, or not really {format}. Copy or save it again.")
 
 
 def _tidied(text: str) -> str:
