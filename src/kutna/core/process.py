@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -90,12 +91,13 @@ class Process:
 
     @property
     def sources(self) -> list[Path]:
-        """The files and folders that it reads."""
+        """The files and folders that it reads, with the files inside a folder or matched by a pattern."""
         return [
-            Path(value)
+            path
             for step in self.steps.values()
             for name, value in step.settings.items()
             if not step.operator.ports and step.operator.settings[name].names_file(value)
+            for path in (Path(value), *_files_within(Path(value)))
         ]
 
     def __repr__(self) -> str:
@@ -178,6 +180,14 @@ def _readdressed(step: Step, names: dict[tuple[int, bool], str]) -> dict[str, An
                 meant, name = addressed(address, step.inputs[0].step)
                 settings[key][name if name == address else f"{names[_key(meant)]}.{name}"] = options
     return settings
+
+
+def _files_within(source: Path) -> Iterator[Path]:
+    if source.is_dir():
+        yield from source.rglob("*")
+    elif glob.has_magic(str(source)) and not source.exists():
+        root = next(folder for folder in source.parents if folder.is_dir())
+        yield from root.glob(source.relative_to(root).as_posix())
 
 
 def _key(step: Step) -> tuple[int, bool]:
