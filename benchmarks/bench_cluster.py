@@ -58,7 +58,7 @@ def race_kmeans(rows, columns, k, grouped):
             "faiss": with_faiss,
         },
         lambda _, centres: f"{mean_distance(points, centres, 2):.6g}",
-        repeats=2,
+        repeats=1 if rows > 50_000 else 3,
     )
 
 

@@ -136,3 +136,11 @@ def test_a_column_named_cluster_is_kept():
     assert applied.roles["cluster"] == "cluster"
     assert applied.frame["earlier cluster"].equals(rows["cluster"])
     assert applied.frame["cluster"].dtype == pl.Int64
+
+
+@pytest.mark.parametrize("wild", [1e6, 1e60])
+def test_one_wild_value_neither_ends_the_iterations_nor_blurs_the_rest(wild):
+    points = np.random.default_rng(0).normal(size=(600, 3))
+    expected = kt.kmeans(points, init=points[:5]).state.inertia
+    points = np.vstack([[wild, 0, 0], points])
+    assert kt.kmeans(points, init=points[:6]).state.inertia == pytest.approx(expected, rel=1e-3)

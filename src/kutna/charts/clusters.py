@@ -11,8 +11,8 @@ from kutna.core.arrays import Floats, Ints
 from kutna.core.result import Chart
 from kutna.core.words import cell
 
-_MOST_COLOURED_CLUSTERS = 16
-_MOST_PROFILE_COLUMNS, _MOST_PROFILE_CLUSTERS = 20, 14
+_MOST_COLOURED_CLUSTERS = 12
+_MOST_PROFILE_COLUMNS, _MOST_PROFILE_CLUSTERS = 20, 10
 
 
 def plane(title: str, places: Floats, axes: Sequence[str], labels: Ints, clusters: int, note: str = "") -> Chart:

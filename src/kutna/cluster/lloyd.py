@@ -9,7 +9,7 @@ import numpy as np
 from kutna.cluster import lloyd_kernels as kernels
 from kutna.cluster.clustering import by_size, distinct_rows, renumbered
 from kutna.cluster.seeding import Init, seeder
-from kutna.core.arrays import Floats, Ints
+from kutna.core.arrays import Array, Floats, Ints
 from kutna.core.parallel import blocks, check_stop, parallel_map
 from kutna.stats.distance_kernels import MANHATTAN, SQUARED
 from kutna.stats.proximity import nearest, unit_rows
@@ -18,7 +18,7 @@ from kutna.stats.weighted import quantile
 R = TypeVar("R")
 MeansMetric = Literal["euclidean", "cosine", "manhattan"]
 
-_CELLS_A_PART = 2**18
+_WORK_A_PART = 2**25
 _WORK_WORTH_A_THREAD = 200_000
 
 
@@ -86,6 +86,12 @@ class _Rows:
     weights: Floats
     metric: MeansMetric
     parts: list[slice]
+    # A single-precision copy of (points - origin) * scale, which halves the memory that a step has to read.
+    rough: Array
+    origin: Floats
+    scale: float
+    # The mean variance of a column, which the tolerance is a share of.
+    variance: float
 
     @classmethod
     def of(cls, points: Floats, weights: Floats, metric: MeansMetric, k: int) -> "_Rows":
@@ -94,8 +100,17 @@ class _Rows:
         if metric == "cosine" and (directed := points.any(axis=1)).any():
             # Rounding makes the multiples of one row equal.
             points, weights = unit_rows(points[directed]).round(14), weights[directed]
-        size = max(_CELLS_A_PART // points.shape[1], 4096, 16 * k)
-        return cls(np.require(points, np.float64, ["C", "W"]), weights, metric, blocks(len(points), size))
+        points, (size, dimensions) = np.require(points, np.float64, ["C", "W"]), points.shape
+        # A part holds about the same work at any shape, and there is an even number for threads to share.
+        part = max(_WORK_A_PART // ((dimensions + 8) * (k + 16)), 1024, 4 * k)
+        parts = blocks(size, size if size <= part else -(-size // (2 * -(-size // (2 * part)))))
+        some = points[:: -(-size // 1000)]
+        low, origin, high = np.sort(some, axis=0)[[len(some) // 100, len(some) // 2, -1 - len(some) // 100]]
+        scale, rough = 1 / (np.abs(some - origin).max() or 1.0), np.empty((size, dimensions + 1), np.float32)
+        parallel_map(lambda rows: kernels.roughen(points[rows], origin, scale, rough[rows]), parts)
+        # One wild value would make any move look small, and so end the iterations at once.
+        variance = np.clip(some, low, high).var(axis=0).mean()
+        return cls(points, weights, metric, parts, rough, origin, float(scale), float(variance))
 
     @property
     def code(self) -> int:
@@ -111,14 +126,13 @@ class _Rows:
         size = len(self.points)
         bounds = kernels.Bounds(np.full(size, -1, np.int32), np.full(size, np.inf), np.zeros(size))
         sums, _ = self.reassign(bounds, centres, centres)
-        least_shift = tolerance * self.variance() if tolerance else 0.0
         history, iteration, converged = [centres], 0, not max_iterations
         while iteration < max_iterations and not converged:
             check_stop()
             iteration += 1
             refilled = self.refill(bounds, centres, sums)
             new = self.centres_of(sums, bounds.labels, centres)
-            converged = not refilled and ((new - centres) ** 2).sum() <= least_shift
+            converged = not refilled and ((new - centres) ** 2).sum() <= tolerance * self.variance
             if converged or iteration == max_iterations:
                 new = self.centres_of(self.totals(bounds.labels, len(new)), bounds.labels, centres)
             changes, moves = self.reassign(bounds, new, centres)
@@ -134,12 +148,14 @@ class _Rows:
 
     def reassign(self, bounds: kernels.Bounds, centres: Floats, before: Floats) -> tuple[Floats, int]:
         """What each cluster gained, and how many rows moved."""
-        prepared = kernels.prepared(self.code, centres, before)
+        prepared = kernels.prepared(self.code, centres, before, self.origin, self.scale)
 
         def summarise(part: slice) -> tuple[Floats, int]:
             changes = np.zeros((len(centres), centres.shape[1] + 2))
             own = kernels.Bounds(*(each[part] for each in bounds))
-            return changes, kernels.reassign(self.points[part], self.weights[part], own, prepared, changes)
+            return changes, kernels.reassign(
+                self.points[part], self.rough[part], self.weights[part], own, prepared, changes
+            )
 
         changes, moves = zip(*self.each_part(summarise), strict=True)
         return sum(changes[1:], changes[0]), sum(moves)
@@ -177,8 +193,3 @@ class _Rows:
         return np.concatenate(
             self.each_part(lambda part: kernels.own_distances(self.code, self.points[part], labels[part], centres))
         )
-
-    def variance(self) -> float:
-        """The mean variance of a column, which the tolerance is a share of."""
-        step = -(-len(self.points) // 10_000)
-        return float(self.points[::step].var(axis=0).mean())

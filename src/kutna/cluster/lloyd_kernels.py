@@ -11,24 +11,24 @@ from kutna.stats.distance_kernels import SQUARED, distances_to
 _BATCH = 256
 # Keeps the bounds on the safe side of rounding, so that a tie is always settled by measuring.
 _MARGIN = 1 + 1e-9
-_SINGLE_ROUNDING = 2.0**-23
+_SINGLE_ROUNDING = 2.0**-24
+# Single precision is trusted with squares between this and its inverse.
+_LARGEST_SINGLE = 1e30
 
 
 class Centres(NamedTuple):
     """The centres in the forms that a step needs."""
 
     code: int
-    rows: Floats
     columns: Floats
     # For each centre: its last move, the largest move of any other, and half the distance to the nearest other.
     moved: Floats
     others_moved: Floats
     clearance: Floats
-    # Single-precision copies of (rows - origin) * scale, none longer than 1, and their squared lengths.
-    origin: Floats
+    # In the units of `roughen`: the centres times -2, and their squared lengths.
     scale: float
-    rough: Array
-    rough_squares: Array
+    factors: Array
+    squares: Array
 
 
 class Bounds(NamedTuple):
@@ -40,16 +40,15 @@ class Bounds(NamedTuple):
 
 
 @kernel
-def prepared(code: int, rows: Floats, before: Floats) -> Centres:
+def prepared(code: int, rows: Floats, before: Floats, origin: Floats, scale: float) -> Centres:
     k, dimensions = rows.shape
     power = 0.5 if code == SQUARED else 1.0
-    columns, origin = np.empty((dimensions, k)), np.zeros(dimensions)
+    columns = np.empty((dimensions, k))
     moved, others_moved, clearance, apart = np.empty(k), np.zeros(k), np.empty(k), np.empty(k)
     for centre in range(k):
         moved[centre] = _distance(code, rows, centre, before, centre) ** power
         for axis in range(dimensions):
             columns[axis, centre] = rows[centre, axis]
-            origin[axis] += rows[centre, axis] / k
     for centre in range(k):
         distances_to(code, rows[centre], columns, apart)
         least = np.inf
@@ -57,18 +56,30 @@ def prepared(code: int, rows: Floats, before: Floats) -> Centres:
             if other != centre:
                 least, others_moved[centre] = min(least, apart[other]), max(others_moved[centre], moved[other])
         clearance[centre] = least**power / 2
-    distances_to(SQUARED, origin, columns, apart)
-    scale = 1 / np.sqrt(apart.max()) if apart.max() else 1.0
-    rough, squares = np.empty((k, dimensions), np.float32), np.empty(k, np.float32)
+    rough = np.empty((k, dimensions + 1), np.float32)
+    roughen(rows, origin, scale, rough)
+    factors, squares = np.empty((k, dimensions), np.float32), np.empty(k, np.float32)
     for centre in range(k):
-        squares[centre] = apart[centre] * scale * scale
+        squares[centre] = rough[centre, dimensions]
         for axis in range(dimensions):
-            rough[centre, axis] = (rows[centre, axis] - origin[axis]) * scale
-    return Centres(code, rows, columns, moved, others_moved, clearance, origin, scale, rough, squares)
+            factors[centre, axis] = -2 * rough[centre, axis]
+    return Centres(code, columns, moved, others_moved, clearance, scale, factors, squares)
 
 
 @summing_kernel
-def reassign(points: Floats, weights: Floats, bounds: Bounds, centres: Centres, changes: Floats) -> int:
+def roughen(points: Floats, origin: Floats, scale: float, rough: Array) -> None:
+    """Fill `rough` with (points - origin) * scale in single precision, each row followed by its squared length."""
+    for row in range(len(points)):
+        total = 0.0
+        for axis in range(len(origin)):
+            value = (points[row, axis] - origin[axis]) * scale
+            rough[row, axis] = value
+            total += value * value
+        rough[row, len(origin)] = total
+
+
+@summing_kernel
+def reassign(points: Floats, rough: Array, weights: Floats, bounds: Bounds, centres: Centres, changes: Floats) -> int:
     """Move each row to its nearest centre, and count those that moved.
 
     `changes` gets what each cluster gained: the weighted sum of the points, then their weight, then their number.
@@ -77,11 +88,11 @@ def reassign(points: Floats, weights: Floats, bounds: Bounds, centres: Centres, 
     dimensions, moves = points.shape[1], 0
     doubtful = _doubtful(bounds, centres)
     batch = np.empty((_BATCH, dimensions), np.float32)
-    found, exact = np.full(_BATCH, -1, np.int32), np.empty(len(centres.rows))
+    found, exact = np.full(_BATCH, -1, np.int32), np.empty(len(changes))
     for start in range(0, len(doubtful), _BATCH):
         rows = doubtful[start : start + _BATCH]
         if centres.code == SQUARED:
-            _rough_nearest(points, rows, bounds, centres, batch[: len(rows)], found)
+            _rough_nearest(rough, rows, bounds, centres, batch[: len(rows)], found)
         for index in range(len(rows)):
             row, new = rows[index], np.int64(found[index])
             if new < 0:
@@ -119,35 +130,38 @@ def _doubtful(bounds: Bounds, centres: Centres) -> Ints:
 
 
 @summing_kernel
-def _rough_nearest(points: Floats, rows: Ints, bounds: Bounds, centres: Centres, batch: Array, found: Ints) -> None:
+def _rough_nearest(rough: Array, rows: Ints, bounds: Bounds, centres: Centres, batch: Array, found: Ints) -> None:
     """Find the nearest centres by a single-precision product, or give -1 where its rounding could have decided."""
     size, dimensions = batch.shape
-    origin, scale, upper, lower = centres.origin, centres.scale, bounds.upper, bounds.lower
+    unit, upper, lower = 1 / centres.scale, bounds.upper, bounds.lower
     squares = np.empty(size)
     for index in range(size):
-        row, total = rows[index], 0.0
+        row = rows[index]
         for axis in range(dimensions):
-            value = (points[row, axis] - origin[axis]) * scale
-            batch[index, axis] = value
-            total += value * value
-        squares[index] = total
-    products = np.dot(centres.rough, batch.T)
+            batch[index, axis] = rough[row, axis]
+        squares[index] = rough[row, np.uint64(dimensions)]
+    products = np.dot(centres.factors, batch.T)
     best, second = np.full(size, np.inf, np.float32), np.full(size, np.inf, np.float32)
     for centre in range(len(products)):
-        square, number = centres.rough_squares[centre], np.int32(centre)
+        square, number = centres.squares[centre], np.int32(centre)
         for index in range(size):
-            score, least, runner_up = square - np.float32(2) * products[centre, index], best[index], second[index]
+            score, least, runner_up = square + products[centre, index], best[index], second[index]
             worse = least if score < least else score
             found[index] = number if score < least else found[index]
             best[index] = score if score < least else least
             second[index] = worse if worse < runner_up else runner_up
+    rounding, longest = (dimensions + 12) * _SINGLE_ROUNDING, np.float64(centres.squares.max())
+    nears, fars = np.empty(size), np.empty(size)
     for index in range(size):
-        error = (dimensions + 8) * _SINGLE_ROUNDING * (squares[index] + 1)
-        near, far = squares[index] + best[index] + error, squares[index] + second[index] - error
-        if near < far and squares[index] < 1e30:
-            upper[rows[index]], lower[rows[index]] = np.sqrt(near) / scale, np.sqrt(far) / scale
-        else:
-            found[index] = -1
+        square = squares[index]
+        near, far = square + best[index], min(square + second[index], _LARGEST_SINGLE)
+        # A centre's squared length is also at most twice the row's plus twice their squared distance.
+        near += rounding * (square + min(longest, 2.1 * (square + abs(near)))) + 1 / _LARGEST_SINGLE
+        far -= rounding * (square + min(longest, 2.1 * (square + abs(far)))) + 1 / _LARGEST_SINGLE
+        nears[index], fars[index] = np.sqrt(near) * unit, np.sqrt(far) * unit
+        found[index] = found[index] if (near < far) & (square < _LARGEST_SINGLE) else -1
+    for index in range(size):
+        upper[rows[index]], lower[rows[index]] = nears[index], fars[index]
 
 
 @summing_kernel

@@ -56,7 +56,12 @@ class SelfOrganisingMap(CentredClustering):
         for place, name, values in zip((1, 2), ("map_row", "map_col"), np.divmod(units, grid.cols), strict=True):
             frame = frame.insert_column(place, pl.Series(free_name(name, frame.columns), values))
         metrics = {name: getattr(self, name) for name in ("quantization_error", "topographic_error", "epochs")}
-        return Result(frame, metrics=metrics, findings=findings, charts=self._charts)
+        return Result(frame, metrics=metrics, findings=findings)
+
+    def summarise(self, training: Table | None) -> Result:
+        # The other clusterings' charts can show only a few clusters, and a map has many.
+        told = super().summarise(training)
+        return Result(told.frame, metrics=told.metrics, findings=told.findings, tables=told.tables, charts=self._charts)
 
     def u_matrix(self) -> Floats:
         """Each unit's mean distance to the centres of its neighbours."""

@@ -12,8 +12,9 @@ from kutna.core.arrays import Floats, Mask
 from kutna.core.columns import NUMERIC, TEMPORAL, Columns, ColumnType
 from kutna.core.design import Design
 from kutna.core.errors import KutnaError
-from kutna.core.features import USABLE, Feature, Features
+from kutna.core.features import USABLE, Feature, Features, as_floats
 from kutna.core.memory import require_memory
+from kutna.core.parallel import blocks, map_columns
 from kutna.core.state import Stored
 from kutna.core.table import Table
 from kutna.core.words import quoted
@@ -25,6 +26,7 @@ _SPELLED: tuple[ColumnType, ...] = ("text", "nominal", "ordinal", "integer")
 # Past this, a sum of squares overflows.
 _LARGEST_VALUE = 1e140
 _MANY_NAMES = 20
+_CELLS_A_BLOCK = 200_000
 
 
 @dataclass(frozen=True)
@@ -78,10 +80,8 @@ class VectorSpace(Space):
 
     @classmethod
     def of_features(cls, table: Table, metric: Metric, features: Features) -> VectorSpace:
-        with np.errstate(over="ignore", invalid="ignore"):
-            design = Design.of(table, features, table.weights())
         _refuse_huge(table, features)
-        notes = []
+        design, notes = Design.of(table, features, table.weights()), []
         if nominal := _of_type(features, "nominal"):
             notes.append(f"Each category of {quoted(nominal)} counts as a column of 0 and 1.")
         if ordinal := _of_type(features, "ordinal"):
@@ -101,7 +101,13 @@ class VectorSpace(Space):
         return self.design.sources
 
     def points(self, table: Table) -> Floats:
-        points, start = np.divide(self.design.matrix(table), self.units, order="C"), 0
+        shape, read, start = (len(table), len(self.units)), self.design.reader(table), 0
+        require_memory(8 * shape[0] * shape[1], f"A matrix of {shape[0]:,} rows by {shape[1]:,} terms")
+        points = np.empty(shape)
+        # Turning columns into rows is quick on a block that fits the cache.
+        parts = blocks(len(table), max(_CELLS_A_BLOCK // shape[1], 3000))
+        map_columns(lambda rows: np.copyto(points[rows], read(rows).T), parts, len(table))
+        points[:, self.units != 1] /= self.units[self.units != 1]
         for terms in self.design.terms:
             if terms.levels is not None:
                 points[_unseen(terms.feature, table), start : start + len(terms.fill)] = 0
@@ -268,13 +274,15 @@ def _unseen(feature: Feature, table: Table) -> Mask:
 
 
 def _refuse_huge(table: Table, features: Features) -> None:
-    for name in _of_type(features, "real"):
-        values = table[name]
-        ends = pl.Series([values.min(), values.max()], dtype=pl.Float64)
-        if (ends.abs() > _LARGEST_VALUE).any():
-            huge = values.filter(values.is_finite() & (values.abs() > _LARGEST_VALUE))
+    def check(name: str) -> None:
+        values = as_floats(table[name])
+        # A modest sum of squares clears a column in one pass.
+        if not np.einsum("i,i->", values, values) < _LARGEST_VALUE**2:
+            huge = values[np.isfinite(values) & (np.abs(values) > _LARGEST_VALUE)]
             if len(huge):
                 raise KutnaError(
                     f"Column {name!r} holds {huge[0]:g}, which is too large to measure distances with. "
                     "If it marks a missing value, use declare_missing; otherwise rescale the column."
                 )
+
+    map_columns(check, _of_type(features, "real"), len(table))
