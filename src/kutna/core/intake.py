@@ -123,14 +123,21 @@ class Intake(State):
     columns: tuple[Expected, ...]
 
     @classmethod
-    def of(cls, rows: Table, needed: Collection[str], label: Collection[str]) -> Intake:
-        """`needed` and `label` hold the origins of the columns that the features and the label are made from."""
+    def of(
+        cls, rows: Table, needed: Collection[str], label: Collection[str], identifiers: Collection[str] = ()
+    ) -> Intake:
+        """`needed` and `label` hold the origins of the columns that the features and the label are made from.
+
+        Nothing is kept of the values of the `identifiers`.
+        """
         columns = []
         for name, column in rows.columns.items():
             values, used = rows[name], column.origin in needed
             levels = span = None
             if isinstance(values.dtype, pl.Enum):
                 levels = tuple(values.dtype.categories)
+            elif column.origin in identifiers:
+                pass
             elif column.type == "nominal" and (used or column.origin in label) and values.n_unique() <= _MOST_LEVELS:
                 levels = tuple(levels_of(values))
             elif column.type in NUMERIC and used and values.count():

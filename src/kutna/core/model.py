@@ -63,9 +63,10 @@ class _Trained:
         # A table that guided the fit, such as tune's validation rows, has been seen too.
         guides = [side for side in self.stage.sides if isinstance(side, Table)]
         seen = np.concatenate([_ids(table) for table in (lineage.anchor, *guides)])
+        identifiers = [self.training.columns[name].origin for name in state.identifiers()]
         return Fit(
             self.pipeline,
-            Intake.of(rows, state.needs(self.training), label.roots if label else ()),
+            Intake.of(rows, state.needs(self.training), label.roots if label else (), identifiers),
             tuple(state.reads(self.training)),
             _runs(np.sort(seen)),
             {name: value for name, value in lineage.first.settings.items() if name in _LASTING_READ_SETTINGS},

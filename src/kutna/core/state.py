@@ -54,6 +54,10 @@ class State(Stored):
         """The origins of all that those columns are made from."""
         return roots_of(training.columns[name] for name in self.reads(training))
 
+    def identifiers(self) -> list[str]:
+        """Those of the columns that only tell rows apart. New values are expected there, and none is stored."""
+        return []
+
     def summarise(self, training: Table | None) -> Result:
         """What the user sees. A model read from a file has no `training` rows, and shows what it can."""
         return Result()
