@@ -17,12 +17,12 @@ from harness import heading, race
 import kutna as kt
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
-# Name, separator, support and confidence.
+# Name, support and confidence.
 FILES = [
-    ("groceries.csv", ",", 0.001, 0.5),
-    ("fimi-retail.dat", None, 0.001, 0.5),
-    ("fimi-mushroom.dat", None, 0.15, 0.95),
-    ("fimi-chess.dat", None, 0.6, 0.98),
+    ("groceries.csv", 0.001, 0.5),
+    ("fimi-retail.dat", 0.001, 0.5),
+    ("fimi-mushroom.dat", 0.15, 0.95),
+    ("fimi-chess.dat", 0.6, 0.98),
 ]
 
 
@@ -37,9 +37,8 @@ def dense_rows(rows, columns=20, values=4, groups=6):
 def cases():
     yield "200,000 sparse baskets", kt.generate_data("baskets", 200_000, features=1000)["items"].to_list(), 0.001, 0.5
     yield "100,000 dense rows", dense_rows(100_000), 0.03, 0.5
-    for name, separator, support, confidence in FILES if DATA.is_dir() else ():
-        lines = (DATA / name).read_text(encoding="utf-8").splitlines()
-        yield name, [[item.strip() for item in line.split(separator)] for line in lines], support, confidence
+    for name, support, confidence in FILES if DATA.is_dir() else ():
+        yield name, kt.read_baskets(DATA / name)["items"].to_list(), support, confidence
 
 
 def size(name, result):

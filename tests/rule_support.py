@@ -19,11 +19,6 @@ def basket_table(baskets, weights=None):
     return kt.read(frame.with_columns(weight=pl.Series(weights)), roles={"weight": "weight"})
 
 
-def basket_file(path, separator=None):
-    lines = path.read_text(encoding="utf-8").splitlines()
-    return basket_table([item.strip() for item in line.split(separator)] for line in lines if line.strip())
-
-
 def subsets(items):
     return (frozenset(s) for size in range(1, len(items) + 1) for s in itertools.combinations(sorted(items), size))
 

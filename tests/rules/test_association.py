@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from rule_support import basket_file, basket_table, brute_rules, four_folds, some_baskets
+from rule_support import basket_table, brute_rules, four_folds, some_baskets
 from scipy.stats import hypergeom
 from statsmodels.stats.multitest import multipletests
 from support import table
@@ -83,7 +83,7 @@ def test_p_equals_the_hypergeometric_tail(most):
 
 
 def test_groceries(shared):
-    rules = kt.association_rules(kt.frequent_itemsets(basket_file(shared / "data/groceries.csv", ","), 0.01), 0.5)
+    rules = kt.association_rules(kt.frequent_itemsets(kt.read_baskets(shared / "data/groceries.csv"), 0.01), 0.5)
     assert len(rules.frame) == 15
 
 
@@ -145,7 +145,9 @@ def test_recommendations_follow_the_rules_in_order(training, new, most):
 def test_a_saved_model_recommends_for_each_transaction():
     kt.write(rules_of(table(order=[1, 1, 2, 2, 3], item=list("ababc"))), "rules.kutna")
     new = table(order=[70, 80, 70, None, 80], item=["a", "a", "new", "a", "b"])
-    assert kt.apply(kt.read_model("rules.kutna"), new)["recommendations"].to_list() == [["b"], [], ["b"], [], []]
+    applied = kt.apply(kt.read_model("rules.kutna"), new)
+    assert applied["recommendations"].to_list() == [["b"], [], ["b"], [], []]
+    assert applied.findings == ["Column 'item' has 1 value not seen in training: 'new' (1 row)."]
 
 
 def test_only_the_label_and_gaps_of_an_ordinary_row_are_filled_in():

@@ -42,13 +42,20 @@ def test_every_form_gives_the_same_itemsets(rows, settings):
     assert counts_of(kt.frequent_itemsets(rows, 0.2, **settings)) == EXPECTED
 
 
+def test_a_file_of_baskets(tmp_path):
+    (tmp_path / "baskets.csv").write_text("\n".join(map(",".join, BASKETS)), encoding="utf-8")
+    assert counts_of(kt.frequent_itemsets(kt.read_baskets("baskets.csv"), 0.2)) == EXPECTED
+
+
 def test_empty_and_missing_baskets_count_but_give_no_item():
     found = kt.frequent_itemsets(table(items=[["a", None, "a", ""], [], None, ["a"]]))
     assert found.frame.select("items", "count", "support").rows() == [(["a"], 2, 0.5)]
 
 
-def test_two_ordinary_columns_are_not_taken_for_pairs():
+def test_ordinary_columns_are_not_taken_for_pairs():
     assert single_items(table(x=list("aaabbbccc"), y=list("ppqpqqqqq")))["x=a"] == 3
+    assert single_items(table(customer=list("ab") * 9, product=list("pq") * 9))["customer=a"] == 9
+    assert single_items(table(user=NUMBERS, drink=ITEMS, litres=[0.5] * 9))["drink=tea"] == 4
     assert single_items(table(order=NUMBERS, item=ITEMS), columns=["order", "item"])["item=tea"] == 4
 
 
@@ -73,8 +80,8 @@ def test_baskets_keep_their_label_and_can_be_mixed_with_columns():
 
 def test_numbers_with_more_than_ten_values_are_cut():
     assert len(single_items(table(x=range(10)))) == 10
-    assert single_items(table(x=range(1, 13))) == {"x=up to 4": 4, "x=over 4 up to 8": 4, "x=over 8": 4}
-    assert single_items(table(x=np.arange(1, 13) * 1.0123456), bins=2) == {"x=up to 7": 6, "x=over 7": 6}
+    assert single_items(table(x=range(1, 13))) == {"x=up to 4": 4, "x=4 to 8": 4, "x=over 8": 4}
+    assert single_items(table(x=np.arange(1, 13) * 1.0123456), bins=2) == {"x=up to 6.58": 6, "x=over 6.58": 6}
     assert single_items(table(x=[0] * 90 + list(range(1, 12)))) == {"x=up to 0": 90, "x=over 0": 11}
 
 
@@ -83,7 +90,7 @@ def test_new_rows_are_cut_as_the_training_rows_were():
     new = table(x=[-50, 4.5, 99, None], c=["a", "z", "b", None])
     assert kt.apply(kt.read_model("itemsets.kutna"), new)["frequent_items"].to_list() == [
         ["x=up to 4", "c=a"],
-        ["x=over 4 up to 8"],
+        ["x=4 to 8"],
         ["x=over 8", "c=b"],
         [],
     ]

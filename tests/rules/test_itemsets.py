@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
-from rule_support import basket_file, basket_table, brute_itemsets, counts_of, some_baskets
+from rule_support import basket_table, brute_itemsets, counts_of, some_baskets
 
 import kutna as kt
 from kutna.core import parallel
@@ -142,13 +142,13 @@ def test_the_limit_is_exact():
 
 
 @pytest.mark.parametrize(
-    ("name", "separator", "support", "itemsets"),
+    ("name", "support", "itemsets"),
     [
-        ("groceries.csv", ",", 0.01, 333),
-        ("groceries.csv", ",", 0.001, 13_492),
-        ("fimi-chess.dat", None, 0.6, 254_944),
-        ("fimi-retail.dat", None, 0.001, 7589),
+        ("groceries.csv", 0.01, 333),
+        ("groceries.csv", 0.001, 13_492),
+        ("fimi-chess.dat", 0.6, 254_944),
+        ("fimi-retail.dat", 0.001, 7589),
     ],
 )
-def test_public_baskets(shared, name, separator, support, itemsets):
-    assert len(kt.frequent_itemsets(basket_file(shared / "data" / name, separator), support).frame) == itemsets
+def test_public_baskets(shared, name, support, itemsets):
+    assert len(kt.frequent_itemsets(kt.read_baskets(shared / "data" / name), support).frame) == itemsets

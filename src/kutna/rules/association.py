@@ -21,6 +21,7 @@ from kutna.rules.items import Items
 from kutna.rules.itemsets import FrequentItemsets
 from kutna.rules.limits import DEFAULT_LIMIT, TooMany, lowest_that_works, require_room
 from kutna.rules.measures import RuleCounts
+from kutna.rules.order import stable_order
 from kutna.rules.recommending import recommend
 from kutna.rules.rule_list import RuleList
 from kutna.rules.sets import ItemSets, concatenated
@@ -41,6 +42,9 @@ class AssociationRules(State):
     def reads(self, training: Table) -> list[str]:
         return self.rules.items.features(training)
 
+    def identifiers(self) -> list[str]:
+        return self.rules.items.identifiers()
+
     def transform(self, table: Table) -> Table:
         rules = self.rules.trimmed()
         items = rules.items
@@ -60,7 +64,9 @@ class AssociationRules(State):
     def summarise(self, training: Table | None) -> Result:
         frame = self.rules.frame(self.in_words)
         records = self.rules.records(self.rules.clearest(MOST_IN_FINDINGS), frame)
-        if len(frame) and not records:
+        if records:
+            records.append("These figures come from the rows that suggested the rules. Test them with check_rules.")
+        elif len(frame):
             records = ["No rule has a lift above 1, so none says more than how common its consequent is."]
         findings = [self.notes[0], *records, *self.notes[1:]]
         return Result(frame, metrics={"rules": len(frame)}, findings=findings, charts=self.rules.charts)
@@ -164,7 +170,7 @@ def _in_order(found: FrequentItemsets, splits: list[Splits], counter: Counter) -
     origins = concatenated([part.origins for part in splits])
     require_room(int(found.sets.lengths[origins].sum()), 20 * len(origins), count(len(origins), "rule"))
     antecedent_counts = concatenated([part.antecedent_counts for part in splits])
-    by_origin = np.argsort(origins, kind="stable")
+    by_origin = stable_order(origins)
     confidences = (found.counts[origins] / antecedent_counts)[by_origin]
     order = by_origin[pl.Series(-confidences).arg_sort().to_numpy()]
     antecedents = ItemSets.joined([part.antecedents for part in splits], order)

@@ -6,14 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from kutna.core.arrays import Floats
 from kutna.core.columns import CATEGORICAL, Columns, ColumnType, levels_of
 from kutna.core.errors import KutnaError
 from kutna.core.features import USABLE, Feature
 from kutna.core.parallel import map_columns
 from kutna.core.table import Table
 from kutna.core.words import count, quoted
-from kutna.prepare.bins import equal_shares
+from kutna.prepare.bins import frequency_cuts
 from kutna.rules.baskets import Baskets
 from kutna.rules.index import Index
 from kutna.rules.items import (
@@ -27,13 +26,15 @@ from kutna.rules.items import (
     places_among,
     words_in,
 )
+from kutna.stats.distribution import Distribution
+from kutna.stats.weighted import known_values
 
 _ITEM_TYPES: tuple[ColumnType, ...] = (*USABLE, "tokens")
 _NAMING_TYPES: tuple[ColumnType, ...] = (*CATEGORICAL, "text", "integer")
 _MOST_UNCUT_VALUES = 10
 _NUMBER = r"[\W_]*(id|no|nr|num|number|code|key)?"
 _TRANSACTION = re.compile(rf"(t|trans|transaction|basket|cart|order|invoice|receipt|bill|session|visit){_NUMBER}")
-_BUYER = re.compile(rf"(customer|member|user|){_NUMBER}")
+_BUYER = re.compile(rf"(customer|member|user){_NUMBER}|id")
 _ITEM = re.compile(rf"(item|product|article|sku|stock)s?({_NUMBER}|[\W_]*(name|description))")
 
 
@@ -73,7 +74,7 @@ def read_rows(table: Table, columns: Columns | None, bins: int, zeros: bool) -> 
         if kind in (*CATEGORICAL, "text", "tokens"):
             return _words(table, name, bare=tokens == [name], one_a_row=kind != "tokens")
         ranges = _ranges(table, name, bins)
-        return ranges, ranges.cells(table) if len(ranges.highs) else (np.empty(0, np.int32),) * 2
+        return ranges, ranges.cells(table)
 
     used = set(features)
     sources, cells = zip(*map_columns(fit, [name for name in table.columns if name in used], len(table)), strict=True)
@@ -110,25 +111,36 @@ def guessed_pair(table: Table) -> tuple[str, str] | None:
     """The transaction and item columns, if roles, names or the shape of the table show it to be a list of pairs."""
     if table.with_role("label") or table.pick(None, ["tokens"]):
         return None
+    features = table.pick()
     for transaction in _transactions(table, None):
-        if (item := _item_column(table, transaction)) and table[transaction].n_unique() < len(table):
+        item = _item_column(table, transaction)
+        plain = item and (_is_called(item, _ITEM) or set(features) <= {transaction, item})
+        if item and plain and table[transaction].n_unique() < len(table) <= 2 * _distinct(table, transaction, item):
             return transaction, item
-    if len(both := table.pick()) == 2 and both == table.pick(None, _NAMING_TYPES) and len(table):
+    if len(features) == 2 and features == table.pick(None, _NAMING_TYPES):
         # Transactions come in runs and seldom repeat an item, which is rare for two ordinary columns.
-        first, second = (table[name] for name in both)
-        in_runs = 2 < first.n_unique() == len(first.rle()) <= 0.8 * len(table)
-        if in_runs and not _is_flag(second) and pl.DataFrame([first, second]).n_unique() >= 0.9 * len(table):
-            return both[0], both[1]
+        first, second = features
+        in_runs = 2 < table[first].n_unique() == len(table[first].rle()) <= 0.8 * len(table)
+        if in_runs and not _is_flag(table[second]) and _distinct(table, first, second) >= 0.9 * len(table):
+            return first, second
     return None
+
+
+def _distinct(table: Table, *names: str) -> int:
+    return pl.DataFrame([table[name] for name in names]).n_unique()
+
+
+def _is_called(name: str, pattern: re.Pattern[str]) -> bool:
+    return bool(pattern.fullmatch(name.strip().lower()))
 
 
 def _transactions(table: Table, item: str | None) -> list[str]:
     """The columns that may name a transaction, the likeliest first."""
     names = [name for name, column in table.columns.items() if name != item and column.type in _NAMING_TYPES]
     return [
-        *(name for name in names if _TRANSACTION.fullmatch(name.strip().lower())),
+        *(name for name in names if _is_called(name, _TRANSACTION)),
         *(name for name in names if table.columns[name].role in ("id", "group")),
-        *(name for name in names if _BUYER.fullmatch(name.strip().lower())),
+        *(name for name in names if _is_called(name, _BUYER)),
         *(names if item and len(names) == 1 else ()),
     ]
 
@@ -137,7 +149,7 @@ def _item_column(table: Table, transaction: str | None) -> str | None:
     """The only other column, or else the one that is called an item. Names are preferred to codes."""
     others = [name for name in table.pick(None, _NAMING_TYPES) if name != transaction]
     if len(others) > 1:
-        others = [name for name in others if _ITEM.fullmatch(name.strip().lower())]
+        others = [name for name in others if _is_called(name, _ITEM)]
     return min(others, key=lambda name: table.columns[name].type == "integer", default=None)
 
 
@@ -175,23 +187,9 @@ def _words(table: Table, name: str, bare: bool, one_a_row: bool) -> tuple[WordIt
 
 
 def _ranges(table: Table, name: str, bins: int) -> RangeItems:
-    feature, weights = Feature.of(table, name), table.weights()
-    values = feature.values(table)
-    known = ~np.isnan(values) if weights is None else ~np.isnan(values) & (weights > 0)
-    values, weights = values[known], None if weights is None else weights[known]
-    distinct = np.unique(values)
-    if len(distinct) <= _MOST_UNCUT_VALUES:
-        return RangeItems(name, feature, distinct, distinct)
-    places = equal_shares(values[None], weights, bins)[0]
-    tops = np.array([values[places == place].max() for place in np.flatnonzero(np.bincount(places))[:-1]])
-    cuts = _shortest(tops, distinct[np.searchsorted(distinct, tops) + 1]) if feature.type == "real" else tops
+    feature, spread = Feature.of(table, name), Distribution.of(*known_values(table[name], table.weights()))
+    if len(spread) <= _MOST_UNCUT_VALUES:
+        return RangeItems(name, feature, spread.values, spread.values)
+    cuts = np.array(frequency_cuts(spread, bins))
+    cuts = np.floor(cuts) if feature.type in ("integer", "date") else cuts
     return RangeItems(name, feature, np.append(-np.inf, cuts), np.append(cuts, np.inf))
-
-
-def _shortest(tops: Floats, nexts: Floats) -> Floats:
-    """The number with the fewest digits in each gap between one range's top and the next value."""
-    cuts = []
-    for top, following in zip(tops.tolist(), nexts.tolist(), strict=True):
-        tries = (float(f"{near:.{digits}g}") for digits in range(1, 17) for near in (top, top / 2 + following / 2))
-        cuts.append(next((cut for cut in tries if top <= cut < following), top))
-    return np.array(cuts)

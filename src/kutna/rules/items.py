@@ -21,6 +21,7 @@ from kutna.core.words import cell
 from kutna.learn.trees.conditions import Condition
 from kutna.rules.baskets import Baskets
 from kutna.rules.index import Index
+from kutna.rules.order import stable_order
 from kutna.rules.sets import starts_of
 
 # The rows that hold an item, in order, and that item's place among those of its column.
@@ -108,8 +109,10 @@ class RangeItems(ItemSource):
 
     def cells(self, table: Table) -> Cells:
         values = self.feature.values(table)
-        places = np.minimum(np.searchsorted(self.highs, values), len(self.highs) - 1)
-        inside = ((values > self.lows[places]) & (values < self.highs[places])) | (values == self.highs[places])
+        # NaN, which equals nothing, stands for the range above the last.
+        lows, highs = np.append(self.lows, np.nan), np.append(self.highs, np.nan)
+        places = np.searchsorted(self.highs, values)
+        inside = (values > lows[places]) | (values == highs[places])
         return np.flatnonzero(inside), places[inside]
 
     def names(self) -> Sequence[str]:
@@ -134,10 +137,11 @@ class RangeItems(ItemSource):
         return list(zip(self.lows.tolist(), self.highs.tolist(), strict=True))
 
     def _spell(self, low: float, high: float) -> str:
+        """As `discretize` names its intervals."""
+        start, end = (self.feature.spell(bound, digits=12) if math.isfinite(bound) else "" for bound in (low, high))
         if low == high:
-            return self.feature.spell(high, digits=12)
-        ends = (("over", low), ("up to", high))
-        return " ".join(f"{word} {self.feature.spell(end, digits=12)}" for word, end in ends if math.isfinite(end))
+            return end
+        return f"{start} to {end}" if start and end else f"over {start}" if start else f"up to {end}"
 
 
 @dataclass(frozen=True)
@@ -165,7 +169,10 @@ class Items(Stored):
         return self.spans[-1].stop if self.spans else 0
 
     def columns(self) -> list[str]:
-        return [source.column for source in self.sources] + ([self.transaction] if self.transaction else [])
+        return [source.column for source in self.sources] + self.identifiers()
+
+    def identifiers(self) -> list[str]:
+        return [self.transaction] if self.transaction else []
 
     def features(self, table: Table) -> list[str]:
         """The columns that new rows must have, which the label is not among."""
@@ -186,7 +193,7 @@ class Items(Stored):
         if self.transaction:
             basket_of_row = self.basket_of_row(table)
             size, holders = int(basket_of_row.max(initial=-1)) + 1, basket_of_row[holders]
-            order = np.argsort(holders, kind="stable")[np.count_nonzero(holders < 0) :]
+            order = stable_order(holders.astype(np.int64) + 1)[np.count_nonzero(holders < 0) :]
             holders, items = holders[order], items[order]
             weights = None if weights is None else _basket_weights(table[self.transaction], basket_of_row, weights)
         return Baskets.of(size, len(self), holders, items, weights)

@@ -8,6 +8,7 @@ import polars as pl
 from annotated_types import Ge, Le
 
 from kutna.charts.bars import bars
+from kutna.charts.theme import labels
 from kutna.core.arrays import Ints
 from kutna.core.columns import Columns
 from kutna.core.errors import KutnaError
@@ -23,6 +24,7 @@ from kutna.rules.eclat import Eclat
 from kutna.rules.forms import Reading, guessed_pair, named_pair, read_pairs, read_rows
 from kutna.rules.items import Items
 from kutna.rules.limits import DEFAULT_LIMIT, TooMany, lowest_that_works, require_room
+from kutna.rules.order import stable_order
 from kutna.rules.sets import ItemSets, concatenated
 
 _MOST_BARS = 15
@@ -48,6 +50,9 @@ class FrequentItemsets(State):
 
     def reads(self, training: Table) -> list[str]:
         return self.items.features(training)
+
+    def identifiers(self) -> list[str]:
+        return self.items.identifiers()
 
     def transform(self, table: Table) -> Table:
         baskets = self.items.baskets(table, weighted=False)
@@ -79,7 +84,7 @@ class FrequentItemsets(State):
         tally, noun = self.tally, "frequent itemset" if self.kind == "all" else f"{self.kind} frequent itemset"
         reach = f"in at least {tally.spell(self.least)} of {count(tally.total / tally.scale, 'basket')}"
         if not len(lengths):
-            return [f"There is no {noun}: none of the wanted length is {reach}. Lower min_support."]
+            return [f"There is no {noun}: none is {reach}. Lower min_support."]
         findings = [f"Found {count(len(lengths), noun)}, each {reach} ({percent(self.least / tally.total, 1)})."]
         if lengths.max() == 1:
             return [*findings, "All are single items. Rules need larger sets, so try a lower min_support."]
@@ -97,9 +102,10 @@ class FrequentItemsets(State):
             if len(shown := np.flatnonzero(own)[np.argsort(-self.counts[own], kind="stable")[:_MOST_BARS]]):
                 names = self.sets.take(shown).as_lists(self.items.phrases).list.join(", ").to_list()
                 shares = 100 * self.counts[shown] / self.tally.total
-                charts.append(
-                    bars(f"The commonest {title}", names, shares, "", "Support (% of baskets)", horizontal=True)
-                )
+                chart = bars(f"The commonest {title}", names, shares, "", "Support (% of baskets)", horizontal=True)
+                # Several items need more room than one category's name gets.
+                chart["data"][0]["y"] = labels(names, 60)
+                charts.append(chart)
         return charts
 
 
@@ -184,6 +190,8 @@ def frequent_itemsets(
     sets, counts = _in_order(parts, min_length)
     complete = kind == "all" and min_length == 1
     items, notes = reading.items.only(frequent), tuple(reading.notes)
+    if len(everywhere := np.flatnonzero(item_counts[frequent] == tally.total)) and baskets.size > 1:
+        notes += (f"Every basket has {listed(items.phrases[everywhere])}, which adds itemsets but tells nothing.",)
     return FrequentItemsets(items, sets, counts, tally, least, kind, complete, notes, working)
 
 
@@ -202,9 +210,7 @@ def _in_order(parts: list[tuple[ItemSets, Ints]], min_length: int) -> tuple[Item
     """The sets that are long enough: the shortest first, and among those the commonest."""
     lengths, counts = concatenated([sets.lengths for sets, _ in parts]), concatenated([counts for _, counts in parts])
     require_room(int(lengths.sum()), 4 * len(counts), count(len(counts), "itemset"))
-    # NumPy sorts numbers of up to 16 bits in linear time.
-    keys = [key.astype(np.min_scalar_type(key.max(initial=0))) for key in (counts.max(initial=0) - counts, lengths)]
-    order = np.lexsort(keys)
+    order = stable_order(lengths, counts.max(initial=0) - counts)
     wanted = slice(np.count_nonzero(lengths < min_length), len(order))
     return ItemSets.joined([sets for sets, _ in parts], order).part(wanted), counts[order[wanted]]
 

@@ -18,7 +18,7 @@ from kutna.rules.items import Items
 from kutna.rules.measures import RuleCounts
 from kutna.rules.sets import ItemSets
 
-_MOST_IN_NETWORK = 20
+_MOST_LINKS = 24
 # The rules to show are picked from this many.
 _SHORTLIST = 1000
 
@@ -83,10 +83,14 @@ class RuleList(Stored):
     def charts(self) -> list[Chart]:
         if not len(self):
             return []
-        return [self._network(self.clearest(_MOST_IN_NETWORK) or [0]), self._support_and_confidence()]
+        return [self._network(), self._support_and_confidence()]
 
-    def _network(self, rules: list[int]) -> Chart:
-        """Items as nodes. A rule with several items on a side passes through a node of its own."""
+    def _network(self) -> Chart:
+        """Items as nodes. A rule with several conditions passes through a node of its own."""
+        rules = self.clearest(_MOST_LINKS) or [0]
+        # Such a node takes up room too.
+        arrows = np.cumsum([2 * len(self.antecedents[rule]) - 1 for rule in rules])
+        rules = rules[: max(1, int(np.sum(arrows <= _MOST_LINKS)))]
         node_of: dict[int, int] = {}
         links = []
         for rule, lift in zip(rules, self.counts.take(np.array(rules)).lift.tolist(), strict=True):
