@@ -1,4 +1,7 @@
-"""`describe` and `correlation` beside pandas and scikit-learn, which compute the same figures."""
+"""`describe` and `correlation` beside pandas and scikit-learn, which compute the same figures.
+
+The peers' correlations come with no p values and no counts, which on a wide table are most of Kutna's work.
+"""
 
 import numpy as np
 import polars as pl

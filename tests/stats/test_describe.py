@@ -1,4 +1,6 @@
 import datetime as dt
+import subprocess
+import sys
 
 import numpy as np
 import polars as pl
@@ -75,6 +77,7 @@ def test_weights_act_as_repeats(method):
 def test_extreme_scales_and_long_integers():
     assert figures([1e-200, 2e-200, 3e-200])["std"] == pytest.approx(1e-200, abs=0)
     assert figures([1e200, 2e200, 6e200])["skewness"] == pytest.approx(stats.skew([1, 2, 6], bias=False))
+    assert figures([sys.float_info.max, 1.0, 2.0, 3.0, 4.0])["median"] == 3
     assert figures([0.1, 0.1, 0.1])["std"] == 0
     row = figures([9007199254740993, 9007199254740992, 9007199254740993])
     assert (row["distinct"], row["modes"]) == (2, [9007199254740993])
@@ -102,6 +105,11 @@ def test_centre_follows_the_shape(rows):
     }
     frame = kt.describe(table(**{name: values for name, (values, *_) in columns.items()})).frame
     assert frame.select("column", "shape", "centre").rows() == [(name, *rest) for name, (_, *rest) in columns.items()]
+
+
+def test_each_peak_is_named():
+    values = np.random.default_rng(0).normal(np.tile([10, 20, 30], 300)).round()
+    assert figures(values)["typical"] == "10, 20 and 30"
 
 
 def test_every_type_and_role():
@@ -143,3 +151,8 @@ def test_by_describes_each_group():
 def test_findings_stay_short_on_a_wide_table():
     findings = kt.describe(np.random.default_rng(0).normal(size=(40, 300))).findings
     assert len(" ".join(findings)) < 800
+
+
+def test_loads_no_heavy_library():
+    script = "import sys, kutna; kutna.describe('sample:golf'); print({'scipy', 'numba'} & {*sys.modules})"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"

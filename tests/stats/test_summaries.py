@@ -113,5 +113,7 @@ def test_fit_normal_picks_its_test():
     assert given.metrics["p"] == pytest.approx(stats.kstest(values[:50], stats.norm(1).cdf).pvalue, rel=1e-9, abs=0)
     assert given.metrics["probability"] == pytest.approx(stats.norm.sf(10), rel=1e-9, abs=0)
     assert "does not follow" in given.findings[0]
+    heavy = table(x=[-1, 1], w=[10**10] * 2, roles={"w": "weight"})
+    assert kt.fit_normal(heavy, mean=0, std=1).metrics["p"] == 0
     with pytest.raises(kt.KutnaError, match="Nothing varies"):
         kt.fit_normal(table(x=[0.1, 0.1, 0.1]))

@@ -1,36 +1,32 @@
 """`compare_groups`: whether a column's values differ between groups of rows."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, fields
 from itertools import combinations
-from typing import Literal
 
 import numpy as np
 import polars as pl
 
 from kutna.charts.bars import bars
-from kutna.charts.boxes import Box, boxes
-from kutna.core.arrays import Floats, Ints
+from kutna.charts.boxes import boxes
 from kutna.core.columns import NUMERIC, Columns
 from kutna.core.errors import KutnaError
-from kutna.core.features import USABLE, Feature
+from kutna.core.features import USABLE
 from kutna.core.operator import result_operator
 from kutna.core.parallel import map_columns
 from kutna.core.result import Chart, Result
 from kutna.core.settings import ColumnName
 from kutna.core.table import Table
-from kutna.core.words import cell, count, listed, quoted
+from kutna.core.words import count, listed, quoted
 from kutna.stats import group_tests
-from kutna.stats.distribution import Distribution
+from kutna.stats.comparison import Comparison, Method, members_of, pair_up
 from kutna.stats.group_tests import Outcome
-from kutna.stats.selection import MOST_TOLD, choose, count_type, gap_note, group_rows, weight_note
-from kutna.stats.shape import fences, spell
+from kutna.stats.selection import MOST_TOLD, choose, count_type, gap_note, weight_note
+from kutna.stats.shape import box_of, spell
 from kutna.stats.significance import Alpha, evidence, some_of, with_adjusted_p
 
-Method = Literal["auto", "welch", "pooled", "rank"]
-
 _MOST_PAIRED_OFF_GROUPS = 12
-_MOST_DRAWN_GROUPS, _MOST_DOTS = 30, 100
+_MOST_DRAWN_GROUPS = 30
 _STATISTICS = {
     "t_test": "Student's t",
     "welch_t_test": "Welch's t",
@@ -48,17 +44,6 @@ _EFFECTS = {
     "eta_squared": ("η²", (0.01, 0.06, 0.14)),
     "epsilon_squared": ("ε²", (0.01, 0.06, 0.14)),
 }
-
-
-@dataclass(frozen=True)
-class _Comparison:
-    """One column's values in each group that has any. `reason` says why ranks were compared unasked."""
-
-    feature: Feature
-    groups: dict[str, Distribution]
-    ranked: bool
-    reason: str
-    outcome: Outcome
 
 
 @result_operator
@@ -102,20 +87,19 @@ def compare_groups(
         raise KutnaError("The table has no label, so name the column that holds the groups in by.")
     by = table.find(by, USABLE)
     subject = None if paired_by is None else table.find(paired_by, (*USABLE, "text"))
-    names, notes = choose(
-        table.drop([by, subject] if subject else [by]) if columns is None else table, columns, (*NUMERIC, "ordinal")
-    )
+    others = table.drop([by, subject] if subject else [by])
+    names, notes = choose(others if columns is None else table, columns, (*NUMERIC, "ordinal"))
     if not (names := [name for name in names if name not in (by, subject)]):
         raise KutnaError(f"{by!r} holds the groups. Name another column to compare in columns.")
-    members, weights = _members(table, by), table.weights()
+    members = members_of(table, by)
     if subject is not None:
-        members, unpaired = _paired(table, members, subject)
+        members, unpaired = pair_up(table, members, subject)
         notes += [f"Left out for lack of a partner: {count(unpaired, 'row')}."] * bool(unpaired)
     elif group := table.with_role("group"):
         notes.append(f"The tests take rows as independent, so aggregate those that share a {group!r}, or pair them.")
 
-    def compare(name: str) -> _Comparison:
-        return _compare(Feature.of(table, name), table, members, weights, method, subject is not None, alpha)
+    def compare(name: str) -> Comparison:
+        return Comparison.of(table, name, members, method, subject is not None, alpha)
 
     comparisons = dict(zip(names, map_columns(compare, names, len(table)), strict=True))
     frame = _tests_frame({"column": names}, [each.outcome for each in comparisons.values()])
@@ -136,80 +120,6 @@ def compare_groups(
     )
 
 
-def _members(table: Table, by: str) -> dict[str, Ints]:
-    """The rows of each group."""
-    groups, rows = group_rows(table, [by])
-    spelled = groups[by].cast(pl.String)
-    members = {group: own.to_numpy() for group, own in zip(spelled, rows, strict=True) if group is not None}
-    if len(members) < 2:
-        raise KutnaError(f"{by!r} has {count(len(members), 'value')}, and two groups are needed.")
-    if len(members) > 10 and 2 * len(members) > table[by].count() and not table.with_role("weight"):
-        raise KutnaError(
-            f"{by!r} has {len(members):,} values in {table[by].count():,} rows, so they are no groups. Discretize it, "
-            "choose another column for by, or use correlation."
-        )
-    return members
-
-
-def _paired(table: Table, members: dict[str, Ints], subject: str) -> tuple[dict[str, Ints], int]:
-    """The two groups' rows, lined up by subject, and how many had no partner."""
-    if len(members) != 2:
-        raise KutnaError(f"paired_by needs two groups, but there are {quoted(members)}. Filter the rows first.")
-    if weight := table.with_role("weight"):
-        raise KutnaError(f"Paired rows cannot have weights. Give {weight!r} another role with set_role.")
-    sides = [pl.DataFrame({"subject": table[subject][rows], "row": rows}).drop_nulls() for rows in members.values()]
-    for group, side in zip(members, sides, strict=True):
-        if len(repeated := side["subject"].filter(side["subject"].is_duplicated())):
-            raise KutnaError(
-                f"{subject!r} is {cell(repeated[0])} in more than one row of the group {group!r}. Aggregate them."
-            )
-    pairs = sides[0].join(sides[1], on="subject", maintain_order="left").drop("subject")
-    lined_up = {group: rows.to_numpy() for group, rows in zip(members, pairs, strict=True)}
-    return lined_up, sum(map(len, members.values())) - 2 * len(pairs)
-
-
-def _compare(
-    feature: Feature,
-    table: Table,
-    members: dict[str, Ints],
-    weights: Floats | None,
-    method: Method,
-    paired: bool,
-    alpha: float,
-) -> _Comparison:
-    values = feature.values(table)
-    known = ~np.isnan(values) if weights is None else ~np.isnan(values) & (weights > 0)
-    both = np.logical_and(*(known[rows] for rows in members.values())) if paired else None
-    kept = {group: rows[known[rows] if both is None else both] for group, rows in members.items()}
-    groups = {
-        g: Distribution.of(values[rows], None if weights is None else weights[rows])
-        for g, rows in kept.items()
-        if len(rows)
-    }
-    if len(groups) < 2:
-        return _Comparison(feature, groups, False, "", Outcome())
-    if paired:
-        differences = np.subtract(*(values[rows] for rows in kept.values()))
-        tested = [Distribution.of(differences)]
-        of_means = group_tests.paired_means(tested[0], alpha)
-    else:
-        tested = list(groups.values())
-        of_means = group_tests.compare_means(tested, method == "pooled", alpha)
-    reason = _why_ranks(feature, tested, of_means) if method == "auto" else ""
-    if method != "rank" and not reason:
-        return _Comparison(feature, groups, False, "", of_means)
-    of_ranks = group_tests.paired_ranks(differences) if paired else group_tests.compare_ranks(tested)
-    return _Comparison(feature, groups, True, reason, of_ranks)
-
-
-def _why_ranks(feature: Feature, tested: Sequence[Distribution], of_means: Outcome) -> str:
-    if feature.type == "ordinal":
-        return "the values are ordinal"
-    if not of_means.test:
-        return "a group has no spread"
-    return "outliers or skew would sway the means" if any(map(group_tests.means_are_unsafe, tested)) else ""
-
-
 def _tests_frame(names: dict[str, list[str]], outcomes: Sequence[Outcome]) -> pl.DataFrame:
     schema = {field.name: pl.String if field.name in ("test", "effect") else pl.Float64 for field in fields(Outcome)}
     return with_adjusted_p(
@@ -219,7 +129,7 @@ def _tests_frame(names: dict[str, list[str]], outcomes: Sequence[Outcome]) -> pl
     )
 
 
-def _groups_frame(table: Table, comparisons: Sequence[_Comparison]) -> pl.DataFrame:
+def _groups_frame(table: Table, comparisons: Sequence[Comparison]) -> pl.DataFrame:
     """An ordinal's figures would be codes, so it has only its counts."""
     rows = [
         (each.feature.name, group, spread.total)
@@ -231,7 +141,7 @@ def _groups_frame(table: Table, comparisons: Sequence[_Comparison]) -> pl.DataFr
     return pl.DataFrame(rows, schema, orient="row").cast({"count": count_type(table)})
 
 
-def _pairs_frame(comparison: _Comparison, pooled: bool, alpha: float) -> pl.DataFrame:
+def _pairs_frame(comparison: Comparison, pooled: bool, alpha: float) -> pl.DataFrame:
     pairs = list(combinations(comparison.groups, 2))
     outcomes = [
         group_tests.compare_ranks(two) if comparison.ranked else group_tests.compare_means(two, pooled, alpha)
@@ -248,7 +158,7 @@ def _pairs_finding(pairs: pl.DataFrame, alpha: float) -> list[str]:
     return [f"Allowing for the number of pairs, these groups differ: {named}."]
 
 
-def _findings(frame: pl.DataFrame, comparisons: dict[str, _Comparison], by: str, alpha: float) -> Iterator[str]:
+def _findings(frame: pl.DataFrame, comparisons: dict[str, Comparison], by: str, alpha: float) -> Iterator[str]:
     tested = frame.filter(frame["p"].is_not_null())
     clear = tested.filter(tested["p_adjusted"] < alpha)
     if len(tested) > 1:
@@ -256,7 +166,7 @@ def _findings(frame: pl.DataFrame, comparisons: dict[str, _Comparison], by: str,
         yield f"{some} differ{'s' * (len(clear) < 2)} by {by!r}, allowing for the number of tests."
     told = (clear.head(MOST_TOLD // 2) if len(clear) else tested.head(1)).select("column", "p_adjusted").rows()
     for name, p in told:
-        yield _finding(comparisons[name], by, p, alpha)
+        yield _finding(comparisons[name], by, p, alpha, len(tested))
     for reason in dict.fromkeys(each.reason for each in comparisons.values() if each.reason and each.outcome.test):
         ranked = quoted((name for name in tested["column"] if comparisons[name].reason == reason), limit=4)
         yield f"Ranks were compared for {ranked}, as {reason}."
@@ -264,21 +174,14 @@ def _findings(frame: pl.DataFrame, comparisons: dict[str, _Comparison], by: str,
         yield f"No test could be made for {quoted(untested, limit=4)}, for lack of groups whose values vary."
 
 
-def _finding(comparison: _Comparison, by: str, p: float, alpha: float) -> str:
-    feature, groups, outcome = comparison.feature, comparison.groups, comparison.outcome
-    proof = evidence(_STATISTICS[outcome.test], outcome.statistic, p)
-    spreads = list(groups.values())
-    heights = group_tests.mean_ranks(spreads)[0] if comparison.ranked else [spread.mean for spread in spreads]
-    ordered = [list(groups)[index] for index in np.argsort(heights, kind="stable")]
-
-    def centre(group: str) -> str:
-        spread = groups[group]
-        value = float(spread.quantiles([0.5], "empirical")[0]) if comparison.ranked else spread.mean
-        spelled = feature.spell(value) if feature.levels else spell(value, spread)
-        return f"{group!r} ({'median' if comparison.ranked else 'mean'} {spelled})"
-
-    higher, lower = ("highest", "lowest") if len(groups) > 2 else ("higher", "lower")
-    places = f"{higher} for {centre(ordered[-1])} and {lower} for {centre(ordered[0])}"
+def _finding(comparison: Comparison, by: str, p: float, alpha: float, tests: int) -> str:
+    feature, outcome = comparison.feature, comparison.outcome
+    proof = evidence(_STATISTICS[outcome.test], outcome.statistic or 0, p, tests)
+    (low, low_centre), (high, high_centre) = ((group, _centre(comparison, group)) for group in comparison.extremes())
+    if low_centre == high_centre:
+        low_centre = high_centre = ""
+    higher, lower = ("highest", "lowest") if len(comparison.groups) > 2 else ("higher", "lower")
+    places = f"{higher} for {high!r}{high_centre} and {lower} for {low!r}{low_centre}"
     if p >= alpha:
         return f"{feature.name!r} shows no clear difference by {by!r}: {proof}. In these rows it is {places}."
     (effect, bounds), size = _EFFECTS[outcome.effect], abs(outcome.effect_size or 0)
@@ -286,24 +189,24 @@ def _finding(comparison: _Comparison, by: str, p: float, alpha: float) -> str:
     return f"{feature.name!r} differs by {by!r}: {proof}. It is {places}, a {word} effect ({effect} {size:.2f})."
 
 
-def _chart(comparison: _Comparison, by: str, differs: bool) -> Chart:
+def _centre(comparison: Comparison, group: str) -> str:
+    feature, spread = comparison.feature, comparison.groups[group]
+    value = float(spread.quantiles([0.5], "empirical")[0]) if comparison.ranked else spread.mean
+    spelled = feature.spell(value) if feature.levels else spell(value, spread)
+    return f" ({'median' if comparison.ranked else 'mean'} {spelled})"
+
+
+def _chart(comparison: Comparison, by: str, differs: bool) -> Chart:
     feature, groups = comparison.feature, comparison.groups
     largest = set(sorted(groups, key=lambda group: -groups[group].total)[:_MOST_DRAWN_GROUPS])
     note = f"The {len(largest)} largest of {len(groups):,} groups." * (len(largest) < len(groups))
     drawn = {group: spread for group, spread in groups.items() if group in largest}
     title = f"{feature.name} {'differs' if differs else 'shows no clear difference'} by {by}"
     if not feature.levels:
-        return boxes(title, [_box(group, spread) for group, spread in drawn.items()], by, feature.name, note=note)
+        return boxes(title, [box_of(group, spread) for group, spread in drawn.items()], by, feature.name, note=note)
     edges = np.arange(len(feature.levels) + 1) - 0.5
-    shares = np.array([100 * spread.binned(edges) / spread.total for spread in drawn.values()])
+    shares = np.array([spread.binned(edges) / spread.total for spread in drawn.values()])
     each = dict(zip(feature.levels, shares.T, strict=True))
-    return bars(title, list(drawn), each, by, "Rows (%)", stacked=True, legend_title=feature.name, note=note)
-
-
-def _box(name: str, spread: Distribution) -> Box:
-    q1, median, q3 = spread.quantiles([0.25, 0.5, 0.75]).tolist()
-    low, high = fences(q1, q3)
-    inside = (spread.values >= low) & (spread.values <= high)
-    whiskers, beyond = spread.values[inside], spread.values[~inside]
-    dots = beyond[np.linspace(0, len(beyond) - 1, min(len(beyond), _MOST_DOTS)).astype(int)]
-    return Box(name, whiskers.min(initial=q1), q1, median, q3, whiskers.max(initial=q3), spread.mean, dots.tolist())
+    return bars(
+        title, list(drawn), each, by, "Share of rows", stacked=True, shares=True, legend_title=feature.name, note=note
+    )

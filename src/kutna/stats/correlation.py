@@ -11,16 +11,16 @@ from kutna.charts.points import scatter
 from kutna.core.arrays import Floats
 from kutna.core.columns import CATEGORICAL, NUMERIC, TEMPORAL, Columns, ColumnType
 from kutna.core.errors import KutnaError
-from kutna.core.features import USABLE, Feature
+from kutna.core.features import USABLE, Feature, as_floats
 from kutna.core.memory import require_memory
 from kutna.core.operator import result_operator
 from kutna.core.result import Chart, Result
 from kutna.core.settings import Seed
 from kutna.core.table import Table, free_name
-from kutna.core.words import count, number, p_value, quoted
+from kutna.core.words import count, number, quoted
 from kutna.stats import pairs
 from kutna.stats.selection import choose, count_type, weight_note
-from kutna.stats.significance import Alpha, some_of, strength, with_adjusted_p
+from kutna.stats.significance import Alpha, chance, some_of, strength, with_adjusted_p
 
 Method = Literal["pearson", "spearman", "kendall", "cramers_v"]
 
@@ -82,7 +82,7 @@ def correlation(
     clear = frame.filter(frame["p_adjusted"] < alpha)
     findings = list(_findings(frame, clear, method))
     if method == "pearson":
-        findings += [doubt for pair in clear.head(_MOST_TOLD_PAIRS).to_dicts() for doubt in _doubt(table, pair)]
+        findings += _doubts(table, clear.head(_MOST_TOLD_PAIRS).to_dicts())
     if flat := [name for name, has_r in zip(names, measured, strict=True) if not has_r]:
         notes.append(f"Nothing could be measured for {quoted(flat, limit=4)}: both columns of a pair must vary.")
     return Result(
@@ -137,36 +137,39 @@ def _findings(frame: pl.DataFrame, clear: pl.DataFrame, method: Method) -> Itera
             link = "are dependent"
         else:
             link = "rise together" if pair["r"] > 0 else "move in opposite directions"
-        yield f"{pair['a']!r} and {pair['b']!r} {link}, and the link is {strength(pair['r'])}: {_proof(pair, method)}."
+        size = strength(pair["r"])
+        yield f"{pair['a']!r} and {pair['b']!r} {link}, a {size} link: {_proof(pair, method, tested)}."
     if not len(clear):
-        lead = "Even " * (tested > 1)
-        yield f"{lead}{strongest['a']!r} and {strongest['b']!r} show no clear link: {_proof(strongest, method)}."
+        lead, proof = "Even " * (tested > 1), _proof(strongest, method, tested)
+        yield f"{lead}{strongest['a']!r} and {strongest['b']!r} show no clear link: {proof}."
 
 
-def _proof(pair: dict[str, Any], method: Method) -> str:
-    r = pair["r"]
-    # Never a false 1.00 or 0.00.
-    spelled = f"{r:z.2f}" if 0.01 <= abs(r) <= 0.99 or abs(r) < 1e-6 else number(r, 4 if abs(r) > 0.5 else 1)
-    chance = "too few to test" if pair["p"] is None else p_value(pair["p_adjusted"])
-    return f"{_SYMBOLS[method]} = {spelled} in {count(pair['n'], 'row')}, {chance}"
+def _coefficient(r: float, method: Method) -> str:
+    """Never rounded to a false 1.00 or 0.00."""
+    spelled = f"{r:z.2f}" if 0.01 <= abs(r) <= 0.99 or abs(r) < 1e-6 else number(r, 6 if abs(r) > 0.5 else 1)
+    return f"{_SYMBOLS[method]} = {spelled}"
 
 
-def _doubt(table: Table, pair: dict[str, Any]) -> Iterator[str]:
-    """A warning if a pair's r is far above that of its ranks."""
-    if abs(pair["r"]) > _WIDE_GAP:
-        rows = np.random.default_rng(0).choice(len(table), min(len(table), _MOST_CHECKED_ROWS), replace=False)
-        some = table.keep(filter(None, {pair["a"], pair["b"], table.with_role("weight")})).take(rows)
-        both = some.take(np.flatnonzero(~np.isnan(_values(some, pair)).any(axis=0)))
-        rho = pairs.spearman(both, [Feature.of(both, pair[side]) for side in "ab"]).r[0]
-        if abs(pair["r"]) - rho * np.sign(pair["r"]) > _WIDE_GAP and len(both) >= min(pair["n"], 200):
-            yield (
-                f"The link of {pair['a']!r} and {pair['b']!r} rests on their extreme values: by ranks it is about "
-                f"{rho:z.2f}. method='spearman' resists those."
-            )
+def _proof(pair: dict[str, Any], method: Method, tests: int) -> str:
+    verdict = "too few to test" if pair["p"] is None else chance(pair["p_adjusted"], tests)
+    return f"{_coefficient(pair['r'], method)} in {count(pair['n'], 'row')}, {verdict}"
 
 
-def _values(table: Table, pair: dict[str, Any]) -> Floats:
-    return np.stack([Feature.of(table, pair[side]).values(table) for side in "ab"])
+def _doubts(table: Table, told: Sequence[dict[str, Any]]) -> Iterator[str]:
+    """A warning for each pair whose r is far above that of its ranks, which a sample of the rows shows."""
+    rows = pl.Series(np.random.default_rng(0).choice(len(table), min(len(table), _MOST_CHECKED_ROWS), replace=False))
+    weights = table.weights()
+    for pair in (pair for pair in told if abs(pair["r"]) > _WIDE_GAP):
+        values = np.stack([as_floats(table[pair[side]].gather(rows)) for side in "ab"])
+        both = np.isfinite(values).all(axis=0)
+        if both.sum() >= min(pair["n"], len(rows) / 10):
+            own = None if weights is None else weights[rows.to_numpy()[both]]
+            rho = pairs.spearman_without_gaps(np.stack([pairs.rank_codes(each) for each in values[:, both]]), own).r[0]
+            if abs(pair["r"]) - rho * np.sign(pair["r"]) > _WIDE_GAP:
+                yield (
+                    f"The link of {pair['a']!r} and {pair['b']!r} rests on their extreme values: by ranks it is about "
+                    f"{rho:z.2f}. method='spearman' resists those."
+                )
 
 
 def _gap_note(table: Table, n: Floats) -> Iterator[str]:
@@ -179,7 +182,8 @@ def _gap_note(table: Table, n: Floats) -> Iterator[str]:
 
 def _charts(table: Table, names: list[str], matrix: Floats, best: pl.DataFrame, method: Method) -> Iterator[Chart]:
     closest = np.nan_to_num(np.abs(matrix - np.eye(len(names))), nan=-1).max(axis=1)
-    drawn = np.sort(np.argsort(-closest, kind="stable")[:_MOST_DRAWN_COLUMNS])
+    measured = int(np.count_nonzero(closest >= 0))
+    drawn = np.sort(np.argsort(-closest, kind="stable")[: min(_MOST_DRAWN_COLUMNS, measured)])
     shown, signed = [names[index] for index in drawn], method != "cramers_v"
     pair = best.row(0, named=True)
     if pair["r"] is None:
@@ -195,9 +199,9 @@ def _charts(table: Table, names: list[str], matrix: Floats, best: pl.DataFrame, 
             _SYMBOLS[method],
             diverging=signed,
             limits=(-1 if signed else 0, 1),
-            note=f"The {len(shown)} of {len(names):,} columns that have the strongest links." * (shown != names),
+            note=f"The {len(shown)} of {len(names):,} columns that have the strongest links." * (len(shown) < measured),
         )
     if signed and all(table.columns[pair[side]].type in NUMERIC for side in "ab"):
-        values = _values(table, pair)
+        values = np.stack([Feature.of(table, pair[side]).values(table) for side in "ab"])
         x, y = values[:, ~np.isnan(values).any(axis=0)]
-        yield scatter(f"{pair['a']} and {pair['b']}: {_proof(pair, method)}", x, y, pair["a"], pair["b"])
+        yield scatter(f"{pair['a']} and {pair['b']}: {_coefficient(pair['r'], method)}", x, y, pair["a"], pair["b"])

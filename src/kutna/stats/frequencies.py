@@ -32,8 +32,8 @@ def frequencies(table: Table, columns: Columns | None = None, *, sort: Literal["
 
     Args:
         table: The rows.
-        columns: The columns. By default, the features and the label that are nominal or ordinal or have at most 50
-            distinct values.
+        columns: The columns. By default, the features and the label that have at most 50 distinct values, or are
+            nominal or ordinal and unlike an id.
         sort: `value` lists the values in their own order, and `count` puts the commonest first.
 
     Examples:
@@ -42,12 +42,12 @@ def frequencies(table: Table, columns: Columns | None = None, *, sort: Literal["
     """
     names, notes = choose(table, columns, USABLE if columns is None else (*USABLE, "text"))
     if columns is None:
-        varied = [n for n in names if table.columns[n].type not in CATEGORICAL and table[n].n_unique() > _FEW_VALUES]
+        varied = [name for name in names if _is_varied(table, name)]
         if varied == names:
             raise KutnaError(f"Every column has more than {_FEW_VALUES} values. Name one in columns, or use histogram.")
         if varied:
             names = [name for name in names if name not in varied]
-            notes.append(f"Left to histogram, having more than {_FEW_VALUES} values: {quoted(varied, limit=4)}.")
+            notes.append(f"Not used, having more than {_FEW_VALUES} values: {quoted(varied, limit=4)}.")
     weights = table.weights()
     tallies = {name: _sorted_tally(table[name], weights, sort) for name in names}
     told = {name: counts for name, counts in islice(tallies.items(), MOST_TOLD) if len(counts)}
@@ -58,6 +58,11 @@ def frequencies(table: Table, columns: Columns | None = None, *, sort: Literal["
         findings=[*findings, *rest_note(len(names)), *gap_note(table, names), *weight_note(table), *notes],
         charts=lambda: [frequency_chart(name, counts) for name, counts in told.items()],
     )
+
+
+def _is_varied(table: Table, name: str) -> bool:
+    most = len(table) // 2 if table.columns[name].type in CATEGORICAL else 0
+    return table[name].n_unique() > max(_FEW_VALUES, most)
 
 
 def _sorted_tally(values: pl.Series, weights: Floats | None, sort: str) -> pl.DataFrame:

@@ -32,8 +32,10 @@ class Outcome:
 def means_are_unsafe(spread: Distribution) -> bool:
     """Whether the values are too lopsided or heavy-tailed, for their number, for their mean to be near normal."""
     skewness, kurtosis = spread.skewness("population") or 0.0, spread.kurtosis("population") or 0.0
-    # The first bound is Cochran's rule.
-    return (abs(skewness) > 1 and spread.total < 25 * skewness**2) or kurtosis > max(3.0, spread.total / 10)
+    n = max(spread.total, 2)
+    by_chance = 2.2 * math.sqrt(6 * (n - 2) / ((n + 1) * (n + 3)))
+    # By Cochran's rule, a mean is near normal from 25 rows times the squared skewness.
+    return (abs(skewness) > max(1.0, by_chance) and n < 25 * skewness**2) or kurtosis > max(3.0, n / 10)
 
 
 def compare_means(groups: Sequence[Distribution], pooled: bool, alpha: float) -> Outcome:
@@ -119,6 +121,6 @@ def paired_ranks(differences: Floats) -> Outcome:
     changed = differences[differences != 0]
     if len(changed) < 2:
         return Outcome()
-    ranks, result = rankdata(np.abs(changed)), wilcoxon(changed)
+    ranks, result = rankdata(np.abs(changed)), wilcoxon(differences)
     size = float(ranks @ np.sign(changed) / ranks.sum())
     return Outcome("wilcoxon", float(result.statistic), None, None, float(result.pvalue), "rank_biserial", size)

@@ -27,6 +27,7 @@ from kutna.stats.summaries import binned_frame
 
 # The p value of Shapiro and Wilk's test is reliable up to this many rows.
 _MOST_SHAPIRO_ROWS = 5000
+_MOST_EXACT_KOLMOGOROV_ROWS = 1_000_000
 _STATISTICS = {
     "shapiro_wilk": "Shapiro-Wilk W",
     "jarque_bera": "Jarque-Bera",
@@ -113,9 +114,11 @@ def fit_normal(
     edges = {name: bin_edges(spreads[name], bins) for name in normals}
     frame = _frame(spreads, normals, given, span)
     told = list(islice(normals, MOST_TOLD))
-    findings = [_finding(row, spreads[row["column"]], given, span, alpha) for row in frame.head(MOST_TOLD).to_dicts()]
-    if len(normals) > 1:
-        findings.append(f"Each p above allows for testing {len(normals):,} columns.")
+    findings = []
+    for row in frame.head(MOST_TOLD).to_dicts():
+        spread = spreads[row["column"]]
+        findings.append(_verdict(row, spread, given, alpha, frame["p"].count()))
+        findings += [] if span is None else [_range_finding(row, spread, *span)]
     return Result(
         frame,
         metrics=frame.drop("column", "p_adjusted").row(0, named=True) if len(frame) == 1 else {},
@@ -146,11 +149,13 @@ def _frame(
 
 
 def _test_against(spread: Distribution, normal: _Normal) -> tuple[str, float, float]:
-    from scipy.stats import kstwo
+    from scipy.stats import kstwo, kstwobign
 
     excess = spread.cumulative / spread.total - normal.between(-math.inf, spread.values)
     distance = float(max(excess.max(), (spread.counts / spread.total - excess).max()))
-    return "kolmogorov_smirnov", distance, float(kstwo.sf(distance, max(1, round(spread.total))))
+    n = max(1, round(spread.total))
+    p = kstwo.sf(distance, n) if n <= _MOST_EXACT_KOLMOGOROV_ROWS else kstwobign.sf(distance * math.sqrt(n))
+    return "kolmogorov_smirnov", distance, float(p)
 
 
 def _test_shape(spread: Distribution) -> tuple[str | None, float | None, float | None]:
@@ -166,28 +171,26 @@ def _test_shape(spread: Distribution) -> tuple[str | None, float | None, float |
     return "shapiro_wilk", float(result.statistic), float(result.pvalue)
 
 
-def _finding(
-    row: dict[str, Any], spread: Distribution, given: bool, span: tuple[float, float] | None, alpha: float
-) -> str:
-    name, p = row["column"], row["p_adjusted"]
+def _verdict(row: dict[str, Any], spread: Distribution, given: bool, alpha: float, tests: int) -> str:
+    name, p, shape = row["column"], row["p_adjusted"], shape_of(spread)[0]
     model = f"mean {spell(row['mean'], spread)} and standard deviation {number(row['std'])}"
     if p is None:
-        finding = f"{name!r} has too few different values for a test. The normal curve has {model}."
+        return f"{name!r} has too few different values for a test. The normal curve has {model}."
+    verdict = "does not follow" if p < alpha else "is consistent with"
+    proof = evidence(_STATISTICS[row["test"]], row["statistic"], p, tests)
+    cause = f" It {SHAPES[shape]}." if p < alpha and shape != "symmetric" else ""
+    if given:
+        return f"{name!r} {verdict} the normal distribution with {model}: {proof}.{cause}"
+    return f"{name!r} {verdict} a normal distribution: {proof}.{cause} The curve has {model}."
+
+
+def _range_finding(row: dict[str, Any], spread: Distribution, low: float, high: float) -> str:
+    if math.isinf(high):
+        event = f"X ≥ {low:,.15g}"
     else:
-        verdict = "does not follow" if p < alpha else "is consistent with"
-        proof = evidence(_STATISTICS[row["test"]], row["statistic"], p)
-        shape = shape_of(spread)[0]
-        cause = f" It {SHAPES[shape]}." if p < alpha and shape != "symmetric" else ""
-        if given:
-            finding = f"{name!r} {verdict} the normal distribution with {model}: {proof}.{cause}"
-        else:
-            finding = f"{name!r} {verdict} a normal distribution: {proof}.{cause} The curve has {model}."
-    if span is not None:
-        low, high = (f"{end:,.15g}" for end in span)
-        event = f"X ≤ {high}" if low == "-inf" else f"X ≥ {low}" if high == "inf" else f"{low} ≤ X ≤ {high}"
-        seen = 1 - spread.count_outside(*span) / spread.total
-        finding += f" By it, P({event}) = {number(row['probability'])}; {percent(seen, 1)} of the values lie there."
-    return finding
+        event = f"X ≤ {high:,.15g}" if math.isinf(low) else f"{low:,.15g} ≤ X ≤ {high:,.15g}"
+    seen = percent(1 - spread.count_outside(low, high) / spread.total)
+    return f"By that curve, P({event}) = {number(row['probability'])}. In fact {seen} of the values lie there."
 
 
 def _expected(table: Table, name: str, spread: Distribution, normal: _Normal, edges: Floats) -> pl.DataFrame:

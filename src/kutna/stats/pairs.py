@@ -69,27 +69,33 @@ def pearson(table: Table, features: Sequence[Feature]) -> Pairs:
 
 
 def spearman(table: Table, features: Sequence[Feature]) -> Pairs:
-    codes, weights = _rank_codes(table, features), table.weights()
-    if (codes < 0).any():
-        from kutna.stats.rank_kernels import spearman_with_later
+    codes = _all_rank_codes(table, features)
+    if not (codes < 0).any():
+        return spearman_without_gaps(codes, table.weights())
+    from kutna.stats.rank_kernels import spearman_with_later
 
-        each = _weights_or_ones(table)
-        rows = parallel_map(lambda first: spearman_with_later(codes, each, first), range(len(codes) - 1))
-        return _with_t_test(*np.concatenate(rows, axis=1))
+    weights = _weights_or_ones(table)
+    rows = parallel_map(lambda first: spearman_with_later(codes, weights, first), range(len(codes) - 1))
+    return _with_t_test(*np.concatenate(rows, axis=1))
+
+
+def spearman_without_gaps(codes: Ints, weights: Floats | None) -> Pairs:
+    """`codes` has a row of `rank_codes` for each column."""
 
     def mid_ranks(column: Ints) -> Floats:
         counts = np.bincount(column, weights)
         return np.asarray((np.cumsum(counts) - counts / 2)[column])
 
-    ranks = map_columns(mid_ranks, codes, len(table))
-    return _from_gram(gram(lambda rows: np.stack([each[rows] for each in ranks]), len(table), len(ranks), weights))
+    width, length = codes.shape
+    ranks = map_columns(mid_ranks, codes, length)
+    return _from_gram(gram(lambda rows: np.stack([each[rows] for each in ranks]), length, width, weights))
 
 
 def kendall(table: Table, features: Sequence[Feature]) -> Pairs:
     """Tau-b. As in SciPy, p is exact for a few rows with no ties."""
     from kutna.stats.rank_kernels import kendall_with_later
 
-    codes, weights = _rank_codes(table, features), _weights_or_ones(table)
+    codes, weights = _all_rank_codes(table, features), _weights_or_ones(table)
     rows = parallel_map(
         lambda first: kendall_with_later(codes, weights, first, np.argsort(codes[first])), range(len(codes) - 1)
     )
@@ -179,18 +185,16 @@ def _one_pair(values: Floats, weights: Floats | None) -> float:
     return float(pair.correlation()[0, 1])
 
 
-def _rank_codes(table: Table, features: Sequence[Feature]) -> Ints:
-    """A row for each column: the place of each value among the distinct ones, or -1 for a gap."""
-    require_memory(12 * len(features) * len(table), f"The ranks of {len(features):,} columns")
-    codes = np.full((len(features), len(table)), -1, np.int32)
-
-    def fill(index: int) -> None:
-        values = features[index].values(table)
-        known = ~np.isnan(values)
-        codes[index, known] = np.unique(values[known], return_inverse=True)[1]
-
-    map_columns(fill, range(len(features)), len(table))
+def rank_codes(values: Floats) -> Ints:
+    """The place of each value among the distinct ones, or -1 for a gap."""
+    codes, known = np.full(len(values), -1, np.int32), ~np.isnan(values)
+    codes[known] = np.unique(values[known], return_inverse=True)[1]
     return codes
+
+
+def _all_rank_codes(table: Table, features: Sequence[Feature]) -> Ints:
+    require_memory(12 * len(features) * len(table), f"The ranks of {len(features):,} columns")
+    return np.stack(map_columns(lambda feature: rank_codes(feature.values(table)), features, len(table)))
 
 
 def _weights_or_ones(table: Table) -> Floats:

@@ -32,7 +32,7 @@ def choose(
         )
     unfit = [name for name in offered if table.columns[name].type not in types] if columns is None else []
     kinds = listed(dict.fromkeys(table.columns[name].type for name in unfit), last="or")
-    return names, [f"Not used, being {kinds}: {quoted(unfit, limit=4)}. {advice}".strip()] if unfit else []
+    return names, [f"Left out as {kinds}: {quoted(unfit, limit=4)}. {advice}".strip()] if unfit else []
 
 
 def distributions(table: Table, columns: Columns | None) -> tuple[dict[str, Distribution], list[str]]:

@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 
+from kutna.charts.boxes import Box
 from kutna.core.arrays import Array, Ints
 from kutna.core.words import cell, number
 from kutna.stats.distribution import ROUNDING, Distribution
@@ -21,6 +22,7 @@ SHAPES: dict[Shape, str] = {
     "symmetric": "is roughly symmetric",
 }
 
+_MOST_DOTS = 100
 _FEW_VALUES = 10
 _PEAK_BINS = 16
 # A dip between two peaks must be this many standard errors deep.
@@ -37,6 +39,16 @@ def commonest(counts: Array) -> Ints:
 def fences(q1: float, q3: float) -> tuple[float, float]:
     """Outliers are the values beyond these, as a box plot draws them."""
     return q1 - 1.5 * (q3 - q1), q3 + 1.5 * (q3 - q1)
+
+
+def box_of(name: str, spread: Distribution) -> Box:
+    """The summary that a box plot draws. Many outliers are thinned, keeping the farthest."""
+    q1, median, q3 = spread.quantiles([0.25, 0.5, 0.75]).tolist()
+    low, high = fences(q1, q3)
+    inside = (spread.values >= low) & (spread.values <= high)
+    whiskers, beyond = spread.values[inside], spread.values[~inside]
+    dots = beyond[np.linspace(0, len(beyond) - 1, min(len(beyond), _MOST_DOTS)).astype(int)]
+    return Box(name, whiskers.min(initial=q1), q1, median, q3, whiskers.max(initial=q3), spread.mean, dots.tolist())
 
 
 def spell(value: float, spread: Distribution) -> str:
@@ -77,22 +89,27 @@ def _tied_modes(spread: Distribution) -> list[float]:
 
 
 def _peaks(spread: Distribution, low: float, high: float) -> list[float]:
-    """The two peaks of a coarse histogram that have the clearest dip between them, if any dip is clear."""
+    """The peaks of a coarse histogram, if there are several with clear dips between them."""
     # Bins are a whole number of the data's own steps wide, or rounded values would make false dips.
     step = max(float(np.diff(spread.values[:: 1 + len(spread) // 10_000]).min()), (high - low) * 1e-6)
-    if not 0 < high - low < math.inf:
+    if not 0 < high - low < 1e300:
         return []
     width = math.ceil((high - low) / _PEAK_BINS / step) * step
     start = spread.least + (round((low - spread.least) / step) - 0.5) * step
     ends = spread.up_to(start + width * np.arange(_PEAK_BINS + 2))
-    counts = np.diff(ends)
+    bins = np.array(_peak_bins(np.diff(ends), spread.total))
+    middles = (ends[bins] + ends[bins + 1]) / 2 / spread.total
+    return spread.quantiles(middles, "empirical").tolist() if len(bins) > 1 else []
+
+
+def _peak_bins(counts: Array, total: float) -> list[int]:
+    """The fullest bin or, if there is a clear dip, the peaks on each side of it."""
     lower_peak = np.minimum(np.maximum.accumulate(counts), np.maximum.accumulate(counts[::-1])[::-1])
     depth = (lower_peak - counts) / np.sqrt(lower_peak + counts + 1)
     # The smaller peak must also matter: it stands well above the dip, and its side holds a tenth of the rows.
-    smaller_side = np.minimum(ends[:-1], spread.total - ends[1:])
-    depth[(counts > 0.6 * lower_peak) | (smaller_side < 0.1 * spread.total)] = 0
+    passed = np.cumsum(counts)
+    depth[(counts > 0.6 * lower_peak) | (np.minimum(passed - counts, passed[-1] - passed) < 0.1 * total)] = 0
     dip = int(depth.argmax())
     if depth[dip] < _CLEAR_DIP:
-        return []
-    bins = np.array([counts[:dip].argmax(), dip + counts[dip:].argmax()])
-    return list(spread.quantiles((ends[bins] + counts[bins] / 2) / spread.total, "empirical").tolist())
+        return [int(counts.argmax())]
+    return _peak_bins(counts[:dip], total) + [dip + peak for peak in _peak_bins(counts[dip:], total)]

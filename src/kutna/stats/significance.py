@@ -40,9 +40,14 @@ def with_adjusted_p(frame: pl.DataFrame) -> pl.DataFrame:
     return frame.with_columns(p_adjusted=pl.Series(holm(frame["p"].to_numpy()), nan_to_null=True))
 
 
-def evidence(statistic: str, value: float | None, p: float) -> str:
+def evidence(statistic: str, value: float, p: float, tests: int = 1) -> str:
     """As in `chi-square 12.7, p = 0.0004`."""
-    return p_value(p) if value is None else f"{statistic} {number(value)}, {p_value(p)}"
+    return f"{statistic} {number(value)}, {chance(p, tests)}"
+
+
+def chance(p: float, tests: int) -> str:
+    """With several tests, `p` is the adjusted one, and is called so."""
+    return "adjusted " * (tests > 1) + p_value(p)
 
 
 def some_of(found: int, tests: int, noun: str) -> str:

@@ -21,6 +21,8 @@ from kutna.stats.distribution import Distribution, QuantileMethod
 from kutna.stats.selection import MOST_TOLD, count_type, distributions
 from kutna.stats.shape import SHAPES, shape_of, spell
 
+_MOST_SINGLE_BARS = 30
+
 
 @result_operator
 def quantiles(
@@ -196,12 +198,19 @@ def _histogram_finding(name: str, spread: Distribution, edges: Floats) -> str:
 
 
 def distribution_chart(name: str, spread: Distribution, edges: Floats | None = None) -> Chart:
-    """A histogram titled with the column's shape. Unless `edges` are given, a few whole numbers each get a bar."""
+    """A histogram titled with the column's shape."""
     title = f"{name} {SHAPES[shape_of(spread)[0]]}"
-    if edges is None and spread.most - spread.least <= 30 and not (spread.values % 1).any():
-        edges = np.arange(spread.most - spread.least + 2) + spread.least - 0.5
-    edges = bin_edges(spread) if edges is None else edges
+    edges = _drawn_edges(spread) if edges is None else edges
     counts, widths = spread.binned(edges), np.diff(edges)
     if widths.max() > 1.01 * widths.min():
         return bars.histogram(title, edges, counts / widths, name, "Rows for each unit of width")
     return bars.histogram(title, edges, counts, name)
+
+
+def _drawn_edges(spread: Distribution) -> Floats:
+    """For whole numbers the edges lie between them, so that every bar spans equally many."""
+    edges = bin_edges(spread)
+    if (spread.values % 1).any() or max(-spread.least, spread.most) > 1e15:
+        return edges
+    width = 1 if spread.most - spread.least <= _MOST_SINGLE_BARS else max(1, round(edges[1] - edges[0]))
+    return np.arange(spread.least // width, spread.most // width + 2) * width - 0.5
