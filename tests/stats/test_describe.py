@@ -139,6 +139,13 @@ def test_every_type_and_role():
     assert result.tables["Words in a text"].rows() == [("note", 1, 2, 2, 3), ("tokens", 0, 1, 1, 2)]
 
 
+def test_a_vector_column_counts_its_terms():
+    vectors = [{"index": [0, 2], "value": [1.0, 1.0]}, {"index": [1], "value": [2.0]}, None]
+    result = kt.describe.__wrapped__(kt.Table(pl.DataFrame({"v": vectors})).with_terms("v", "abc"))
+    assert result.frame.select("type", "count", "missing", "distinct").row(0) == ("vector", 2, 1, 3)
+    assert result.tables["Words in a text"].rows() == [("v", 1, 1.5, 1.5, 2)]
+
+
 def test_by_describes_each_group():
     frame = kt.describe(mixed(), "x", by="colour").frame
     expected = mixed_frame().group_by("colour").agg(mean=pl.col("x").mean(), std=pl.col("x").std())
