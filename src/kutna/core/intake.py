@@ -5,11 +5,14 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
 
 from kutna.core.columns import CATEGORICAL, NUMERIC, ColumnType, Role, levels_of, loose_match
 from kutna.core.errors import KutnaError
+from kutna.core.features import as_floats
 from kutna.core.lineage import Raw
+from kutna.core.parallel import map_columns
 from kutna.core.state import State, Stored
 from kutna.core.table import Table
 from kutna.core.words import cell, count, listed, quoted
@@ -75,8 +78,12 @@ class Expected(Stored):
         elif self.span is not None and values.dtype.is_numeric():
             low, high = self.span
             margin = (high - low) / 2
-            far = values.filter(~values.is_between(low - margin, high + margin))
-            if len(far):
+            numbers = as_floats(values)
+            if (
+                np.fmin.reduce(numbers, initial=low) < low - margin
+                or np.fmax.reduce(numbers, initial=high) > high + margin
+            ):
+                far = values.filter(~values.is_between(low - margin, high + margin))
                 yield (
                     f"Column {self.name!r} is far outside its training range of {cell(low)} to {cell(high)} in "
                     f"{count(len(far), 'row')}, such as {cell(far[0])}. Trust those predictions less."
@@ -171,8 +178,9 @@ class Intake(State):
 
     def surprises(self, table: Table) -> list[str]:
         found = self._found(table)
-        needed = (expected for expected in self.columns if expected.needed and expected.name in found)
-        return [sentence for expected in needed for sentence in expected.surprises(table[found[expected.name]])]
+        needed = [expected for expected in self.columns if expected.needed and expected.name in found]
+        by_column = map_columns(lambda each: list(each.surprises(table[found[each.name]])), needed, len(table))
+        return [sentence for sentences in by_column for sentence in sentences]
 
     def _found(self, table: Table) -> dict[str, str]:
         """Each expected name that the table has, with the table's spelling of it."""

@@ -16,7 +16,7 @@ from kutna.core.settings import Count, Fraction, NonNegative, Seed
 from kutna.core.table import Table
 from kutna.core.words import count
 from kutna.learn.importance import by_importance
-from kutna.learn.trees.nodes import Tree, total_output
+from kutna.learn.trees.nodes import Trees
 
 # Bits of LightGBM's `decision_type`.
 _IS_NOMINAL, _GAPS_GO_LEFT, _KNOWS_GAPS = 1, 2, 8
@@ -27,18 +27,18 @@ class Boosting(Predictor):
     """The trees add up to each class's score, or to the number less `offset`. Of two classes, the first scores 0."""
 
     features: Features
-    trees: tuple[Tree, ...]
+    trees: Trees
     offset: float
     importance: Floats
 
     def predict(self, table: Table) -> Floats:
-        scores = total_output(self.trees, self.features, table, len(self.target.classes) or 1)
+        scores = self.trees.outputs(self.features, table, len(self.target.classes) or 1)[0]
         return softmax(scores) if self.target.classes else scores[:, 0] + self.offset
 
     def summarise(self, training: Table | None) -> Result:
-        finding = f"Boosting predicts {self.target.name!r} with {count(len(self.trees), 'small tree')}."
+        finding = f"Boosting predicts {self.target.name!r} with {count(len(self.trees.roots), 'small tree')}."
         notes = [*self.target.notes, *self.features.notes]
-        return by_importance(self.features.names, self.importance, [finding], notes, {"trees": len(self.trees)})
+        return by_importance(self.features.names, self.importance, [finding], notes, {"trees": len(self.trees.roots)})
 
 
 @model_operator
@@ -107,11 +107,11 @@ def gradient_boosting(
     booster = lightgbm.train(parameters, data, rounds, callbacks=[lambda _: check_stop()], keep_training_booster=True)
     texts = booster.model_to_string().partition("end of trees")[0].split("\nTree=")[1:]
     outputs = range(classes) if classes > 2 else [int(classes == 2)]
-    trees = tuple(_tree(text, outputs[index % len(outputs)]) for index, text in enumerate(texts))
+    trees = Trees.joined([_tree(text, outputs[index % len(outputs)]) for index, text in enumerate(texts)])
     return Boosting(rows.target, tuple(features.names), features, trees, offset, booster.feature_importance("gain"))
 
 
-def _tree(text: str, output: int) -> Tree:
+def _tree(text: str, output: int) -> Trees:
     """Convert one tree from LightGBM's text. The children of its split i become nodes 2i + 1 and 2i + 2."""
     lines = dict(line.split("=", 1) for line in text.splitlines() if "=" in line)
 
@@ -133,7 +133,7 @@ def _tree(text: str, output: int) -> Tree:
     levels = entries.sum() - len(values)
 
     nodes, blank = np.append(0, children), np.zeros(len(values))
-    return Tree(
+    return Trees(
         feature=np.append(numbers("split_feature"), blank - 1)[nodes],
         threshold=np.append(thresholds, blank)[nodes],
         first_child=np.append(1 + 2 * np.arange(len(kinds)), blank)[nodes],

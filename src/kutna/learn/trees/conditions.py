@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from kutna.core.features import Feature
 from kutna.core.words import listed
-from kutna.learn.trees.nodes import Tree
+from kutna.learn.trees.nodes import Trees
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Condition:
     levels: frozenset[int] | None = None
 
     @classmethod
-    def of(cls, tree: Tree, node: int, branch: int, feature: Feature, has_gaps: bool) -> Condition:
+    def of(cls, tree: Trees, node: int, branch: int, feature: Feature, has_gaps: bool) -> Condition:
         gaps = has_gaps and tree.fallback[node] == branch
         if feature.type == "nominal":
             own = slice(tree.first_entry[node], tree.first_entry[node] + tree.entries[node])

@@ -18,7 +18,7 @@ from kutna.core.words import count, listed
 from kutna.learn.trees import pruning
 from kutna.learn.trees.growing import Criterion, Grower
 from kutna.learn.trees.measures import entropy, split_measures
-from kutna.learn.trees.nodes import Tree, total_output
+from kutna.learn.trees.nodes import Trees
 from kutna.learn.trees.reading import Reading
 
 _MOST_TRACED_NODES = 50
@@ -29,14 +29,14 @@ class DecisionTree(Predictor):
     """`sums` holds each node's class weights, or its weight, mean and squared deviations."""
 
     features: Features
-    tree: Tree
+    tree: Trees
     sums: Floats
     gappy: tuple[str, ...]
     pruned: int
     candidates: pl.DataFrame | None = None
 
     def predict(self, table: Table) -> Floats:
-        output = total_output([self.tree], self.features, table, len(self.target.classes) or 1)
+        output = self.tree.outputs(self.features, table, len(self.target.classes) or 1)[0]
         return output if self.target.classes else output[:, 0]
 
     def reading(self) -> Reading:
@@ -123,7 +123,7 @@ def decision_tree(
     return replace(state, candidates=_candidates(state, rows, rules)) if trace else state
 
 
-def _grow(rows: Labelled, features: Features, **rules: Any) -> tuple[Tree, Floats]:
+def _grow(rows: Labelled, features: Features, **rules: Any) -> tuple[Trees, Floats]:
     grower = Grower(rows, features, **rules)
     growth = grower.grow()
     if classes := len(rows.target.classes):
@@ -135,7 +135,7 @@ def _candidates(state: DecisionTree, rows: Labelled, rules: dict[str, Any]) -> p
     """The working at each split: a one-split tree on each column alone, from the rows that reach the node."""
     reading = state.reading()
     place_of = np.argsort([visit.node for visit in reading.visits])
-    leaf_places = place_of[state.tree.leaves_of(np.array(state.features.matrix(rows.table), order="C"))]
+    leaf_places = place_of[state.tree.outputs(state.features, rows.table, len(state.sums[0]))[1]]
     depths = np.array([*(visit.depth for visit in reading.visits), 0])
     lines = []
     for visit in [visit for visit in reading.visits if reading.children(visit.node)][:_MOST_TRACED_NODES]:

@@ -18,26 +18,26 @@ from kutna.core.table import Table
 from kutna.core.words import count, number, percent
 from kutna.learn.importance import by_importance
 from kutna.learn.trees.growing import Criterion, Grower
-from kutna.learn.trees.nodes import Tree, total_output
+from kutna.learn.trees.nodes import Trees
 
-_BYTES_A_NODE = 34
+_BYTES_A_NODE = 3 * 34  # Joining the trees copies them twice.
 
 
 @dataclass(frozen=True)
 class Forest(Predictor):
     features: Features
-    trees: tuple[Tree, ...]
+    trees: Trees
     importance: Floats
     seed: int
 
     def predict(self, table: Table) -> Floats:
         classes = len(self.target.classes)
-        mean = total_output(self.trees, self.features, table, classes or 1) / len(self.trees)
+        mean = self.trees.outputs(self.features, table, classes or 1)[0] / len(self.trees.roots)
         return mean if classes else mean[:, 0]
 
     def summarise(self, training: Table | None) -> Result:
-        findings = [f"A forest of {count(len(self.trees), 'tree')} predicts {self.target.name!r}."]
-        metrics: dict[str, float] = {"trees": len(self.trees)}
+        findings = [f"A forest of {count(len(self.trees.roots), 'tree')} predicts {self.target.name!r}."]
+        metrics: dict[str, float] = {"trees": len(self.trees.roots)}
         if training is not None and (score := self._out_of_bag(Labelled.of(training))) is not None:
             metrics["oob_accuracy" if self.target.classes else "oob_rmse"] = score
             figure = f"it is right for {percent(score, 1)}" if self.target.classes else f"its RMSE is {number(score)}"
@@ -48,13 +48,12 @@ class Forest(Predictor):
         return by_importance(self.features.names, self.importance, findings, notes, metrics)
 
     def _out_of_bag(self, rows: Labelled) -> float | None:
-        matrix = np.array(self.features.matrix(rows.table), order="C")
-        totals, votes = np.zeros((len(matrix), len(self.target.classes) or 1)), np.zeros(len(matrix))
-        for index, tree in enumerate(self.trees):
-            left_out = np.flatnonzero(_bootstrap(rows, self.seed, index)[0] == 0)
-            outputs = totals[left_out]
-            tree.add_outputs(matrix[left_out], outputs)
-            totals[left_out], votes[left_out] = outputs, votes[left_out] + 1
+        totals, votes = np.zeros((len(rows.y), len(self.target.classes) or 1)), np.zeros(len(rows.y))
+        walk = self.trees.walker(self.features, rows.table, totals.shape[1])
+        for index in range(len(self.trees.roots)):
+            left_out = _bootstrap(rows, self.seed, index)[0] == 0
+            totals += walk(self.trees.roots[index : index + 1])[0] * left_out[:, None]
+            votes += left_out
         judged = votes > 0
         if not judged.any():
             return None
@@ -102,7 +101,7 @@ def random_forest(
 
     with progress.task("Growing trees", trees) as advance:
 
-        def grow(index: int) -> tuple[Tree, Floats]:
+        def grow(index: int) -> tuple[Trees, Floats]:
             growth = grower.grow(*_bootstrap(rows, seed, index))
             size = _BYTES_A_NODE * len(growth.tree.feature) * trees
             require_memory(size, f"A forest of {trees:,} such trees", "Use fewer trees or a larger min_leaf")
@@ -110,7 +109,7 @@ def random_forest(
             return growth.tree, growth.importance
 
         grown, importances = zip(*parallel_map(grow, range(trees)), strict=True)
-    return Forest(rows.target, tuple(features.names), features, grown, np.sum(importances, axis=0), seed)
+    return Forest(rows.target, tuple(features.names), features, Trees.joined(grown), np.sum(importances, axis=0), seed)
 
 
 def _bootstrap(rows: Labelled, seed: int, tree: int) -> tuple[Ints, int]:

@@ -12,7 +12,7 @@ from kutna.core.features import Features
 from kutna.core.predictor import Labelled
 from kutna.learn.trees import grower
 from kutna.learn.trees.binning import Binned
-from kutna.learn.trees.nodes import Tree
+from kutna.learn.trees.nodes import Trees
 
 Criterion = Literal["gain_ratio", "information_gain", "entropy", "gini", "chi_square"]
 _CRITERIA = {
@@ -29,7 +29,7 @@ _LONGEST_LOG_TABLE = 4_000_000
 class Growth:
     """A tree, with each column's total gain, and the leaf of each row that was used."""
 
-    tree: Tree
+    tree: Trees
     importance: Floats
     leaf_of_row: Ints
 
@@ -77,7 +77,7 @@ class Grower:
         cuts = np.flatnonzero((feature >= 0) & ~self.binned.nominal[feature])
         threshold = np.zeros(nodes)
         threshold[cuts] = self.binned.thresholds(feature[cuts], grown.left_bin[cuts], grown.right_bin[cuts])
-        tree = Tree(
+        tree = Trees(
             feature,
             threshold,
             first_child=grown.first_child[:nodes],

@@ -2,29 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, fields
 from typing import NamedTuple
 
 import numpy as np
 
 from kutna.core.arrays import Array, Floats, Ints
 from kutna.core.features import Features
-from kutna.core.kernel import kernel
+from kutna.core.kernel import inlined, kernel
 from kutna.core.parallel import blocks, parallel_map
 from kutna.core.state import Stored
 from kutna.core.table import Table
 
-_BLOCK = 32_768
+_CELLS_A_BLOCK = 2**18
+_BATCH = 512
+_STEPS_BETWEEN_CHECKS = 4
 
 
 @dataclass(frozen=True)
-class Tree(Stored):
-    """One value a node, with the root first. A node's children lie side by side from `first_child`.
+class Trees(Stored):
+    """One or more trees, with one value a node. A node's children lie side by side from `first_child`.
 
-    A leaf has feature -1, and its entries give a value for some outputs: a share of each class, or the mean.
-    A nominal split's entries give the branch for each level code, in rising order. A numeric split has none, and sends
-    values up to its threshold to branch 0. Gaps and unlisted levels take the branch `fallback`.
+    A numeric split sends values up to its threshold to branch 0. A nominal split has a threshold of NaN, and its
+    entries give the branch for each level code, in rising order. Gaps and unlisted levels take the branch `fallback`.
+    A leaf has feature -1, and its entries give a value for some outputs: a share of each class, or the mean. It is its
+    own first child, with an infinite threshold, so that a row which has arrived stays there.
     """
 
     feature: Ints
@@ -35,44 +38,59 @@ class Tree(Stored):
     entries: Ints
     entry_key: Ints
     entry_value: Floats
+    roots: Ints = field(default_factory=lambda: np.zeros(1))
 
     def __post_init__(self) -> None:
-        for field in fields(self):
-            dtype = np.float64 if field.name in ("threshold", "entry_value") else np.int32
-            object.__setattr__(self, field.name, np.require(getattr(self, field.name), dtype, ["C", "W", "O"]))
+        for own in fields(self):
+            dtype = np.float64 if own.name in ("threshold", "entry_value") else np.int32
+            object.__setattr__(self, own.name, np.array(getattr(self, own.name), dtype))
+        _mark(self._arrays)
+
+    @classmethod
+    def joined(cls, trees: Sequence[Trees]) -> Trees:
+        arrays = {own.name: np.concatenate([getattr(tree, own.name) for tree in trees]) for own in fields(cls)}
+        nodes, entries = [len(tree.feature) for tree in trees], [len(tree.entry_key) for tree in trees]
+        arrays["roots"] = (np.cumsum(nodes) - nodes).astype(np.int32)
+        arrays["first_child"] += arrays["roots"].repeat(nodes)
+        arrays["first_entry"] += (np.cumsum(entries) - entries).astype(np.int32).repeat(nodes)
+        return cls(**arrays)
 
     @property
     def parents(self) -> Ints:
-        """Each node's parent, which comes before it. The root's is -1."""
+        """Of one tree: each node's parent, which comes before it. The root's is -1."""
         splits = np.flatnonzero(self.feature >= 0)
         splits = splits[np.argsort(self.first_child[splits])]
         return np.append(-1, np.repeat(splits, np.diff(self.first_child[splits], append=len(self.feature))))
 
-    def leaves_of(self, rows: Floats) -> Ints:
-        """The leaf that each row of a C-ordered matrix ends in."""
-        leaves = np.empty(len(rows), np.uint32)
-        _descend(rows, self._arrays, leaves)
-        return leaves
+    def outputs(self, features: Features, table: Table, width: int) -> tuple[Floats, Ints]:
+        """For each row, the sum of the trees' outputs, and its leaf in the last tree."""
+        return self.walker(features, table, width)(self.roots)
 
-    def add_outputs(self, rows: Floats, outputs: Floats) -> None:
-        _add_leaves(self.leaves_of(rows), self._arrays, outputs)
+    def walker(self, features: Features, table: Table, width: int) -> Callable[[Ints], tuple[Floats, Ints]]:
+        """`outputs` as a function of the roots of some of the trees."""
+        everything = range(len(features.each))
+        used = np.flatnonzero(np.bincount(self.feature + 1)[1:]).tolist() if len(self.roots) == 1 else everything
+        columns, arrays = {index: features.each[index].unchecked(table) for index in used}, self._arrays
+
+        def walk(roots: Ints) -> tuple[Floats, Ints]:
+            totals, leaves = np.zeros((len(table), width)), np.empty(len(table), np.uint32)
+
+            def descend(rows: slice) -> None:
+                # Row 0 is what leaves read. An odd length keeps the columns off each other's cache lines.
+                block = np.empty((1 + len(everything), (rows.stop - rows.start + 8) | 1))
+                block[0] = 0
+                for index, values in columns.items():
+                    block[1 + index, : rows.stop - rows.start] = values[rows]
+                _descend(block, arrays, roots, totals[rows], leaves[rows])
+
+            parallel_map(descend, blocks(len(table), max(_BATCH, _CELLS_A_BLOCK // max(len(everything), len(roots)))))
+            return totals, leaves
+
+        return walk
 
     @property
     def _arrays(self) -> _Arrays:
         return _Arrays(*(getattr(self, name) for name in _Arrays._fields))
-
-
-def total_output(trees: Sequence[Tree], features: Features, table: Table, width: int) -> Floats:
-    """The sum of the trees' outputs for each row."""
-    columns, outputs = features.matrix(table), np.zeros((len(table), width))
-
-    def add(block: slice) -> None:
-        rows = np.array(columns[block], order="C")
-        for tree in trees:
-            tree.add_outputs(rows, outputs[block])
-
-    parallel_map(add, blocks(len(table), _BLOCK if len(table) > 4 * _BLOCK else _BLOCK // 8))
-    return outputs
 
 
 class _Arrays(NamedTuple):
@@ -87,39 +105,54 @@ class _Arrays(NamedTuple):
 
 
 @kernel
-def _descend(rows: Floats, tree: _Arrays, nodes: Ints) -> None:
-    """Move a batch of rows down one level at a time. Their steps are independent, so the processor overlaps them."""
-    moving = np.empty(256, np.uint32)
-    for start in range(0, len(rows), len(moving)):
-        count = min(len(moving), len(rows) - start)
-        for place in range(count):
-            moving[place], nodes[start + place] = start + place, 0
-        while count and tree.feature[0] >= 0:
-            still = np.uint64(0)
-            for place in range(count):
-                row = moving[place]
-                node = nodes[row]
-                value = rows[row, np.uint32(tree.feature[node])]
-                branch = np.int32(value > tree.threshold[node])
-                if value != value:
-                    branch = tree.fallback[node]
-                elif tree.entries[node]:
-                    entry, span = np.uint64(tree.first_entry[node]), tree.entries[node]
-                    while span > 1:
-                        entry += np.uint64((span // 2) * (tree.entry_key[entry + np.uint64(span // 2)] <= value))
-                        span -= span // 2
-                    branch = (
-                        np.int32(tree.entry_value[entry]) if tree.entry_key[entry] == value else tree.fallback[node]
-                    )
-                nodes[row] = tree.first_child[node] + branch
-                moving[still] = row
-                still += np.uint64(tree.feature[nodes[row]] >= 0)
-            count = int(still)
+def _mark(trees: _Arrays) -> None:
+    for node in range(len(trees.feature)):
+        if trees.feature[node] < 0:
+            trees.threshold[node], trees.first_child[node], trees.fallback[node] = np.inf, node, 0
+        elif trees.entries[node]:
+            trees.threshold[node] = np.nan
 
 
 @kernel
-def _add_leaves(leaves: Ints, tree: _Arrays, outputs: Floats) -> None:
-    for row in range(len(leaves)):
-        first = tree.first_entry[leaves[row]]
-        for entry in range(first, first + tree.entries[leaves[row]]):
-            outputs[row, np.uint32(tree.entry_key[np.uint32(entry)])] += tree.entry_value[np.uint32(entry)]
+def _descend(block: Floats, trees: _Arrays, roots: Ints, totals: Floats, leaves: Ints) -> None:
+    """Move a batch of rows down one level at a time. Their steps are independent, so the processor overlaps them."""
+    rows, nodes = np.empty(_BATCH, np.uint32), np.empty(_BATCH, np.uint32)
+    for start in range(0, len(leaves), _BATCH):
+        end = min(start + _BATCH, len(leaves))
+        for root in roots:
+            moving = end - start
+            for place in range(moving):
+                rows[place], nodes[place] = start + place, root
+            while moving:
+                for _ in range(_STEPS_BETWEEN_CHECKS):
+                    for place in range(moving):
+                        node = nodes[place]
+                        value, threshold = block[np.uint32(trees.feature[node] + 1), rows[place]], trees.threshold[node]
+                        branch = np.int32(value > threshold)
+                        # Infinity less itself is NaN, so an infinite value counts as a gap, as in training.
+                        if np.isnan(value - value + threshold):
+                            branch = _unordered_branch(trees, node, value)
+                        nodes[place] = trees.first_child[node] + branch
+                still = np.uint64(0)
+                for place in range(moving):
+                    row, node = rows[place], nodes[place]
+                    leaves[row], rows[still], nodes[still] = node, row, node
+                    still += np.uint64(trees.feature[node] >= 0)
+                moving = int(still)
+            for row in range(np.uint64(start), np.uint64(end)):
+                entry = np.uint32(trees.first_entry[leaves[row]])
+                for _ in range(trees.entries[leaves[row]]):
+                    totals[row, np.uint32(trees.entry_key[entry])] += trees.entry_value[entry]
+                    entry += np.uint32(1)
+
+
+@inlined
+def _unordered_branch(trees: _Arrays, node: int, value: float) -> np.int32:
+    """The branch for a gap, or for a level, which is found by a binary search with no jumps."""
+    entry, span = np.uint64(trees.first_entry[node]), trees.entries[node]
+    if not span:
+        return np.int32(trees.fallback[node])
+    while span > 1:
+        entry += np.uint64((span // 2) * (trees.entry_key[entry + np.uint64(span // 2)] <= value))
+        span -= span // 2
+    return np.int32(trees.entry_value[entry] if trees.entry_key[entry] == value else trees.fallback[node])

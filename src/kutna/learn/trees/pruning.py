@@ -5,13 +5,13 @@ import numpy as np
 from kutna.core.arrays import Floats, Ints, Mask
 from kutna.core.kernel import kernel
 from kutna.core.memory import require_memory
-from kutna.learn.trees.nodes import Tree
+from kutna.learn.trees.nodes import Trees
 
 # As in C4.5, a subtree must save at least this many expected errors to stay.
 _LEAST_SAVING = 0.1
 
 
-def class_weights(tree: Tree, leaves: Ints, y: Ints, weights: Floats, classes: int) -> Floats:
+def class_weights(tree: Trees, leaves: Ints, y: Ints, weights: Floats, classes: int) -> Floats:
     """Nodes by classes."""
     cells = len(tree.feature) * classes
     require_memory(8 * cells, "The class counts of this tree", "Set max_depth or a larger min_leaf")
@@ -20,7 +20,7 @@ def class_weights(tree: Tree, leaves: Ints, y: Ints, weights: Floats, classes: i
     return sums
 
 
-def moments(tree: Tree, leaves: Ints, y: Floats, weights: Floats) -> Floats:
+def moments(tree: Trees, leaves: Ints, y: Floats, weights: Floats) -> Floats:
     """For each node: its weight, its mean, and its sum of squared deviations."""
     parents, nodes, centre = tree.parents, len(tree.feature), y[0]
     sums = np.column_stack([np.bincount(leaves, part, nodes) for part in (weights, weights * (y - centre))])
@@ -33,7 +33,7 @@ def moments(tree: Tree, leaves: Ints, y: Floats, weights: Floats) -> Floats:
     return np.column_stack([weight, mean, squares])
 
 
-def savings_in_errors(tree: Tree, sums: Floats, confidence: float) -> Floats:
+def savings_in_errors(tree: Trees, sums: Floats, confidence: float) -> Floats:
     """C4.5's pessimism: a leaf's error rate is taken as the upper limit of its binomial confidence interval."""
     from scipy.special import betaincinv
 
@@ -42,7 +42,7 @@ def savings_in_errors(tree: Tree, sums: Floats, confidence: float) -> Floats:
     return np.asarray(expected - _over_children(tree.parents, expected))
 
 
-def savings_in_squares(tree: Tree, sums: Floats, columns: int, confidence: float) -> Floats:
+def savings_in_squares(tree: Trees, sums: Floats, columns: int, confidence: float) -> Floats:
     """A split's fall in squared error, less the fall that an F-test needs, given how many splits were tried."""
     from scipy.special import fdtri
 
@@ -54,12 +54,12 @@ def savings_in_squares(tree: Tree, sums: Floats, columns: int, confidence: float
     return np.asarray(squares - within - within * used / spare * fdtri(used, spare, 1 - confidence / tests))
 
 
-def splits_to_keep(tree: Tree, savings: Floats, for_classes: bool) -> Mask:
+def splits_to_keep(tree: Trees, savings: Floats, for_classes: bool) -> Mask:
     """The splits whose subtrees save more than they cost, and that no cut above has removed."""
     return _keep(tree.parents, np.where(tree.feature >= 0, savings, -np.inf), _LEAST_SAVING if for_classes else 0.0)
 
 
-def cut_back(tree: Tree, splits: Mask, outputs: Floats) -> tuple[Tree, Mask]:
+def cut_back(tree: Trees, splits: Mask, outputs: Floats) -> tuple[Trees, Mask]:
     """The tree with only these splits, whose leaves give their rows of `outputs`; and which nodes it kept."""
     kept = np.append(True, splits[tree.parents[1:]])
     splits, outputs = splits[kept], outputs[kept]
@@ -68,7 +68,7 @@ def cut_back(tree: Tree, splits: Mask, outputs: Floats) -> tuple[Tree, Mask]:
     ends = np.cumsum(level_entries)
     levels = np.repeat(tree.first_entry[kept] - ends + level_entries, level_entries) + np.arange(ends[-1])
     leaf_entries = np.bincount(leaf, minlength=len(splits))
-    smaller = Tree(
+    smaller = Trees(
         feature=np.where(splits, tree.feature[kept], -1),
         threshold=tree.threshold[kept],
         first_child=(np.cumsum(kept) - 1)[tree.first_child[kept]] * splits,

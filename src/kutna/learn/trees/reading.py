@@ -18,7 +18,7 @@ from kutna.core.result import Chart
 from kutna.core.words import count, number, percent
 from kutna.learn.trees.conditions import Condition
 from kutna.learn.trees.measures import split_measures
-from kutna.learn.trees.nodes import Tree
+from kutna.learn.trees.nodes import Trees
 
 _MOST_DRAWN_NODES = 31
 _DEEPEST_DRAWN = 7
@@ -36,7 +36,7 @@ class Visit:
 class Reading:
     """`sums` holds each node's class weights, or its weight, mean and squared deviations."""
 
-    def __init__(self, tree: Tree, sums: Floats, features: Features, gappy: Collection[str], target: Target) -> None:
+    def __init__(self, tree: Trees, sums: Floats, features: Features, gappy: Collection[str], target: Target) -> None:
         self.tree, self.sums, self.features, self.target, self._gappy = tree, sums, features, target, gappy
         self.weight = sums.sum(axis=1) if target.classes else sums[:, 0]
         self._branches = np.bincount(tree.parents[1:], minlength=len(sums))
