@@ -2,6 +2,7 @@
 
 import fnmatch
 import itertools
+import math
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, get_args
@@ -74,12 +75,13 @@ def type_of(dtype: pl.DataType) -> ColumnType:
 
 def levels_of(values: pl.Series) -> list[str]:
     """The distinct values as text, in the order that people expect: an ordinal's own, 2 before 10, else A to Z."""
-    distinct = values.unique().drop_nulls().sort().cast(pl.String)
+    distinct = values.unique().sort()
+    levels = [level for level in distinct.cast(pl.String).to_list() if level is not None]
     if values.dtype == pl.String:
         numbers = distinct.cast(pl.Float64, strict=False)
-        if not numbers.has_nulls():
-            distinct = pl.DataFrame({"number": numbers, "text": distinct}).sort("number", "text")["text"]
-    return distinct.to_list()
+        if numbers.null_count() == distinct.null_count() and all(map(math.isfinite, numbers[numbers.null_count() :])):
+            levels.sort(key=float)
+    return levels
 
 
 def loose_match(name: str, names: Collection[str]) -> str | None:

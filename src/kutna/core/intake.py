@@ -89,13 +89,16 @@ class Expected(Stored):
                     f"{count(len(far), 'row')}, such as {cell(far[0])}. Trust those predictions less."
                 )
 
+    def _unseen(self, text: pl.Series) -> list[str]:
+        return [] if self.levels is None else list(set(text.unique().to_list()) - {None, *self.levels})
+
     def _storage(self) -> pl.DataType:
         if self.type == "ordinal":
             return pl.Enum(self.levels or ())
         return pl.Boolean() if self.boolean else _STORAGE.get(self.type, pl.String())
 
     def _as_text(self, values: pl.Series) -> pl.Series:
-        if self.boolean and values.dtype == pl.Boolean:
+        if values.dtype == self._storage() and (values.dtype != pl.String or not self._unseen(values)):
             return values
         text = self._respelled(values)
         if self.boolean:
@@ -107,12 +110,11 @@ class Expected(Stored):
         text = values.cast(pl.String)
         if self.levels is None:
             return text.str.strip_suffix(".0") if values.dtype.is_float() else text
-        unseen = text.filter(~text.is_in(self.levels)).unique().drop_nulls()
         spellings = pl.DataFrame({"level": pl.Series(self.levels, dtype=pl.String)}).with_columns(
             key=_spelling_key(pl.col("level"), values.dtype.is_numeric())
         )
         pairs = (
-            pl.DataFrame({"value": unseen})
+            pl.DataFrame({"value": self._unseen(text)}, {"value": pl.String})
             .with_columns(key=_spelling_key(pl.col("value"), values.dtype.is_numeric()))
             .join(spellings.filter(pl.col("key").is_unique()), on="key")
         )

@@ -88,7 +88,7 @@ class Table(Result):
 
     def __getitem__(self, name: str) -> pl.Series:
         """One column's values."""
-        return self._data.get_column(self.find(name))
+        return self._data.get_column(name if name in self.columns else self.find(name))
 
     # Looking columns up
 
@@ -171,7 +171,12 @@ class Table(Result):
         `made_from` names the columns that the values were computed from. It is worked out for an expression; give it
         for a series that comes from other columns than the one it overwrites. A mapping gives each its own.
         """
-        data = self._data.with_columns(value.alias(name) for name, value in values.items())
+        named = {name: value.alias(name) for name, value in values.items()}
+        if all(isinstance(value, pl.Series) and len(value) == len(self) for value in named.values()):
+            # Finished columns need no query, which on a small table costs more than the work.
+            data = pl.DataFrame(list(({series.name: series for series in self._data} | named).values()))
+        else:
+            data = self._data.with_columns(named.values())
         shared = None
         if made_from is not None and not isinstance(made_from, Mapping):
             shared = roots_of(self.columns[name] for name in made_from)

@@ -47,6 +47,9 @@ class Fills(State):
             if estimate is not None and table.columns[name].type != "text":
                 estimates = estimate(name)
                 column = column.cast(estimates.dtype).clone().scatter(column.is_null().arg_true(), estimates)
+            if column.dtype == pl.Float64:  # Far quicker on a short column than a query, and no slower on a long one.
+                numbers = column.to_numpy()
+                return pl.Series(np.where(np.isnan(numbers), value, numbers))
             if column.dtype.is_integer() and float(value).is_integer():
                 value = int(value)
             return column.fill_null(value if column.dtype.is_numeric() else pl.lit(value).cast(column.dtype))

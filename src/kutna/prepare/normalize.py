@@ -9,6 +9,7 @@ import polars as pl
 from kutna.core.arrays import Floats
 from kutna.core.columns import NUMERIC, Columns
 from kutna.core.errors import KutnaError
+from kutna.core.features import as_floats
 from kutna.core.kinds import Kind
 from kutna.core.operator import table_operator
 from kutna.core.parallel import map_columns
@@ -32,8 +33,12 @@ class Scaling(State):
 
     def transform(self, table: Table) -> Table:
         def scale(index: int) -> pl.Series:
-            scaled = (table[self.columns[index]].cast(pl.Float64) - self.centres[index]) / (self.spreads[index] or 1.0)
-            return scaled + self.offset if self.offset else scaled
+            column = table[self.columns[index]]
+            scaled = as_floats(column) - self.centres[index]
+            scaled /= self.spreads[index] or 1.0
+            if self.offset:
+                scaled += self.offset
+            return pl.Series(scaled, nan_to_null=column.has_nulls())
 
         scaled = map_columns(scale, range(len(self.columns)), len(table))
         return table.with_columns(dict(zip(self.columns, scaled, strict=True)))

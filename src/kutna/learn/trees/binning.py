@@ -18,6 +18,7 @@ EXACT_ROWS = 5000
 _BINS = 255
 _SAMPLE = 25_000
 _MOST_LEVELS = 2**16 - 2
+_GAP_BOUND = np.array([-np.inf])
 
 
 @dataclass(frozen=True)
@@ -45,8 +46,8 @@ class Binned:
             codes,
             np.array([feature.type == "nominal" for feature in features.each]),
             np.cumsum([0, *(1 + len(lows) for lows, _ in bounds)]),
-            np.concatenate([part for lows, _ in bounds for part in ([-np.inf], lows)]),
-            np.concatenate([part for _, highs in bounds for part in ([-np.inf], highs)]),
+            np.concatenate([part for lows, _ in bounds for part in (_GAP_BOUND, lows)]),
+            np.concatenate([part for _, highs in bounds for part in (_GAP_BOUND, highs)]),
         )
 
     def thresholds(self, features: Ints, left_bins: Ints, right_bins: Ints) -> Floats:
@@ -57,20 +58,17 @@ class Binned:
 
 
 def _bin(feature: Feature, table: Table, out: Ints, exact: bool) -> tuple[Floats, Floats]:
-    values = feature.values(table)
+    values = feature.values(table).view()
+    values.flags.writeable = False  # The kernels then have one signature.
     if feature.type == "nominal":
         out[:] = np.where(values < _MOST_LEVELS, values + 1, 0)
         levels = np.arange(min(len(feature.levels), _MOST_LEVELS), dtype=float)
         return levels, levels
     if len(values) <= (EXACT_ROWS if exact else _BINS):
-        distinct, inverse = np.unique(values, return_inverse=True)
-        out[:] = np.where(np.isnan(values), 0, inverse + 1)
-        distinct = distinct[~np.isnan(distinct)]
+        distinct = _rank(values, values.argsort(), out)
         return distinct, distinct
     edges = _edges(values)
-    readonly = values.view()
-    readonly.flags.writeable = False
-    _assign(readonly, np.append(edges, np.full(_BINS + 1 - len(edges), np.inf)), out)
+    _assign(values, np.append(edges, np.full(_BINS + 1 - len(edges), np.inf)), out)
     return np.append(-np.inf, edges), np.append(edges, np.inf)
 
 
@@ -87,6 +85,18 @@ def _edges(values: Floats) -> Floats:
         last = np.unique(np.searchsorted(np.cumsum(counts), np.arange(1, _BINS) * counts.sum() / _BINS))
         last = last[last < len(distinct) - 1]
     return np.asarray(distinct[last] / 2 + distinct[last + 1] / 2)
+
+
+@kernel
+def _rank(values: Floats, order: Ints, out: Ints) -> Floats:
+    """Give each distinct value a bin, and return those values."""
+    distinct, count = np.empty(len(values)), 0
+    for row in order:
+        if not np.isnan(values[row]) and (count == 0 or values[row] != distinct[count - 1]):
+            distinct[count] = values[row]
+            count += 1
+        out[row] = 0 if np.isnan(values[row]) else count
+    return distinct[:count]
 
 
 @kernel
