@@ -6,6 +6,7 @@ from kutna.core.errors import KutnaError
 from kutna.sources.cells import Notes, Options
 
 _CANDIDATES = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1250", "iso8859-2", "cp1252", "cp1251"]
+_PIECE = 2**16
 
 
 def decode(content: bytes, encoding: str | None = None) -> tuple[str, str]:
@@ -28,17 +29,29 @@ def encoding_of(content: bytes) -> str:
 
 
 def as_utf8(content: bytes, options: Options, notes: Notes, declared: str | None = None) -> bytes:
-    """A table's text in the encoding that Polars reads, with a note of the one that it had."""
-    if options.encoding is None and content.isascii() and b"\0" not in content[:100]:
-        return content
-    named, found = options.encoding or declared, encoding_of(content)
-    # A saved process names last month's code page, and must not garble a file that has since become Unicode.
-    outdated = (
-        found.startswith("utf") and not content.isascii() and not (options.encoding or "").lower().startswith("u")
-    )
-    text, encoding = decode(content, found if outdated else named or found)
-    if encoding.lower() not in ("utf-8", "utf-8-sig"):
-        notes.manner.append(f"the encoding {encoding.upper()}")
+    """A table's text in the encoding that Polars reads, with a note of the one that it had.
+
+    Unicode is read as such whatever code page is named: a saved process names last month's, and must not garble a file
+    that has since been saved another way.
+    """
+    if options.encoding is not None:
+        decode(bytes(4), options.encoding)  # A misspelled name is an error even where it is not needed.
+    if _is_utf8(content):
+        return content.removeprefix(codecs.BOM_UTF8)
+    marked = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) and "32" not in (options.encoding or "")
+    text, encoding = decode(content, "utf-16" if marked else options.encoding or declared)
+    notes.manner.append(f"the encoding {encoding.upper()}")
     if not (declared or encoding.startswith("utf")):
         notes.guesses["encoding"] = encoding
-    return content if encoding == "utf-8" and not content.startswith(codecs.BOM_UTF8) else text.encode()
+    return text.encode()
+
+
+def _is_utf8(content: bytes) -> bool:
+    """Such text needs no converting, which would take longer than reading it. Small pieces stay in the cache."""
+    decoder, whole = codecs.getincrementaldecoder("utf-8")(), memoryview(content)
+    try:
+        for start in range(0, 0 if content.isascii() else len(content), _PIECE):
+            decoder.decode(whole[start : start + _PIECE], final=start + _PIECE >= len(content))
+    except UnicodeDecodeError:
+        return False
+    return content.count(b"\0", 0, 100) < 3

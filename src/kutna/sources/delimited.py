@@ -11,6 +11,7 @@ from kutna.sources.cells import Cells, DecimalMark, Notes, Options, shortened, u
 from kutna.sources.dialect import NAMES, NONE, SPACES, Dialect, named_delimiter, sniff
 from kutna.sources.formula_guard import unguard
 from kutna.sources.grid import Found, find_table
+from kutna.sources.large_text import LARGE_BYTES, with_the_rest
 from kutna.sources.orange import read_orange
 from kutna.sources.splitting import SMALL_BYTES, Split, split
 
@@ -18,8 +19,8 @@ _SEP_LINE = re.compile(rb'"?sep=([ -~\t])"?[;,\t]*(?=\r|\n)', re.IGNORECASE)
 _LEADING_COMMENTS = re.compile(rb"(?:#[^\r\n]*+[\r\n]++)*+")
 _LINE_END = re.compile(rb"\r\n?|\n|\Z")
 _USUAL_DECIMAL: dict[str, DecimalMark] = {",": ".", ";": ","}
-# Past this share of overlong lines, a file was never meant as a table.
-_UNEVEN_SHARE = 0.3
+# Past this share of lines of other lengths, a file was never meant as a table.
+_UNEVEN_SHARE = 0.4
 
 
 def read_delimited(content: bytes, options: Options, notes: Notes) -> Cells:
@@ -29,12 +30,37 @@ def read_delimited(content: bytes, options: Options, notes: Notes) -> Cells:
         delimiter, content = delimiter or declared[1].decode(), content[declared.end() :]
     sample = _sample(content)
     dialect = _dialect("".join(sample.splitlines(keepends=True)[options.skip :]), delimiter, options.quote, notes)
-    text = split(content, sample, dialect)
-    if options.header is not False and (orange := read_orange(text.grid, dialect.delimiter, options, notes)):
-        return orange
-    found = _evened(find_table(text.grid, options, notes), text, options, notes)
-    frame = _unguarded(found.frame) if b"'" in content else found.frame
-    return replace(found.cells(text.grid), frame=frame, usual_decimal=_USUAL_DECIMAL.get(dialect.delimiter))
+    cells = _quickly(content, sample, dialect, options, notes) if len(content) > LARGE_BYTES else None
+    if cells is None:
+        text = split(content, sample, dialect)
+        if options.header is not False and (orange := read_orange(text.grid, dialect.delimiter, options, notes)):
+            return orange
+        cells = _evened(find_table(text.grid, options, notes), text, options, notes).cells(text.grid)
+    frame = _unguarded(cells.frame) if b"'" in content else cells.frame
+    return replace(cells, frame=frame, usual_decimal=_USUAL_DECIMAL.get(dialect.delimiter))
+
+
+def _quickly(content: bytes, sample: str, dialect: Dialect, options: Options, notes: Notes) -> Cells | None:
+    """The table of a large file that goes on as it starts."""
+    start, trial = split(sample.encode(), sample, dialect), Notes()
+    try:
+        if options.footer or read_orange(start.grid, dialect.delimiter, options, trial):
+            return None
+        first = find_table(start.grid, replace(options, footer=0), trial)
+    except KutnaError:
+        # The header may lie further down.
+        return None
+    if (
+        first.rows.is_empty()
+        or start.lengths().slice(first.rows[0] if first.header is None else first.header).n_unique() > 1
+    ):
+        return None
+    cells = with_the_rest(first, start.grid, content, sample, dialect, options)
+    if cells is not None:
+        notes.findings += trial.findings
+        notes.manner += trial.manner
+        notes.guesses |= trial.guesses
+    return cells
 
 
 def _sample(content: bytes) -> str:
@@ -103,7 +129,7 @@ def _overlong(found: Found, text: Split, lengths: pl.Series, long: pl.Series, wi
     ) + f" {count(others, 'more line is', 'more lines are')} too long." * (others > 0)
     if not refuse:
         return fault
-    if len(rows) > _UNEVEN_SHARE * len(long) and lengths.n_unique() > 2:
+    if (lengths != width).sum() > _UNEVEN_SHARE * len(lengths) and lengths.n_unique() > 2:
         raise KutnaError(
             f"Its lines have from {lengths.min()!s} to {lengths.max()!s} cells, so it is not a table. If each line is "
             "a basket of items, use read_baskets. To fill the short lines with missing values, give ragged=keep."
@@ -116,7 +142,11 @@ def _overlong(found: Found, text: Split, lengths: pl.Series, long: pl.Series, wi
 
 def _unguarded(frame: pl.DataFrame) -> pl.DataFrame:
     names = pl.DataFrame({"name": frame.columns}).select(unguard(pl.col("name"))).to_series()
-    guarded = [position for position, column in enumerate(frame) if column.str.starts_with("'").any()]
+    guarded = [
+        position
+        for position, column in enumerate(frame)
+        if column.dtype == pl.String and column.str.starts_with("'").any()
+    ]
     frame = frame.with_columns(unguard(pl.nth(position)) for position in guarded)
     frame.columns = unique_names(names)
     return frame

@@ -161,6 +161,8 @@ def _cleanness(cell: str, dialect: Dialect) -> float:
 def _is_one_column(dialect: Dialect, rows: list[list[str]], usual: list[list[str]], lines: list[str]) -> bool:
     """Whether the delimiter is only part of the values, as in `1,5`, `New York` or a sentence."""
     first_is_cut = len(rows[0]) > 1
+    if dialect.delimiter == SPACES and len(rows) > 1 and 2 * sum(len(row) > 1 for row in rows[1:]) < len(rows) - 1:
+        return True
     whole_values = sum(is_value(line.strip()) for line in lines[1:])
     if len(lines) > 1 and whole_values >= 0.8 * (len(lines) - 1) and len(rows[0]) != len(usual[0]):
         return True
@@ -169,7 +171,7 @@ def _is_one_column(dialect: Dialect, rows: list[list[str]], usual: list[list[str
     if dialect.delimiter == SPACES:
         if len(usual) == len(rows) > 2 and len(usual[0]) > 2:
             return all(is_value(line.strip()) for line in lines)
-        numeric = 2 * sum(is_value(cell) for row in rows[:40] for cell in row) > sum(map(len, rows[:40]))
+        numeric = 2 * sum(is_value(cell) for row in rows[:40] for cell in row) >= sum(map(len, rows[:40]))
         if numeric or (headed and 2 * sum(has_values) >= len(has_values) and 2 * len(usual) > len(rows)):
             return any(":" in line for line in lines) and all(is_value(line.strip()) for line in lines)
         aligned = sum("  " in line.strip() for line in lines) > 0.7 * len(lines)

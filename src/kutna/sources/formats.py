@@ -8,7 +8,7 @@ import polars as pl
 
 from kutna.core.errors import KutnaError
 from kutna.sources.cells import Cells, Notes, Options
-from kutna.sources.decoding import as_utf8
+from kutna.sources.decoding import as_utf8, encoding_of
 from kutna.sources.frames import stored
 
 ZIP_START, OLE_START = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
@@ -46,11 +46,11 @@ def read_content(content: bytes, name: str, options: Options, notes: Notes) -> C
         return read_workbook(content, options, notes)
     if _MARKUP.match(content[:_START_BYTES].removeprefix(b"\xef\xbb\xbf")):
         return _markup(content, suffix, options, notes)
+    if options.encoding is None and _is_binary(content[:_START_BYTES]):
+        raise KutnaError("It is not text, a spreadsheet or Parquet, or it is damaged. Export it as CSV.")
 
     text = as_utf8(content, options, notes)
     start = text[:_START_BYTES]
-    if len(_CONTROL.findall(start)) > max(2, len(start) // 20):
-        raise KutnaError("It is not text, a spreadsheet or Parquet, or it is damaged. Export it as CSV.")
     if start.lstrip().startswith(b"```") and (fenced := _FENCED.fullmatch(text)):
         text, start = fenced[1], fenced[1][:_START_BYTES]
     if options.delimiter is None or suffix in ("xml", "json", "jsonl", "arff"):
@@ -76,6 +76,10 @@ def naming(name: str) -> Iterator[None]:
         yield
     except KutnaError as error:
         raise KutnaError(f"{name}: {error}") from None
+
+
+def _is_binary(start: bytes) -> bool:
+    return len(_CONTROL.findall(start)) > max(2, len(start) // 20) and not encoding_of(start).startswith("utf-16")
 
 
 def _columnar(content: bytes) -> Cells:

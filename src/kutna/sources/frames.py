@@ -55,7 +55,10 @@ def to_polars(source: Any) -> pl.DataFrame:
         names = dict.fromkeys(name for row in source for name in row)
         return beside([from_values(str(name), [row.get(name) for row in source]) for name in names])
     if isinstance(source, list | tuple):
-        return _from_array(np.array(source, dtype=object))
+        rows = [row if isinstance(row, list | tuple | np.ndarray) else [row] for row in source]
+        if len(set(map(len, rows))) > 1:
+            raise KutnaError("The rows have different lengths. Give each row a value for every column.")
+        return beside([from_values("", values) for values in zip(*rows, strict=True)])
     if hasattr(source, "__arrow_c_stream__"):
         return pl.DataFrame(source)
     raise KutnaError(f"Cannot read a {type(source).__name__}. Give a path, a frame or a 2-D array.")

@@ -25,7 +25,7 @@ class Top:
 def find_top(rows: list[Row], layout: Layout, header: bool | None, mentioned: Collection[str], likely: bool) -> Top:
     """`mentioned` are names that the user expects. `likely` says whether a table of words alone has a header."""
     first = _first_solid(rows, layout)
-    below = [row for row in rows[first + 1 :] if not row.is_empty]
+    below = [row for row in rows[first + 1 :] if not row.is_empty and row.cells != rows[first].cells]
     if header is not False:
         if _is_header(rows[first], below, layout, mentioned, likely):
             if layout.value_columns or not (hashed := _header_above(rows, first, layout)) or not _is_tight(hashed):
@@ -50,7 +50,7 @@ def names_in(rows: Sequence[Sequence[str]]) -> list[str]:
                 upper[column] = upper[column - 1]
     names = [" ".join(dict.fromkeys(filter(None, column))) for column in zip(*parts, strict=True)]
     # The mark of a commented header goes, but `#` and `# of rooms` are names.
-    names[0] = re.sub(r"^(?:#+|//) ?(?!of\b|#)(?=\S)(?<!# (?=of\b))(?! )", "", names[0])
+    names[0] = re.sub(r"^(?:#++|//) *+(?!of\b|$)", "", names[0])
     return names
 
 
@@ -59,30 +59,30 @@ def _tidy(name: str) -> str:
 
 
 def _first_solid(rows: list[Row], layout: Layout) -> int:
-    """The first row past the titles, comments and details of an export."""
-    solid = [n for n, row in enumerate(rows) if not layout.is_thin(row) and not row.is_comment]
-    if not solid:
-        return next(n for n, row in enumerate(rows) if not row.is_empty)
+    """The first row past the titles, the comments and the details of an export."""
+    content = [n for n, row in enumerate(rows) if not row.is_empty]
+    # A hash that starts every row, as in #ff0000, is no comment.
+    solid = [n for n in content if not layout.is_thin(rows[n])] or content
+    solid = [n for n in solid if not rows[n].is_comment] or solid
     for passed, n in enumerate(solid[1:_MOST_DETAIL_ROWS], 1):
-        row, above = rows[n], [rows[earlier] for earlier in solid[:passed]]
-        if any(map(is_value, row.filled)) and not _is_axis(row, rows[n + 1 :], layout):
-            continue
-        pairs = all(len(earlier.filled) <= 2 for earlier in above)
-        wider = len(row.filled) > max(len(earlier.filled) for earlier in above)
+        above = [rows[earlier] for earlier in solid[:passed]]
+        names = not any(map(is_value, rows[n].filled)) or _is_axis(rows[n], rows[n + 1 :], layout)
         set_off = not rows[n - 1].filled
-        # Rows that come before the table: pairs of a key and a value, or a title that was cut at a delimiter.
-        if layout.value_columns:
-            lone_title = set_off and not any(map(layout.values_in, above))
-            heads = bool(layout.words_in(row) or layout.values_in(row)) and row.cells != above[0].cells
-            if heads and (lone_title or (pairs and (wider or (set_off and 2 * passed < len(solid))))):
-                return n
-        elif pairs and wider and (set_off or above[0].extent < row.extent):
+        if names and _are_preamble(above, rows[n], set_off, len(solid), layout):
             return n
-    overlong = itertools.takewhile(lambda n: rows[n].extent > layout.extent and not layout.values_in(rows[n]), solid)
-    after = solid[len(list(overlong)) :]
-    return (
-        after[0] if after and layout.is_heading(rows[after[0]]) and not _is_units(rows[after[0]], layout) else solid[0]
-    )
+    return solid[0]
+
+
+def _are_preamble(above: list[Row], header: Row, set_off: bool, rows: int, layout: Layout) -> bool:
+    """Whether rows that looked solid are only pairs of a key and a value, or a title that was cut at a delimiter."""
+    pairs = all(len(row.filled) <= 2 for row in above)
+    if pairs and len(header.filled) > 2 and (set_off or header.extent > max(row.extent for row in above)):
+        return not layout.value_columns or layout.is_heading(header) or bool(layout.values_in(header))
+    if not (layout.words_in(header) or layout.values_in(header)) or header.cells == above[0].cells:
+        return False
+    if any(map(layout.values_in, above)):
+        return pairs and set_off and 2 * len(above) < rows
+    return set_off or all(row.extent > layout.extent >= header.extent for row in above)
 
 
 def _is_header(row: Row, below: list[Row], layout: Layout, mentioned: Collection[str], likely: bool) -> bool:
@@ -183,13 +183,11 @@ def _continues_header(main: Row, lower: Row, below: list[Row], layout: Layout) -
 
 
 def _is_units(row: Row, layout: Layout) -> bool:
-    """Whether it holds only short marks such as kg or [m/s], and could not be a row of data with gaps."""
+    """Whether it holds only short marks such as kg or [m/s], and could not be a row of data with remarks."""
     marks = [cell for cell in row.filled if kind_of(cell) != "blank"]
     beside_text = len(marks) > len(layout.words_in(row))
     symbols = sum(not cell.isalpha() for cell in marks)
-    if not all(map(_UNIT.fullmatch, marks)):
-        return False
-    return not beside_text or 2 * symbols > len(marks) if len(set(marks)) < len(marks) or beside_text else bool(symbols)
+    return all(map(_UNIT.fullmatch, marks)) and (not beside_text or 2 * symbols > len(marks))
 
 
 def _is_complete(row: Row, layout: Layout) -> bool:

@@ -29,8 +29,7 @@ _DRESSED = (
 NUMBER = re.compile(_DRESSED)
 _EITHER_WAY = r"^[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 _SHOWS_MARK = re.compile(r"[.,](?![0-9]{3}$)|^[+-]?(?:0?|[0-9]{4,})[.,]")
-# Leading zeros, a phone number, or more digits than an integer holds.
-_CODE = r"^(?:0[0-9]+|\+[0-9 ]{9,}|-?[0-9]{20,}|-?9[3-9][0-9]{17}|-?92[2-9][0-9]{16})$"
+_CODE = r"^(?:0[0-9]+|\+[0-9 ]{9,})$"
 
 
 def parse_numbers(text: pl.Series, decimal: DecimalMark | None = None, point_first: bool = False) -> Parsed:
@@ -67,7 +66,7 @@ def plain_numbers(text: pl.Series, decimal: DecimalMark | None = None, point_fir
         return None
     if mark == "," and text.str.contains(".", literal=True).any():
         return None
-    standard = text.str.replace(",", ".", literal=True) if mark == "," else text
+    standard = text.str.replace_all(",", ".", literal=True) if mark == "," else text
     whole = not any(mark in cell for cell in first)
     values = standard.cast(pl.Int64 if whole else pl.Float64, strict=False)
     if whole and values.null_count() > text.null_count():
@@ -90,12 +89,14 @@ def plain_numbers(text: pl.Series, decimal: DecimalMark | None = None, point_fir
 
 
 def are_codes(text: pl.Series, numbers: pl.Series) -> bool:
-    """Whether whole numbers would lose something of how these cells are written."""
-    if numbers.dtype.is_float() and ((numbers.head(50) % 1 != 0).any() or text.str.contains("[.,]").any()):
-        return False
-    suspects = text.filter(text.str.contains(_CODE))
-    # The pattern only narrows down the numbers near the largest integer.
-    return any(cell[0] in "0+" or abs(int(cell)) >= 2**63 for cell in suspects.unique().head(1000))
+    """Whether whole numbers would lose something of these cells: leading zeros, a phone's plus, or some digits."""
+    if numbers.dtype.is_float():
+        if (numbers.head(50) % 1 != 0).any() or text.str.contains("[.,]").any():
+            return False
+        if (numbers.abs().max() or 0) >= 2**63 and text.str.contains("^-?[0-9]{19}").any():  # type: ignore[operator]
+            return True
+    suspects = text.filter(text.str.starts_with("0") | text.str.starts_with("+"))
+    return suspects.str.contains(_CODE).any()
 
 
 def _cast(standard: pl.Series) -> pl.Series:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cache
+from typing import Any
 
 import polars as pl
 
@@ -37,7 +38,7 @@ def split(content: bytes, sample: str, dialect: Dialect) -> Split:
 
     @cache
     def breaks_before() -> pl.Series:
-        within = _occurrences(frame, "\n")
+        within = occurrences(frame, "\n")
         return within.cum_sum() - within
 
     def line(index: int) -> int:
@@ -46,7 +47,8 @@ def split(content: bytes, sample: str, dialect: Dialect) -> Split:
     return Split(Grid(frame, "line", line), lengths)
 
 
-def _by_polars(content: bytes, sample: str, dialect: Dialect) -> tuple[pl.DataFrame, Callable[[], pl.Series]] | None:
+def polars_form(content: bytes, sample: str, dialect: Dialect) -> dict[str, Any] | None:
+    """The settings for Polars' reader, or `None` if it would cut this text wrongly."""
     delimiter = STAND_IN if dialect.delimiter == NONE else dialect.delimiter
     quoted = bool(dialect.quote) and dialect.quote.encode() in content
     if delimiter == SPACES:
@@ -55,29 +57,35 @@ def _by_polars(content: bytes, sample: str, dialect: Dialect) -> tuple[pl.DataFr
         irregular = quoted and f"{delimiter} {dialect.quote}".encode() in content
     if irregular or dialect.escape or len(delimiter.encode()) > 1 or re.search(r"\r[^\n]", sample):
         return None
+    require_size(len(content) * sample.count("\n") // len(sample), sample.count(delimiter) // (sample.count("\n") + 1))
+    quote = dialect.quote if quoted else None
+    return {"has_header": False, "separator": delimiter, "quote_char": quote, "missing_columns": "insert"}
+
+
+def line_lengths(content: bytes, delimiter: str) -> pl.Series:
+    """How many cells each line has, if no quotes protect a delimiter."""
+    lines = pl.first().str.strip_chars_end() if delimiter == SPACES else pl.first()
+    lengths = lines.str.count_matches(delimiter, literal=True).cast(pl.Int64) + 1
+    return pl.scan_lines(content).select(lengths).collect().to_series()
+
+
+def _by_polars(content: bytes, sample: str, dialect: Dialect) -> tuple[pl.DataFrame, Callable[[], pl.Series]] | None:
+    if (form := polars_form(content, sample, dialect)) is None:
+        return None
     first_lengths = [len(row) for row in dialect.rows(sample)]
-    width = max(first_lengths) + (delimiter == SPACES)
-    require_size(len(content) * len(first_lengths) // len(sample), width)
+    width = max(first_lengths) + (dialect.delimiter == SPACES)
+    require_size(0, width)
     try:
-        frame = pl.read_csv(
-            content,
-            has_header=False,
-            separator=delimiter,
-            quote_char=dialect.quote if quoted else None,
-            schema={str(position): pl.String for position in range(width)},
-            missing_columns="insert",
-        )
+        frame = pl.read_csv(content, schema={str(position): pl.String for position in range(width)}, **form)
     except pl.exceptions.PolarsError:
         return None
 
     def lengths() -> pl.Series:
-        lines = pl.read_lines(content).to_series()
-        if len(lines) != frame.height:
+        by_line = line_lengths(content, form["separator"])
+        if len(by_line) != frame.height:
             # Cells span lines. Polars would have refused a later row that is too long.
             return pl.Series(first_lengths[:-1]).extend_constant(width, frame.height).head(frame.height)
-        lines = lines.str.strip_chars_end() if delimiter == SPACES else lines
-        delimiters = lines.str.count_matches(delimiter, literal=True).cast(pl.Int64)
-        return delimiters + 1 - (_occurrences(frame, delimiter) if quoted else 0)
+        return by_line - occurrences(frame, form["separator"]) if form["quote_char"] else by_line
 
     return frame, lengths
 
@@ -122,6 +130,6 @@ def _unquoted(cell: str, quote: str) -> str:
     return cell[1:-1] if len(cell) > 1 and cell[0] == cell[-1] == quote else cell
 
 
-def _occurrences(frame: pl.DataFrame, text: str) -> pl.Series:
+def occurrences(frame: pl.DataFrame, text: str) -> pl.Series:
     """How often the text occurs within each row's cells."""
     return frame.select(pl.sum_horizontal(pl.all().str.count_matches(text, literal=True)).cast(pl.Int64)).to_series()

@@ -4,6 +4,7 @@ import datetime as dt
 import io
 import re
 import zipfile
+import zlib
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
@@ -28,10 +29,11 @@ def read_workbook(content: bytes, options: Options, notes: Notes) -> Cells:
 
     if "EncryptedPackage".encode("utf-16-le") in content:
         raise KutnaError(_ENCRYPTED)
-    is_document = _inspect_zip(content) if content.startswith(b"PK") else "WordDocument".encode("utf-16-le") in content
+    is_document = "WordDocument".encode("utf-16-le") in content[:1_000_000]
     # OpenDocument's merged cells are not to be had.
     merges = b"META-INF/manifest.xml" not in content
     try:
+        is_document = _inspect_zip(content) if content.startswith(b"PK") else is_document
         book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(content))
         sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == calamine.SheetTypeEnum.WorkSheet]
         hidden = {sheet.name for sheet in sheets if sheet.visible != calamine.SheetVisibleEnum.Visible}
@@ -42,7 +44,7 @@ def read_workbook(content: bytes, options: Options, notes: Notes) -> Cells:
         return _read([sheet.name for sheet in sheets], hidden, load, options, notes)
     except calamine.PasswordError:
         raise KutnaError(_ENCRYPTED) from None
-    except calamine.CalamineError:
+    except (calamine.CalamineError, zipfile.BadZipFile, zlib.error, EOFError):
         if is_document:
             raise KutnaError("It is a document, not a table. Read its text with read_documents.") from None
         raise KutnaError("It is damaged, or not a spreadsheet. Open it, and save it again as XLSX.") from None

@@ -97,6 +97,8 @@ def type_columns(cells: Cells, options: Options, notes: Notes) -> list[Typed]:
 def _typed(column: pl.Series, to: WantedType | None, gaps: list[str], cells: Cells, options: Options) -> Typed:
     if column.dtype == pl.String and not cells.typed:
         done = _from_text(column, to, gaps, cells, options)
+    elif column.name in cells.reals and to is None:
+        done = Typed(column, column, "real", Parsed(column, cells.reals[column.name]))
     else:
         values = _without_declared(column, gaps)
         if to is not None and values.dtype == pl.String and to in (*NUMERIC, *TEMPORAL):
