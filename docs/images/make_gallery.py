@@ -16,6 +16,8 @@ from plotly.offline import get_plotlyjs
 IMAGES = Path(__file__).resolve().parent
 PAGES = ("charts.md", "hierarchies.md")
 WIDTH = 680
+# A screenshot taller than 8,192 pixels wraps around.
+CHARTS_A_SCREENSHOT = 10
 # The 3-D charts need WebGL, which SwiftShader gives with no graphics card.
 FLAGS = (
     "headless no-sandbox hide-scrollbars use-angle=swiftshader enable-unsafe-swiftshader disable-quic no-first-run "
@@ -49,13 +51,15 @@ def screenshot(charts):
 
 
 def main():
-    charts = {name: chart for page in PAGES for name, chart in examples(IMAGES.parent / page)}
-    strip, top = screenshot(list(charts.values())), 0
-    for name, chart in charts.items():
-        bottom = top + chart["layout"]["height"]
-        picture = strip.crop((0, top, WIDTH, bottom)).quantize(128, Image.Quantize.MAXCOVERAGE, kmeans=2)
-        picture.save(IMAGES / f"{name}.png", optimize=True)
-        top = bottom
+    every = [example for page in PAGES for example in examples(IMAGES.parent / page)]
+    for start in range(0, len(every), CHARTS_A_SCREENSHOT):
+        charts = dict(every[start : start + CHARTS_A_SCREENSHOT])
+        strip, top = screenshot(list(charts.values())), 0
+        for name, chart in charts.items():
+            bottom = top + chart["layout"]["height"]
+            picture = strip.crop((0, top, WIDTH, bottom)).quantize(128, Image.Quantize.MAXCOVERAGE, kmeans=2)
+            picture.save(IMAGES / f"{name}.png", optimize=True)
+            top = bottom
 
 
 if __name__ == "__main__":

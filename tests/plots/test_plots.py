@@ -142,6 +142,11 @@ def test_ordinal_bars_keep_their_order_and_nominal_ones_fall():
     assert kt.plot_bar(table(name=list("abbccc"))).frame["name"].to_list() == ["c", "b", "a"]
 
 
+def test_years_are_written_with_no_separator():
+    assert kt.plot_bar(table(year=[2019.0, 2020.0])).frame["year"].to_list() == ["2019", "2020"]
+    assert kt.plot_bar(table(year=range(1950, 2020))).frame["year"][1] == "1955 to 1960"
+
+
 def test_blocks_are_as_tall_as_the_values():
     mesh = traces(kt.plot_bar(table(name=["a", "b"], y=[3, -2]), "name", "y", mode="3d"))[0]
     assert (set(mesh["z"]), len(mesh["i"])) == ({0, 3, -2}, 24)

@@ -101,7 +101,7 @@ def histogram(
     ends = (
         [str(edge).removeprefix("1970-01-01T") for edge in np.datetime_as_string(bounds, "auto")]
         if dated
-        else [f"{edge:,.10g}" for edge in bounds]
+        else [f"{edge:.12g}" for edge in bounds]
     )
     traces: list[dict[str, Any]] = [
         {

@@ -12,7 +12,7 @@ from kutna.core.columns import levels_of
 from kutna.core.features import codes
 from kutna.core.table import free_name
 from kutna.core.words import cell, count
-from kutna.plots.ranges import Ranges
+from kutna.plots.ranges import Ranges, spelled
 
 
 def grouped(
@@ -54,7 +54,7 @@ def _by_name(values: pl.Series, most: int, mass: Floats | None, order: str) -> t
 def _by_value(values: pl.Series, most: int) -> tuple[list[str], Ints, list[str], Array | None]:
     # The first rows usually show that there are too many values, with no need to look at all.
     if values.head(20 * most).n_unique() <= most and len(distinct := values.unique().sort()) <= most:
-        names = [f"{value:,.15g}" if isinstance(value, float) else cell(value) for value in distinct]
+        names = [spelled(value, 15) if isinstance(value, float) else cell(value) for value in distinct]
         return names, distinct.search_sorted(values).cast(pl.Int64).to_numpy(), [], None
     ranges = Ranges.of(values, most)
     return ranges.names, ranges.places(values), [f"{values.name!r} is {ranges.description}."], ranges.edges

@@ -29,6 +29,11 @@ _PERIODS = [
 ]
 
 
+def spelled(value: float, digits: int) -> str:
+    """Years read badly with a separator."""
+    return f"{value:{',' if abs(value) >= 10_000 else ''}.{digits}g}"
+
+
 def moments(values: pl.Series) -> pl.Series:
     """Dates and times as the clock showed them. A time of day is set on 1 January 1970."""
     if values.dtype == pl.Time:
@@ -51,7 +56,7 @@ class Ranges:
 
     @classmethod
     def between(cls, edges: Floats) -> Ranges:
-        names = [f"{low:,.12g} to {high:,.12g}" for low, high in pairwise(edges)]
+        names = [f"{spelled(low, 12)} to {spelled(high, 12)}" for low, high in pairwise(edges)]
         if len(set(names)) < len(names):
             names = [f"{low!r} to {high!r}" for low, high in pairwise(edges.tolist())]
         ranges = cls(edges, names, f"cut into {count(len(names), 'range')}")

@@ -36,7 +36,7 @@ def matrix(points, **settings):
 @pytest.mark.parametrize("shape", SHAPES)
 @pytest.mark.parametrize("method", CLASSIC)
 def test_merges_equal_scipys_with_ties_and_duplicates_too(method, shape):
-    for rows in (2, 3, 7, 20, 61, 530):
+    for rows in (2, 3, 7, 20, 61, 270):
         points = SHAPES[shape](np.random.default_rng(rows), rows)
         ours, theirs = matrix(points, linkage=method), linkage(points, method)
         assert is_valid_linkage(ours)

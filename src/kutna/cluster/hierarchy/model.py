@@ -104,7 +104,7 @@ class Hierarchy(Clustering):
         if k is not None:
             return [f"It is cut into {clusters}{self._span(found)}."]
         if self.modes:
-            where = f"into its {count(found, 'modal cluster')}"
+            where = f"into {count(found, 'modal cluster')}"
         elif self.merges.trees > 1:
             where = "into those trees"
         else:
