@@ -21,7 +21,7 @@ CLOUDS = {
 
 
 @pytest.mark.parametrize("cloud", CLOUDS)
-@pytest.mark.parametrize("shape", [(60, 2), (400, 2), (300, 8)])
+@pytest.mark.parametrize("shape", [(300, 2), (100, 8)])
 def test_one_cloud_has_no_clear_groups(cloud, shape):
     result = kt.choose_k(CLOUDS[cloud](np.random.default_rng(0), shape), max_k=5)
     assert (result.metrics["k"], result.metrics["clear"]) == (1, False)

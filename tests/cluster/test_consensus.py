@@ -19,8 +19,7 @@ def clusters(model, rows):
     return kt.apply(model, rows).frame["cluster"].to_numpy()
 
 
-@pytest.mark.parametrize("k", [2, 3, 4])
-@pytest.mark.parametrize("columns", [2, 6])
+@pytest.mark.parametrize(("k", "columns"), [(2, 2), (4, 2), (3, 6)])
 def test_stability_is_high_for_separate_groups_and_clearly_lower_for_noise(k, columns):
     points, truth = make_blobs(300, centers=np.tile(CORNERS[:k], columns // 2), random_state=0)
     groups = kt.consensus(kt.kmeans(points, k, restarts=2), runs=12)

@@ -70,3 +70,8 @@ def test_a_radius_that_connects_nothing_says_what_to_try():
 def test_texts_cluster_by_edit_distance():
     words = table(word=["cat", "cot", "cut", "house", "mouse", "louse", "zebra"])
     assert clusters(kt.dbscan(words, 1, min_points=3, metric="levenshtein"), words).tolist() == [0, 0, 0, 1, 1, 1, -1]
+
+
+def test_copies_of_a_row_are_held_once():
+    model = kt.dbscan(np.random.default_rng(0).integers(0, 3, (30_000, 2)), 0.5)
+    assert (len(model.state.cores), model.metrics["cores"], model.metrics["k"]) == (9, 30_000, 9)

@@ -160,3 +160,10 @@ def test_a_date_counts_in_days_alone_and_in_deviations_beside_other_columns():
     days = np.datetime64("2024-01-01") + np.array([0, 100, 200])
     assert measured(table(day=days), "manhattan") == [100, 200, 100]
     assert measured(table(day=days, x=[0, 0, 5]), "manhattan") == pytest.approx([1, 7, 6])
+
+
+def test_matching_held_out_rows_against_training_rows_is_nearest_neighbour_classification():
+    train, test = kt.split(kt.read("sample:iris"))
+    closest = cdist(*(part.frame.drop("species") for part in (test, train))).argmin(axis=1)
+    right = train["species"].gather(closest) == test["species"]
+    assert kt.performance(kt.match(test, train)).metrics["accuracy"] == pytest.approx(right.mean())

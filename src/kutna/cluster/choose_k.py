@@ -152,7 +152,7 @@ def _verdict(everyone: Membership, trials: list[_Trial], seed: int) -> tuple[_Tr
                 f"{trial.silhouette:.2f}, where rows with no groups reach about {shapeless.mean(axis=1).max():.2f}."
             ]
             if trial is not best:
-                why = f"all {trial.k} lie clearly apart" if trial in apart else "one cloud would do as well there"
+                why = f"all {trial.k} lie clearly apart" if trial in apart else "a cut through one cloud does as well"
                 findings.append(f"The silhouette is highest at k = {best.k} ({best.silhouette:.2f}), but {why}.")
             return trial, findings
     why = "one cloud with the same spread does as well" if best in hopeful else "the rows do not thin out between them"

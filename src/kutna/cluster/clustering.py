@@ -10,8 +10,8 @@ import numpy as np
 import polars as pl
 
 from kutna.cluster.description import describe_clusters
-from kutna.cluster.membership import CLUSTER, Membership, whole
-from kutna.core.arrays import Floats, Ints
+from kutna.cluster.membership import CLUSTER, Membership, sample, whole
+from kutna.core.arrays import Array, Floats, Ints
 from kutna.core.columns import Columns
 from kutna.core.errors import KutnaError
 from kutna.core.model import Model
@@ -170,12 +170,24 @@ def distinct_rows(points: Floats, enough: int) -> Ints:
     """The first place of each distinct point. The search may stop once it has found `enough`."""
     size = 2 * enough
     while True:
-        # Adding zero turns -0.0 into 0.0, so that equal points have equal bytes.
-        head = np.ascontiguousarray(points[:size] + 0.0)
-        places = np.unique(head.view(f"V{8 * head.shape[1]}"), return_index=True)[1]
+        places = np.unique(_as_keys(points[:size]), return_index=True)[1]
         if len(places) >= enough or size >= len(points):
             return np.sort(places)
         size *= 8
+
+
+def without_copies(points: Floats, weights: Floats | None) -> tuple[Floats, Floats | None, Ints]:
+    """If many points are copies: the distinct ones, their total weights, and each point's place among them."""
+    some = _as_keys(points[sample(len(points), 2000)])
+    if len(np.unique(some)) > 0.9 * len(some):
+        return points, weights, np.arange(len(points))
+    _, firsts, places = np.unique(_as_keys(points), return_index=True, return_inverse=True)
+    return points[firsts], np.bincount(places, weights).astype(float), places
+
+
+def _as_keys(points: Floats) -> Array:
+    # Adding zero turns -0.0 into 0.0, so that equal points have equal bytes.
+    return np.ascontiguousarray(points + 0.0).view(f"V{8 * points.shape[1]}").ravel()
 
 
 def fewer_clusters(found: int, asked: int, distinct: bool) -> list[str]:

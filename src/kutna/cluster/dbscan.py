@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from kutna.charts import cluster_scores
-from kutna.cluster.clustering import Clustering, Points, by_size, renumbered
+from kutna.cluster.clustering import Clustering, Points, by_size, renumbered, without_copies
 from kutna.cluster.density import core_distances, dense_regions
-from kutna.cluster.membership import NOISE, Membership
+from kutna.cluster.membership import NOISE, Membership, whole
 from kutna.core.arrays import Floats, Ints
 from kutna.core.columns import Columns
 from kutna.core.operator import model_operator
@@ -35,6 +35,7 @@ class DenseRegions(Clustering):
     radius: float
     is_radius_chosen: bool
     min_points: int
+    core_rows: int
     noise: float
     reaches: Floats
 
@@ -60,7 +61,12 @@ class DenseRegions(Clustering):
             findings.append(f"This radius connects {connects}. Try {number(fitting)}, or leave it unset.")
         elif len(self.sizes) == 1 and self.radius > fitting > 0 and not self.noise:
             findings.append(f"This radius connects everything. Try {number(fitting)}, or leave it unset.")
-        metrics = {"radius": self.radius, "noise": self.noise, "noise_share": share, "cores": len(self.cores)}
+        metrics = {
+            "radius": self.radius,
+            "noise": whole(np.array(self.noise)),
+            "noise_share": share,
+            "cores": self.core_rows,
+        }
         return Result(metrics=metrics, findings=findings, charts=self._charts)
 
     def _charts(self) -> list[Chart]:
@@ -97,18 +103,29 @@ def dbscan(
         [0, 0, 0, 1, 1, 1, -1]
     """
     rows = Points.of(table, metric, columns)
-    needed = core_distances(rows.points, rows.weights, min_points, metric)
-    reaches = np.sort(needed[np.isfinite(needed)])
+    # A search tree cannot split copies, and would compare each with all the others.
+    points, weights, places = without_copies(rows.points, rows.weights)
+    needed = core_distances(points, weights, min_points, metric)
+    reaches = np.sort(needed[places][np.isfinite(needed[places])])
     reaches = reaches[np.linspace(0, len(reaches) - 1, min(len(reaches), _CURVE_POINTS)).astype(int)]
     reach = _fitting_radius(reaches) if radius is None else radius
     is_core = needed <= reach * _SLACK
-    cores, labels = rows.points[is_core], np.empty(len(needed), np.int64)
+    cores, labels = points[is_core], np.empty(len(needed), np.int64)
     labels[is_core] = dense_regions(cores, reach * _SLACK, metric)
-    labels[~is_core] = _by_nearest_core(rows.points[~is_core], cores, labels[is_core], reach, metric)
-    labels = renumbered(labels, by_size(labels, rows.weights))
-    noise, *sizes = np.bincount(labels + 1, rows.repeats)
+    labels[~is_core] = _by_nearest_core(points[~is_core], cores, labels[is_core], reach, metric)
+    labels = renumbered(labels, by_size(labels[places], rows.weights))
+    noise, *sizes = np.bincount(labels[places] + 1, rows.repeats)
     return DenseRegions(
-        rows.space, np.array(sizes), cores, labels[is_core], reach, radius is None, min_points, float(noise), reaches
+        rows.space,
+        np.array(sizes),
+        cores,
+        labels[is_core],
+        reach,
+        radius is None,
+        min_points,
+        int(is_core[places].sum()),
+        float(noise),
+        reaches,
     )
 
 

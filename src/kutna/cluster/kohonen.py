@@ -53,7 +53,10 @@ class Schedule:
     final_radius: float = 0.0
 
     def radii(self, done: Floats) -> Floats:
-        return np.asarray(self.radius * (self.final_radius / (self.radius or 1)) ** done)
+        if not self.radius:
+            return np.zeros(len(done))
+        # Below a hundredth only the winner moves anyway, and the square of a far smaller radius would vanish.
+        return np.asarray(np.maximum(self.radius * (self.final_radius / self.radius) ** done, 0.01))
 
 
 def train_online(
