@@ -6,6 +6,7 @@ import datetime as dt
 import re
 from collections.abc import Sequence
 from decimal import Decimal
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
@@ -19,7 +20,7 @@ from kutna.sources.sql_query import Query
 if TYPE_CHECKING:
     from sqlalchemy import Connection
 
-_CELLS_AT_ONCE = 100_000
+_ROWS_AT_ONCE = 4000
 # How a type is declared: by words in SQLite, by ids in PostgreSQL, and by codes in MySQL.
 _DECLARATIONS: list[tuple[pl.DataType, str, tuple[int, ...], tuple[int, ...]]] = [
     (pl.Boolean(), "BOOL", (16,), ()),
@@ -35,6 +36,7 @@ _DECLARATIONS: list[tuple[pl.DataType, str, tuple[int, ...], tuple[int, ...]]] =
 
 def fetch(connection: Connection, query: Query) -> tuple[pl.DataFrame, list[pl.DataType]]:
     """The rows, and the type that the database declares for each column. It stops once past the memory budget."""
+    dialect = connection.dialect.name
     # PostgreSQL can stream only what a cursor can be declared for.
     streams = query.verb in ("select", "with", "values", "table")
     with connection.execute(query.bound(), execution_options={"stream_results": streams}) as result:
@@ -43,14 +45,15 @@ def fetch(connection: Connection, query: Query) -> tuple[pl.DataFrame, list[pl.D
         names, codes = zip(*(column[:2] for column in result.cursor.description), strict=True)
         parts: list[list[pl.Series]] = [[] for _ in names]
         size = rows = 0
-        for batch in result.partitions(max(1, _CELLS_AT_ONCE // len(names))):
-            for column, values in zip(parts, zip(*batch, strict=True), strict=True):
-                column.append(_series(values))
+        # SQLite's own cursor streams, and spares the cost of wrapping each row.
+        cursor = result.cursor if dialect == "sqlite" else result
+        while batch := cursor.fetchmany(_ROWS_AT_ONCE):
+            for index, column in enumerate(parts):
+                column.append(_series(list(map(itemgetter(index), batch))))
                 size += int(column[-1].estimated_size())
             rows += len(batch)
             require_memory(size, f"The query's first {rows:,} rows", "Select fewer rows or columns")
 
-    dialect = connection.dialect.name
     if dialect == "sqlite":
         codes = _sqlite_declarations(connection, query) if streams else ("",) * len(names)
     declared = [_declared(code, dialect) for code in codes]
