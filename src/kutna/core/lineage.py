@@ -5,7 +5,9 @@ A lineage is a chain: the raw rows, then a stage for each step since. A step's o
 
 from __future__ import annotations
 
+import copy
 import hashlib
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -13,7 +15,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
-from kutna.core.arrays import Ints
+from kutna.core.arrays import Ints, Mask
 from kutna.core.columns import NUMERIC, Column
 from kutna.core.kinds import Kind
 from kutna.core.table import ROW, Table
@@ -37,8 +39,14 @@ class Raw:
         self.inputs, self._copies = inputs, copies
         self.origins = frozenset(column.origin for column in table.columns.values())
         numbers = pl.int_range(len(table), dtype=pl.UInt32, eager=True).alias(ROW)
-        self.table = Table(table.frame.hstack([numbers]), known=table.columns)
-        self.table.raw = self
+        self._rows = Table(table.frame.hstack([numbers]), known=table.columns)
+
+    @property
+    def table(self) -> Table:
+        # Made on demand: holding it would be a cycle, which keeps the rows in memory until Python's collector runs.
+        table = copy.copy(self._rows)
+        table.raw = self
+        return table
 
     @cached_property
     def ids(self) -> Ints:
@@ -61,26 +69,39 @@ class Raw:
         """Every source that went into these rows."""
         return self.sources.union(*(lineage.ancestry for lineage in self.inputs))
 
+    def comes_from(self, other: Raw) -> bool:
+        return self is other or any(lineage.raw.comes_from(other) for lineage in self.inputs)
+
     @cached_property
     def _fingerprint(self) -> int:
         # Values are compared as text, so a file read twice with other types or roles is still one source. Taking
         # near-copies for one source errs on the safe side, which lets a sample of the rows stand for all.
         frame = self.table.frame
         sample = frame.gather_every(max(1, frame.height // _FINGERPRINT_ROWS))
-        values = [(s if s.dtype.is_nested() else s.cast(pl.String)).to_list() for s in sample]
+        values = sample.select(_as_spelled(pl.nth(n), dtype) for n, dtype in enumerate(sample.dtypes)).rows()
         digest = hashlib.blake2b(repr((frame.height, values)).encode(), digest_size=8).digest()
         return int.from_bytes(digest) >> 2
+
+
+def _as_spelled(values: pl.Expr, dtype: pl.DataType) -> pl.Expr:
+    """As text, with one spelling for 2, 2.0 and "2"."""
+    if dtype.is_nested():
+        return values
+    text = values.cast(pl.String)
+    return text.cast(pl.Float64, strict=False).cast(pl.String).fill_null(text)
 
 
 @dataclass(frozen=True, eq=False)
 class Part:
     """The rows that a split or a fold allows: how many times each raw row takes part, where 0 is out of reach.
 
-    The parts of one split share a `draw`. `after` holds the identities of the steps above the table it was drawn on.
+    The parts of one split share a `draw`. It was made `among` some of the raw rows, and `after` holds the identities of
+    the steps above that table.
     """
 
     raw: Raw
     counts: Ints
+    among: Mask
     after: tuple[int, ...]
     draw: object = field(default_factory=object)
     synthetic: bool = True
@@ -94,6 +115,15 @@ class Part:
             counts = ~np.isin(table.raw.ids, self.raw.ids[counts == 0])
         by_row = np.append(counts, self.synthetic)[table.positions.fill_null(len(counts)).to_numpy()]
         return table.take(np.repeat(np.arange(len(table)), by_row))
+
+    def spares(self, table: Table) -> bool:
+        """Whether the table holds only other rows of the same source, such as last year's, and so no held-out one."""
+        assert table.raw is not None
+        positions = table.positions.drop_nulls().to_numpy()
+        if table.raw is self.raw:
+            return not self.among[positions].any()
+        is_kin = bool(self.raw.sources & table.raw.sources)
+        return is_kin and not np.isin(table.raw.ids[positions], self.raw.ids[self.among]).any()
 
     def place_in(self, lineage: Lineage) -> int:
         """How many of a lineage's stages lie above this part's draw."""
@@ -178,6 +208,12 @@ class Lineage:
     def ancestry(self) -> frozenset[int]:
         sides = (side.lineage for stage in self.stages for side in stage.sides)
         return self.raw.ancestry.union(*(lineage.ancestry for lineage in sides if lineage))
+
+    def and_above(self) -> Iterator[Lineage]:
+        """This lineage and those that its reshape took in, as far as a frozen one."""
+        yield self
+        for above in () if self.first.freeze else self.raw.inputs:
+            yield from above.and_above()
 
     def then(self, stage: Stage, table: Table) -> Lineage:
         """The lineage of `table`, which `stage` made."""

@@ -30,6 +30,7 @@ R = TypeVar("R", bound=Result)
 # These two are given the step's settings as attributes, with defaults filled in.
 KindRule = Kind | Callable[[Any], Kind]
 Conditions = Callable[[Table, Any], Iterable[Iterable[str]]]
+Twins = Callable[[Table, Mapping[str, Any]], list[str]]
 
 
 @dataclass(frozen=True)
@@ -48,11 +49,16 @@ class Port:
 
 class Operator:
     def __init__(
-        self, function: Callable[..., Any], kind: KindRule, gives: type[Result] | None, conditions: Conditions | None
+        self,
+        function: Callable[..., Any],
+        kind: KindRule,
+        gives: type[Result] | None,
+        conditions: Conditions | None,
+        twins: Twins | None = None,
     ) -> None:
         self.function, self.name = function, function.__name__
         self.family = function.__module__.split(".")[1]
-        self.kind_rule, self._conditions = kind, conditions
+        self.kind_rule, self._conditions, self.twins = kind, conditions, twins
         self._signature = inspect.signature(function)
         hints = get_type_hints(function, include_extras=True)
         self.gives: type[Result] = gives or hints["return"]
@@ -155,14 +161,15 @@ class Operator:
 
 
 def table_operator(
-    kind: KindRule, conditions: Conditions | None = None
+    kind: KindRule, conditions: Conditions | None = None, twins: Twins | None = None
 ) -> Callable[[Callable[P, Table | State]], Callable[P, Table]]:
     """Declare an operator that gives a table. A learned one returns its fitted state instead.
 
     A filter gives `conditions`: for each of its conditions, the columns whose values it reads (a test for missing does
-    not count). That is how validation tells a filter on the label from one on the population.
+    not count). That is how validation tells a filter on the label from one on the population. A filter that
+    drops duplicates gives `twins`, the columns that it compares, so that validation keeps equal rows in one fold.
     """
-    return lambda function: _public(Operator(function, kind, Table, conditions))
+    return lambda function: _public(Operator(function, kind, Table, conditions, twins))
 
 
 def model_operator(function: Callable[P, State]) -> Callable[P, Model]:

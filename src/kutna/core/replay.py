@@ -43,12 +43,16 @@ def deferred(lineage: Lineage, cache: Cache) -> Model:
 
 def within(lineage: Lineage, part: Part, cache: Cache) -> Lineage:
     """The lineage with its anchor limited to `part`, ready for `refit`."""
-    if not part.raw.sources & lineage.raw.sources and part.raw.sources & lineage.raw.ancestry:
+    # A reshape mixes rows, so it is run again on the allowed ones, unless the part was drawn below it.
+    mixes = any(part.raw.sources & above.ancestry for above in lineage.raw.inputs)
+    if mixes and not lineage.first.freeze and not part.raw.comes_from(lineage.raw):
         inputs = [_table(refit(within(above, part, cache), cache)) for above in lineage.raw.inputs]
         raw = lineage_of(execute.reshape(lineage.first, inputs)).raw
         return replace(lineage, raw=raw, anchor=raw.table, settled=0, parts=(*lineage.parts, part))
-    lineage = anchored(lineage, part.place_in(lineage))
-    return replace(lineage, anchor=part.narrow(lineage.anchor), parts=(*lineage.parts, part))
+    if not part.spares(lineage.anchor):
+        lineage = anchored(lineage, part.place_in(lineage))
+        lineage = replace(lineage, anchor=part.narrow(lineage.anchor))
+    return replace(lineage, parts=(*lineage.parts, part))
 
 
 def anchored(lineage: Lineage, at: int) -> Lineage:

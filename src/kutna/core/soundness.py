@@ -1,10 +1,14 @@
 """When replay would have no sound meaning, validation refuses and names the step."""
 
 from collections.abc import Iterator
+from itertools import chain
 
+import numpy as np
+
+from kutna.core.arrays import Ints
 from kutna.core.columns import Column, roots_of
 from kutna.core.errors import KutnaError
-from kutna.core.lineage import Lineage, Stage, label_of, lineage_of
+from kutna.core.lineage import Lineage, label_of, lineage_of
 from kutna.core.model import Model
 from kutna.core.pipeline import label_changes
 from kutna.core.process import Step, steps_above
@@ -18,12 +22,10 @@ _WAY_OUT = "or freeze it (`freeze: true`, or `.frozen()` in Python) to accept a 
 def require_sound(table: Table) -> None:
     """Refuse unless the steps above `table` can be refitted without sight of the held-out rows."""
     lineage, label = lineage_of(table), label_of(table)
-    for step, problem in _above_reshapes(lineage, label):
-        raise KutnaError(f"{step.title} {problem}, {_WAY_OUT}")
-    if label is not None:
-        for step, problem in _label_problems(table, lineage, label):
-            if not step.freeze:
-                raise KutnaError(f"{step.title} {problem}, {_WAY_OUT}")
+    problems = [_above_reshapes(lineage, label), _beside_reshapes(lineage, label)]
+    for step, problem in chain(*problems, _label_problems(table, lineage, label) if label else ()):
+        if not step.freeze:
+            raise KutnaError(f"{step.title} {problem}, {_WAY_OUT}")
 
 
 def require_sound_members(model: Model) -> None:
@@ -44,18 +46,70 @@ def frozen_note(value: Result) -> list[str]:
 
 
 def _above_reshapes(lineage: Lineage, label: Column | None) -> Iterator[tuple[Step, str]]:
-    if lineage.first.freeze:
-        return
-    reshape = lineage.first.name or lineage.first.operator.name
-    for above in lineage.raw.inputs:
-        yield from _above_reshapes(above, label)
-        for stage in above.stages:
-            if stage.must_rerun(label):
+    for below in lineage.and_above():
+        reshape = below.first.name or below.first.operator.name
+        for above in () if below.first.freeze else below.raw.inputs:
+            for stage in above.stages:
+                if stage.must_rerun(label):
+                    yield (
+                        stage.step,
+                        f"depends on all the rows, and lies above {reshape!r}, which makes other rows of them. It "
+                        f"cannot be repeated without the test rows. Move it below {reshape!r}",
+                    )
+            if below.raw.sources & (above.raw.ancestry - above.raw.sources) and not above.first.freeze:
                 yield (
-                    stage.step,
-                    f"depends on all the rows, and lies above {reshape!r}, which makes other rows of them. It cannot "
-                    f"be repeated without the test rows. Move it below {reshape!r}",
+                    above.first,
+                    f"sums up all the rows, and {reshape!r} mixes that in with them as it makes other rows. Bring it "
+                    "in with a left or inner join, without many",
                 )
+
+
+def _beside_reshapes(lineage: Lineage, label: Column | None) -> Iterator[tuple[Step, str]]:
+    """A side input that is not rebuilt in each fold may still hold the test rows, or their labels, in another form."""
+    lookups = [
+        (stage, side)
+        for each in lineage.and_above()
+        for stage in each.stages
+        for side in stage.sides
+        if not (stage.has_kin or stage.step.freeze or side.lineage is None or side.step.freeze)
+    ]
+    with_label = [
+        side for stage, side in lookups if label and label.origin in {c.origin for c in stage.written.values()}
+    ]
+    family = [lineage, *map(lineage_of, with_label)]
+    for stage, side in lookups:
+        if not any(_share_rows(lineage_of(side), own) for own in family):
+            continue
+        for each in lineage_of(side).and_above():
+            for above in (above for above in each.stages if above.must_rerun(label)):
+                below = stage.step.name or stage.step.operator.name
+                yield (
+                    above.step,
+                    f"depends on all the rows of a table that {below!r} looks the test rows up in, and cannot be "
+                    f"repeated without them. Move it below {below!r}",
+                )
+        read = roots_of((side if isinstance(side, Table) else side.training_rows()).columns.values())
+        if label and not any(side is other for other in with_label) and _holds_label(read, label, bool(with_label)):
+            yield (
+                stage.step,
+                "looks up values made from the label in a table that cannot be rebuilt without the test rows. Build "
+                "that table from the rows that the model is given",
+            )
+
+
+def _holds_label(read: frozenset[str], label: Column, looked_up: bool) -> bool:
+    # A label that was looked up counts as made from its keys, which say nothing of its values.
+    return label.origin in read or (not looked_up and bool(label.made_from) and label.made_from <= read)
+
+
+def _share_rows(one: Lineage, other: Lineage) -> bool:
+    """Whether any row of a source went into both. Last year's rows and this year's are as good as two sources."""
+
+    def ids(lineage: Lineage) -> Ints:
+        tops = [each for each in lineage.and_above() if each.first.freeze or not each.raw.inputs]
+        return np.concatenate([top.raw.ids[top.anchor.positions.drop_nulls().to_numpy()] for top in tops])
+
+    return one is other or (bool(one.raw.ancestry & other.raw.ancestry) and bool(np.isin(ids(one), ids(other)).any()))
 
 
 def _label_problems(table: Table, lineage: Lineage, label: Column) -> Iterator[tuple[Step, str]]:
@@ -72,13 +126,6 @@ def _label_problems(table: Table, lineage: Lineage, label: Column) -> Iterator[t
                 _maker(lineage, feature, label) or lineage.first,
                 f"makes the feature {name!r} from the label, which new rows will not have. Drop that column",
             )
-    for stage in lineage.stages:
-        if not stage.has_kin and _looks_up_own_label(stage, lineage, label):
-            yield (
-                stage.step,
-                "looks up values made from the label in a table that comes from the same source, above a reshape. "
-                "Build that table from the reshaped rows",
-            )
 
 
 def _maker(lineage: Lineage, feature: Column, label: Column) -> Step | None:
@@ -91,14 +138,3 @@ def _maker(lineage: Lineage, feature: Column, label: Column) -> Step | None:
             if column.origin != label.origin and column.origin in feature.roots and label.origin in column.made_from:
                 return stage.step
     return None
-
-
-def _looks_up_own_label(stage: Stage, lineage: Lineage, label: Column) -> bool:
-    if any(column.origin == label.origin for column in stage.written.values()):
-        return False  # The label itself arrives here, as when outcomes are joined to features.
-    for side in stage.sides:
-        if side.lineage is not None and not side.step.freeze and side.lineage.ancestry & lineage.raw.ancestry:
-            rows = side if isinstance(side, Table) else side.training_rows()
-            if (label.made_from or label.roots) <= roots_of(rows.columns.values()):
-                return True
-    return False

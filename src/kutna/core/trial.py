@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import copy
 from dataclasses import replace
+from functools import cached_property
 from typing import Generic, TypeVar
 
 import numpy as np
+import polars as pl
 
 from kutna.core import replay
-from kutna.core.arrays import Ints
+from kutna.core.arrays import Ints, Mask
 from kutna.core.columns import SINGLE_ROLES, Column
 from kutna.core.kinds import Kind
 from kutna.core.lineage import Part, Stage, label_of, lineage_of
@@ -58,8 +60,14 @@ class Trial(Generic[V]):
 
     @property
     def ids(self) -> Ints:
-        """Each row's id. Rows that share one are copies, and belong in one fold."""
-        return self._lineage.raw.ids.take(self.anchor.positions.to_numpy())
+        """Each row's id. Rows that share one are copies, or duplicates that a later step drops, and share a fold."""
+        ids = self._lineage.raw.ids.take(self.anchor.positions.to_numpy())
+        below = self._lineage.stages[self.settled :]
+        for index, stage in enumerate(below):
+            if stage.step.operator.twins is not None:
+                rows = run_all(transforms_of(below[:index]), self.anchor)
+                ids = _united(ids, rows.frame[stage.step.operator.twins(rows, stage.step.settings)])
+        return ids
 
     @property
     def filtered_above(self) -> int:
@@ -74,7 +82,7 @@ class Trial(Generic[V]):
         raw = self._lineage.raw
         counts = np.bincount(self.anchor.positions.to_numpy()[indices], minlength=len(raw.table))
         after = tuple(stage.step.identity for stage in self._lineage.stages[: self._lineage.settled])
-        part = Part(raw, counts, after)
+        part = Part(raw, counts, self._among, after)
         return part if like is None else replace(part, draw=like.draw, synthetic=False)
 
     def refit(self, part: Part, cache: replay.Cache | None = None) -> V:
@@ -109,6 +117,10 @@ class Trial(Generic[V]):
             prepared = run_all(pipeline.steps[done:], self.anchor.take(indices))
         return indices, pipeline.finish(prepared)
 
+    @cached_property
+    def _among(self) -> Mask:
+        return np.bincount(self.anchor.positions.to_numpy(), minlength=len(self._lineage.raw.table)) > 0
+
     def _follow(self, rows: Table, stages: tuple[Stage, ...]) -> Table:
         for stage in stages:
             if self._limits_population(stage) or stage.kind is Kind.MAP:
@@ -131,3 +143,13 @@ class Trial(Generic[V]):
             return self.anchor
         final = run_all(steps, self.anchor.raw_rows())
         return self.anchor.beside(final, special).with_roles({name: prepared.columns[name].role for name in special})
+
+
+def _united(ids: Ints, keys: pl.DataFrame) -> Ints:
+    """One id for all rows that are linked by equal ids or equal keys."""
+    rows = pl.DataFrame({"id": ids, "key": keys.hash_rows(), "least": ids})
+    while not (
+        merged := rows.with_columns(pl.min("least").over("key")).with_columns(pl.min("least").over("id"))
+    ).equals(rows):
+        rows = merged
+    return rows["least"].to_numpy()

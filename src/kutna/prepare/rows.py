@@ -58,7 +58,11 @@ def shuffle(table: Table, *, seed: Seed = 0) -> Table:
     return table.take(np.random.default_rng(seed).permutation(len(table)))
 
 
-@table_operator(Kind.FILTER)
+def _compared(table: Table, columns: Columns | None) -> list[str]:
+    return list(table.columns) if columns is None else require_some(table, columns, "compare")
+
+
+@table_operator(Kind.FILTER, twins=lambda table, settings: _compared(table, settings.get("columns")))
 def drop_duplicates(table: Table, columns: Columns | None = None, *, keep: Literal["first", "last"] = "first") -> Table:
     """Keep one of each set of equal rows.
 
@@ -74,7 +78,7 @@ def drop_duplicates(table: Table, columns: Columns | None = None, *, keep: Liter
         >>> kt.drop_duplicates(kt.read("sample:customers")).metrics["dropped"]
         24
     """
-    names = list(table.columns) if columns is None else require_some(table, columns, "compare")
+    names = _compared(table, columns)
     if not names:
         return table
     kept = table.with_rows(table.rows.unique([col(name) for name in names], keep=keep, maintain_order=True))
