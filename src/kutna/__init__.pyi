@@ -84,6 +84,7 @@ from .prepare.rows import drop_duplicates as drop_duplicates
 from .prepare.rows import shuffle as shuffle
 from .prepare.rows import sort as sort
 from .prepare.sample import sample as sample
+from .prepare.set_type import set_type as set_type
 from .prepare.split_column import split_column as split_column
 from .prepare.tsne import tsne as tsne
 from .prepare.useless import drop_useless as drop_useless

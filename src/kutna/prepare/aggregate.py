@@ -6,6 +6,7 @@ from typing import Annotated
 
 import numpy as np
 import polars as pl
+import polars.selectors as cs
 from annotated_types import MinLen
 
 from kutna.core.columns import NUMERIC, Column, Columns, levels_of, loose_match, roots_of, type_of
@@ -159,10 +160,8 @@ def unpivot(
     )
     stacked = unify([table[each] for each in names])
     repeated = rest.rows.collect()
-    long = pl.concat(
-        repeated.with_columns(pl.lit(each).alias(name), values.alias(value))
-        for each, values in zip(names, stacked, strict=True)
-    )
+    wide = repeated.hstack([values.alias(each) for each, values in zip(names, stacked, strict=True)])
+    long = wide.unpivot(cs.by_name(names), index=cs.by_name(repeated.columns), variable_name=name, value_name=value)
     roots = roots_of(table.columns[each] for each in names)
     taken_origins = roots_of(table.columns.values())
     is_text = all(table.columns[each].type == "text" for each in names)

@@ -50,7 +50,7 @@ def balance(
         ['Added 4 synthetic rows, so each class now has 9.']
     """
     label = table.find(table.label(), (*CATEGORICAL, "text"))
-    classes = members_of(table[label]).drop_nulls().sort("class")
+    classes = members_of(table[label]).drop_nulls()
     members = [rows.to_numpy().astype(np.int64) for rows in classes["rows"]]
     if not members:
         return table.noting("No row has a label, so there is nothing to balance.")
@@ -65,8 +65,7 @@ def balance(
     else:
         goals = np.maximum(sizes, round(sizes.max() * ratio))
         require_rows(table, int(goals.sum()), "The balanced table", "Lower the ratio, or undersample")
-        # Every row is used once before any is used again.
-        seeds = [np.resize(random.permutation(rows), n) for rows, n in zip(members, goals - sizes, strict=True)]
+        seeds = [_evenly(rows, n, random) for rows, n in zip(members, goals - sizes, strict=True)]
         added = table.take(np.concatenate(seeds)).rows.collect()
         if method == "smote" and len(added):
             mates = _mates(table, members, seeds, neighbors, random)
@@ -79,6 +78,12 @@ def balance(
     before_and_after = pl.DataFrame({"class": classes["class"], "before": sizes, "after": goals})
     finding = "The classes are balanced already." if (goals == sizes).all() else f"{did}, so {now}."
     return balanced.described(Result(findings=[finding], tables={"Classes": before_and_after}))
+
+
+def _evenly(rows: Ints, size: int, random: np.random.Generator) -> Ints:
+    """Draw so that every row is used once before any is used again."""
+    rounds, rest = divmod(size, len(rows))
+    return np.concatenate([np.tile(rows, rounds), np.sort(random.choice(rows, rest, replace=False, shuffle=False))])
 
 
 def _mates(table: Table, members: list[Ints], seeds: list[Ints], neighbors: int, random: np.random.Generator) -> Ints:

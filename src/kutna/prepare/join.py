@@ -173,13 +173,17 @@ def _reshaped(
         require_memory(rows * (row_size(left) + row_size(right)), what, "Match on more columns, or aggregate one side")
     else:
         _require_unique(left_keys, right_keys, match_missing)
+    keeps_left, keeps_right = how in ("left", "outer"), how in ("right", "outer")
     matches = mine.with_row_index("left").join(
-        theirs.with_row_index("right"), mine.columns, "full", nulls_equal=match_missing, maintain_order="left_right"
+        theirs.with_row_index("right"), mine.columns, "left", nulls_equal=match_missing, maintain_order="left_right"
     )["left", "right"]
     only_left = matches["left"].filter(matches["right"].is_null())
-    only_right = matches["right"].filter(matches["left"].is_null())
-    keeps_left, keeps_right = how in ("left", "outer"), how in ("right", "outer")
-    matches = matches.filter(pl.col("right").is_not_null() | keeps_left, pl.col("left").is_not_null() | keeps_right)
+    only_right = (
+        pl.repeat(True, len(right), eager=True).scatter(matches["right"].drop_nulls().unique(), False).arg_true()
+    )
+    matches = matches if keeps_left else matches.drop_nulls()
+    if keeps_right:
+        matches = pl.concat([matches, only_right.to_frame("right")], how="diagonal")
 
     data, columns = left.rows.collect()[matches["left"]], dict(left.columns)
     values = right.keep([*pairs.values(), *(each.source for each in brought)]).rows.collect()[matches["right"]]

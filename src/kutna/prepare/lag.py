@@ -14,6 +14,7 @@ from kutna.core.operator import table_operator
 from kutna.core.settings import ColumnName
 from kutna.core.table import Table, col
 from kutna.core.words import count, quoted
+from kutna.prepare.formula.values import frame_of
 from kutna.prepare.rows import require_some, sort_key
 
 Steps = Annotated[int, Ge(-(10**9)), Le(10**9)]
@@ -33,7 +34,8 @@ def lag(
 
     Rows stay where they are. Steps count rows, not days, and never cross from one group to another. A row with nothing
     before it gets a missing value. The label's earlier values are features like any other. So that validation runs
-    forward in time, a table with no `order` or `group` column gets an `order` column. Weights play no part.
+    forward in time, a table with no `order` or `group` column gets an `order` column: the one that gives the time, or
+    a new one. Weights play no part.
 
     Args:
         table: The rows.
@@ -65,29 +67,40 @@ def lag(
         8 * len(table) * len(names) * len(steps), count(len(names) * len(steps), "column"), "Use fewer steps"
     )
 
-    clock = None if time is None or (key := sort_key(table[time])).is_sorted() else pl.lit(key)
-    added, made_from = {}, {}
-    for name in names:
-        for step in steps:
-            values, title = col(name).shift(step), f"{name}_lag_{step}" if step >= 0 else f"{name}_lead_{-step}"
-            if window > 1:
-                known = pl.when(values.is_finite()).then(values)
-                values, title = known.rolling_mean(window, min_samples=1), f"{title}_mean_{window}"
-            if series or clock is not None:
-                values = values.over([col(key) for key in series] or None, order_by=clock)
-            # Only the past is known to a new row, so only the past stops counting as the column itself.
-            added[title := table.free_name(title)], made_from[title] = values, [] if step > 0 else [name]
-    lagged = table.with_columns(added, made_from=made_from)
+    times = sort_key(table[time]) if time else pl.int_range(1, len(table) + 1, eager=True)
+    keys = frame_of([times, *(table[key] for key in series)])
+    shifts = {table.free_name(_title(name, step, window)): (name, step) for name in names for step in steps}
+    along = [
+        _shifted(col(f"value {name}"), step, window).alias(f"new {title}") for title, (name, step) in shifts.items()
+    ]
+    along.append((pl.col("_0") == pl.col("_0").shift()).alias("tied"))
+    if series or not times.is_sorted():
+        along = [each.over(keys.columns[1:] or None, order_by="_0") for each in along]
+    found = keys.hstack([table[name].alias(f"value {name}") for name in names]).select(along)
+    # Only the past is known to a new row, so only the past stops counting as the column itself.
+    made_from = {title: [] if step > 0 else [name] for title, (name, step) in shifts.items()}
+    lagged = table.with_columns({title: found[f"new {title}"] for title in shifts}, made_from=made_from)
 
     within = f" within each {quoted(series)}" if series else ""
-    findings = [f"Added {quoted(added)}, following {f'the order of {time!r}' if time else 'the rows'}{within}."]
-    if time and table.frame[list({*series, time})].n_unique() < len(table):
+    findings = [f"Added {quoted(shifts)}, following {f'the order of {time!r}' if time else 'the rows'}{within}."]
+    if found["tied"].any():
         findings.append(
             f"Some rows share a value of {time!r}, and were taken as they stand. Use by for several series."
         )
     if table.with_role("order") or group in series:
         return lagged.noting(*findings)
-    position = lagged.free_name("position")
-    times = pl.int_range(1, len(table) + 1, eager=True) if time is None else sort_key(table[time]).rank("dense")
-    lagged = lagged.with_columns({position: times.cast(pl.Int64)}, made_from=(), role="order")
-    return lagged.noting(*findings, f"Added the order column {position!r}, so that validation runs forward in time.")
+    if time is None or table.columns[time].role != "regular" or times.dtype != table[time].dtype:
+        time = lagged.free_name("position")
+        lagged = lagged.with_columns({time: times}, made_from=())
+    forward = f"{time!r} is now the order column, so that validation runs forward in time."
+    return lagged.with_roles({time: "order"}).noting(*findings, forward)
+
+
+def _title(name: str, step: int, window: int) -> str:
+    title = f"{name}_lag_{step}" if step >= 0 else f"{name}_lead_{-step}"
+    return title if window == 1 else f"{title}_mean_{window}"
+
+
+def _shifted(values: pl.Expr, step: int, window: int) -> pl.Expr:
+    values = values.shift(step)
+    return values if window == 1 else pl.when(values.is_finite()).then(values).rolling_mean(window, min_samples=1)

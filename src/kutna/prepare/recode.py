@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from operator import gt, lt
 from typing import Annotated, Any
 
 import polars as pl
@@ -16,7 +17,7 @@ from kutna.core.parallel import map_columns
 from kutna.core.result import Result
 from kutna.core.settings import Value, as_level
 from kutna.core.state import State
-from kutna.core.table import Table
+from kutna.core.table import Table, col
 from kutna.core.words import count, quoted
 from kutna.prepare.formula.values import as_moment, as_number, as_text
 
@@ -170,21 +171,17 @@ def declare_missing(
     )
     names = table.pick(columns, (*USABLE, "text") if spelled else NUMERIC)
 
-    def blanked(name: str) -> pl.Series:
-        column = table[name]
-        marked = _equal_any(column, spelled)
-        if column.dtype.is_numeric():
-            marked = marked if below is None else marked | (column < below)
-            marked = marked if above is None else marked | (column > above)
-        return column.set(marked.fill_null(False), None) if marked.any() else column
+    def blanked(name: str) -> pl.Expr:
+        marks = [pl.lit(_equal_any(table[name], spelled))] if spelled else []
+        if table.columns[name].type in NUMERIC:
+            marks += [test(col(name), bound) for test, bound in ((lt, below), (gt, above)) if bound is not None]
+        return pl.when(~pl.any_horizontal(marks)).then(col(name))
 
-    changed = dict(zip(names, map_columns(blanked, names, len(table)), strict=True))
-    gaps = {name: n for name in names if (n := changed[name].null_count() - table[name].null_count())}
+    made = table.with_columns({name: blanked(name) for name in names})
+    gaps = {name: n for name in names if (n := made[name].null_count() - table[name].null_count())}
     total = sum(gaps.values())
     finding = f"Made {count(total, 'value')} missing in {quoted(gaps)}." if gaps else "No such value was found."
-    return table.with_columns(changed, types={name: table.columns[name].type for name in names}).noting(
-        finding, declared=total
-    )
+    return made.noting(finding, declared=total)
 
 
 def checked_pattern(pattern: str) -> str:

@@ -72,8 +72,8 @@ def sample(
 
 
 def members_of(classes: pl.Series) -> pl.DataFrame:
-    """Each `class`, in order of first appearance, with the indices of its `rows`."""
-    return classes.to_frame("class").with_row_index("rows").group_by("class", maintain_order=True).agg("rows")
+    """Each `class`, in sorted order, with the indices of its `rows`."""
+    return classes.to_frame("class").with_row_index("rows").group_by("class").agg("rows").sort("class")
 
 
 def _stratified(classes: pl.Series, size: int, random: np.random.Generator) -> Ints:

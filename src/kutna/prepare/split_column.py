@@ -6,11 +6,12 @@ from typing import Annotated, Literal
 import polars as pl
 from annotated_types import Ge, Le, Len, MinLen
 
-from kutna.core.columns import CATEGORICAL, levels_of
+from kutna.core.columns import CATEGORICAL, ColumnType, levels_of
 from kutna.core.errors import KutnaError
 from kutna.core.kinds import Kind
 from kutna.core.memory import require_memory
 from kutna.core.operator import table_operator
+from kutna.core.parallel import map_columns
 from kutna.core.settings import ColumnName
 from kutna.core.state import State
 from kutna.core.table import Table
@@ -36,12 +37,12 @@ class Splitting(State):
         require_memory(16 * len(table) * len(self.names), f"{len(self.names):,} columns", "Split into fewer")
         text = table[self.column].cast(pl.String)
         if self.items is None:
-            parts = [blanks_missing(part.str.strip_chars()) for part in self._parts(text)]
+            parts = map_columns(lambda part: blanks_missing(part.str.strip_chars()), self._parts(text), len(text))
         else:
             held = _all_parts(text, self.by, self.regex)
             parts = [held.list.contains(item) for item in self.items]
-        types = dict.fromkeys(self.names, "nominal")
-        made = table.with_columns(dict(zip(self.names, parts, strict=True)), types=types, made_from=[self.column])  # type: ignore[arg-type]
+        types: dict[str, ColumnType] = dict.fromkeys(self.names, "nominal")
+        made = table.with_columns(dict(zip(self.names, parts, strict=True)), types=types, made_from=[self.column])
         stays = self.keep or self.column in self.names or table.columns[self.column].role != "regular"
         return made if stays else made.drop([self.column])
 

@@ -13,7 +13,7 @@ from kutna.prepare.formula.evaluate import Evaluator, pointing_at
 from kutna.prepare.formula.syntax import Node
 from kutna.prepare.keys import find_rows
 
-# Each summary of a formula, by where it starts in the text: its keys as `_0`, `_1`, ..., then its value.
+# Each summary of a formula, by where it starts in the text: its keys as `_0`, `_1`, ..., then any `value`.
 Learned = Mapping[int, pl.DataFrame]
 
 _SPELLINGS = {"mean": "avg", "std": "stddev", "var": "variance", "quantile": "quantile_cont"}
@@ -27,7 +27,7 @@ def evaluator(table: Table, learned: Learned) -> Evaluator:
             return known["value"]
         keys = v.frame_of([rows.column(key) for key in call.keys])
         if call.name in RANKS:
-            known = _ranks(call, known, keys)
+            return _ranks(call, known, keys)
         found = known["value"].gather(find_rows(keys, known.drop("value"), gaps_match=True))
         return found.fill_null(0) if call.name in COUNTS else found
 
@@ -41,7 +41,7 @@ def learn(formula: Node, table: Table) -> dict[int, pl.DataFrame]:
     for call in summaries(formula):
         keys = v.frame_of([rows.column(key) for key in call.keys])
         if call.name in RANKS:
-            learned[call.node.start] = keys.group_by(keys.columns, maintain_order=True).len("value")
+            learned[call.node.start] = keys.unique(maintain_order=True) if call.name == "dense_rank" else keys
         else:
             learned[call.node.start] = summarise({"value": call}, rows, keys)
     return learned
@@ -106,26 +106,21 @@ def _own_aggregate(call: Call, arguments: list[str], only: str | None) -> pl.Exp
     return own.get(call.name)
 
 
-def _ranks(call: Call, tally: pl.DataFrame, keys: pl.DataFrame) -> pl.DataFrame:
-    """The rank that each of `keys` has among the rows counted in `tally`. They add nothing to the counts."""
+def _ranks(call: Call, known: pl.DataFrame, keys: pl.DataFrame) -> pl.Series:
+    """The rank that each row of `keys` would have among the `known` rows, were it the only new one."""
     *groups, order = keys.columns
-    rows = pl.col("value")
+    values = pl.col(order)
+    if call.name == "cume_dist":
+        ahead = values.rank("max", descending=call.descending)
+    else:
+        ahead = values.rank("min", descending=call.descending) - 1
+    counts = {"ahead": ahead, "total": values.count()}
+    tally = [(each.over(groups) if groups else each).cast(pl.Int64).alias(name) for name, each in counts.items()]
 
-    def in_group(expression: pl.Expr) -> pl.Expr:
-        return expression.over(groups) if groups else expression
-
-    total, below = in_group(rows.sum()), in_group(rows.cum_sum()) - rows
-    ranks = {
-        "rank": below + 1,
-        "dense_rank": in_group(rows.sign().cum_sum()) - rows.sign() + 1,
-        "percent_rank": (below / (total - 1).clip(lower_bound=1)).clip(upper_bound=1),
-        "cume_dist": (below + rows) / total,
-    }
-    return (
-        pl.concat([tally, keys.with_columns(value=0)], how="vertical_relaxed")
-        .drop_nulls(order)
-        .group_by(keys.columns)
-        .agg(rows.cast(pl.Int64).sum())
-        .sort(order, descending=call.descending)
-        .with_columns(value=pl.when(total > 0).then(ranks[call.name]))
-    )
+    found = keys.select(tally)
+    if not keys.equals(known):
+        # Count among all the rows, then take away what the new ones add.
+        found = pl.concat([keys, known], how="vertical_relaxed").select(tally).head(len(keys)) - found
+    ahead, total = pl.col("ahead"), pl.col("total")
+    shares = {"cume_dist": ahead / total, "percent_rank": (ahead / (total - 1).clip(1)).clip(upper_bound=1)}
+    return found.select(pl.when(total > 0).then(shares.get(call.name, ahead + 1))).to_series()
