@@ -45,8 +45,10 @@ def test_both_algorithms_equal_brute_force(kind, baskets, least, longest, data):
 @pytest.mark.parametrize(
     ("rows", "chances", "least", "weighted"),
     [
-        pytest.param(8000, [0.4] * 8 + [0.99], 3, False, id="lists, then bits"),
-        pytest.param(8000, [0.4] * 8 + [1], 5, True, id="weighted"),
+        pytest.param(17_000, [0.4] * 7 + [0.99], 3, False, id="lists, then bits"),
+        pytest.param(17_000, [0.4] * 7 + [1], 5, True, id="weighted"),
+        pytest.param(500, [0.6] * 8 + [1], 5, True, id="dense"),
+        pytest.param(500, [0.2] * 14, 2, True, id="bits below the top"),
         pytest.param(4000, [0.5, 0.5] + [0.004] * 400, 2, False, id="sparse"),
     ],
 )

@@ -21,7 +21,7 @@ def bit_blocks(baskets: Baskets) -> Iterator[tuple[slice, Ints]]:
     """Blocks of baskets, each with a row of 64-bit words for every item."""
     for block in blocks(baskets.size, _BASKETS_A_BLOCK):
         bits = np.zeros((baskets.distinct_items, (block.stop - block.start + 63) // 64), np.int64)
-        _set_bits(baskets.holders, baskets.items, block.start, bits)
+        set_bits(baskets.holders, baskets.items, block.start, bits)
         yield block, bits
 
 
@@ -79,7 +79,7 @@ def holders_of(items: Ints, bits: Ints, words: Ints) -> None:
 
 
 @lean_kernel
-def _set_bits(holders: Ints, items: Ints, first: int, bits: Ints) -> None:
+def set_bits(holders: Ints, items: Ints, first: int, bits: Ints) -> None:
     for cell in range(len(items)):
         basket = holders[cell] - first
         if 0 <= basket < 64 * bits.shape[1]:

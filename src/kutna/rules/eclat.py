@@ -7,6 +7,7 @@ from kutna.core.errors import KutnaError
 from kutna.core.parallel import blocks, check_stop, parallel_map, threads
 from kutna.rules import eclat_kernels as kernels
 from kutna.rules.baskets import Baskets
+from kutna.rules.bits import set_bits
 from kutna.rules.eclat_kernels import Found, Goal, Layout, Work
 from kutna.rules.limits import Allowance
 from kutna.rules.sets import ItemSets, starts_of
@@ -15,6 +16,8 @@ KINDS = {"all": kernels.ALL, "closed": kernels.CLOSED, "maximal": kernels.MAXIMA
 # The search returns this often, to check its limit and to notice Ctrl-C.
 _SETS_A_ROUND = 2**14
 _TASKS_A_THREAD = 4
+# A few dense baskets get bits from the start, as lists of them would hardly be shorter.
+_DENSE, _MOST_DENSE_BASKETS = 1 / 3, 2**14
 _MOST_CELLS = 2**31 - 1
 
 
@@ -35,10 +38,16 @@ class Eclat:
             raise KutnaError(f"The baskets hold more than {_MOST_CELLS:,} frequent items in all. Use a sample of them.")
         lists, sizes = np.empty(starts[-1], np.int32), np.zeros(baskets.size, np.int32)
         kernels.list_baskets(baskets.holders, baskets.items, rank_of, starts, lists, starts.copy(), sizes)
-        borders = starts_of(sizes + 1).astype(np.int32)
-        cells = np.full(borders[-1] + 1, -1, np.int32)
-        kernels.fill_cells(cells, lists, starts, borders + 1)
-        weights = np.repeat(baskets.weights, sizes + 1) if len(baskets.weights) else baskets.weights
+        self._total, self._bits = baskets.tally.total, np.empty((len(counts), 0), np.int64)
+        cells, weights = lists[:0], baskets.weights
+        if baskets.size <= _MOST_DENSE_BASKETS and starts[-1] > _DENSE * len(counts) * baskets.size:
+            self._bits = np.zeros((len(counts), (baskets.size + 63) // 64), np.int64)
+            set_bits(lists, np.repeat(np.arange(len(counts), dtype=np.int32), np.diff(starts)), 0, self._bits)
+        else:
+            borders = starts_of(sizes + 1).astype(np.int32)
+            cells = np.full(borders[-1] + 1, -1, np.int32)
+            kernels.fill_cells(cells, lists, starts, borders + 1)
+            weights = np.repeat(weights, sizes + 1) if len(weights) else weights
         self._data = Layout(cells, weights, lists, starts, counts[item_of_rank], item_of_rank)
         self._kind, self._widest = KINDS[kind], int(sizes.max(initial=0))
         self._longest = min(longest or self._widest, self._widest)
@@ -77,12 +86,15 @@ class Eclat:
         levels, nodes = np.zeros((self._widest + 2, 8), np.int64), np.empty((4 * frequent + 1024, 3), np.int64)
         levels[0, [kernels.NEXT, kernels.STOP, kernels.END]] = roots.start, roots.stop, frequent
         nodes[:frequent, kernels.ITEM], nodes[:frequent, kernels.WEIGHT] = np.arange(frequent), data.counts[:frequent]
+        words, bits = self._bits.shape[1], np.empty(2**17 + self._bits.size, np.int64)
+        bits[: self._bits.size], nodes[:frequent, kernels.PLACE] = self._bits.ravel(), words * np.arange(frequent)
+        levels[0, [kernels.WORDS, kernels.BITS_END, kernels.COUNT]] = words, self._bits.size, self._total
         return Work(
             state=np.zeros(4, np.int64),
             levels=levels,
             nodes=nodes,
-            bits=np.empty(2**17, np.int64),
-            bit_weights=np.empty(np.diff(data.starts).max() if len(data.weights) else 0, np.int64),
+            bits=bits,
+            bit_weights=data.weights if words else np.empty_like(data.weights[: np.diff(data.starts).max()]),
             lists=np.empty(data.starts[roots.stop], np.int32),
             list_ends=np.zeros(ranks, np.int64),
             counts=np.zeros(ranks, np.int64),

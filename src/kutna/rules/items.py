@@ -209,7 +209,8 @@ def words_in(values: pl.Series) -> tuple[Ints, pl.Series]:
     """A column's categories or tokens as text, and the row of each."""
     rows = np.arange(len(values), dtype=np.int32)
     if values.dtype == pl.List:
-        rows = np.repeat(rows, values.list.len().fill_null(0).to_numpy())
+        sizes = values.list.len()
+        rows = np.repeat(rows, (sizes.fill_null(0) if sizes.has_nulls() else sizes).to_numpy())
         values = values.explode(empty_as_null=False, keep_nulls=False)
     text = values.cast(pl.String)
     return rows, text.str.strip_suffix(".0") if values.dtype.is_float() else text

@@ -210,9 +210,16 @@ def _in_order(parts: list[tuple[ItemSets, Ints]], min_length: int) -> tuple[Item
     """The sets that are long enough: the shortest first, and among those the commonest."""
     lengths, counts = concatenated([sets.lengths for sets, _ in parts]), concatenated([counts for _, counts in parts])
     require_room(int(lengths.sum()), 4 * len(counts), count(len(counts), "itemset"))
-    order = stable_order(lengths, counts.max(initial=0) - counts)
+    most = int(counts.max(initial=0))
+    span = most + 1 - int(counts.min(initial=most))
+    if span < 2**32:
+        keys = lengths * span
+        keys -= counts
+        order = stable_order(np.add(keys, most, out=keys))
+    else:  # Fractional weights make counts too long to share a key.
+        order = np.lexsort([-counts, lengths])
     wanted = slice(np.count_nonzero(lengths < min_length), len(order))
-    return ItemSets.joined([sets for sets, _ in parts], order).part(wanted), counts[order[wanted]]
+    return ItemSets.joined([sets for sets, _ in parts], order, lengths).part(wanted), counts[order[wanted]]
 
 
 def _refusal(search: Eclat, least: int, tally: Tally, limit: int, kind: str) -> KutnaError:

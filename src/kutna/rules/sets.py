@@ -40,12 +40,15 @@ class ItemSets(Stored):
         return cls(np.arange(len(matrix) + 1) * matrix.shape[1], np.ascontiguousarray(matrix, np.int32).ravel())
 
     @classmethod
-    def joined(cls, parts: Sequence[ItemSets], order: Ints | None = None) -> ItemSets:
-        """The sets of all the parts, one after another or in this order, which holds each of them once."""
-        lengths = concatenated([part.lengths for part in parts])
+    def joined(cls, parts: Sequence[ItemSets], order: Ints | None = None, lengths: Ints | None = None) -> ItemSets:
+        """The sets of all the parts, one after another or in this order, which holds each of them once.
+
+        Give their `lengths`, part after part, if those are at hand.
+        """
+        lengths = concatenated([part.lengths for part in parts]) if lengths is None else lengths
         order = np.arange(len(lengths)) if order is None else order
-        starts, targets = starts_of(lengths[order]), np.empty_like(lengths)
-        targets[order] = starts[:-1]
+        starts, targets = np.empty(len(order) + 1, np.int64), np.empty_like(lengths)
+        _lay_out(lengths, order, starts, targets)
         items, firsts = np.empty(starts[-1], np.int32), [0, *itertools.accumulate(map(len, parts))]
 
         def place(index: int) -> None:
@@ -72,7 +75,7 @@ class ItemSets(Stored):
 
     def part(self, block: slice) -> ItemSets:
         starts = self.starts[block.start : block.stop + 1]
-        return ItemSets(starts - starts[0], self.items[starts[0] : starts[-1]])
+        return ItemSets(starts - starts[0] if block.start else starts, self.items[starts[0] : starts[-1]])
 
     def take(self, which: Ints, without: Ints = _NOTHING) -> ItemSets:
         starts = starts_of(self.lengths[which] - bool(len(without)))
@@ -139,6 +142,16 @@ def starts_of(lengths: Ints) -> Ints:
 def new_codes(kept: Mask) -> Ints:
     """Each item's place among the `kept` ones, or -1."""
     return np.where(kept, np.cumsum(kept) - 1, -1).astype(np.int32)
+
+
+@lean_kernel
+def _lay_out(lengths: Ints, order: Ints, starts: Ints, targets: Ints) -> None:
+    """Where the sets start, both in their new order and in their old one."""
+    end = 0
+    for place in range(len(order)):
+        starts[place] = targets[order[place]] = end
+        end += lengths[order[place]]
+    starts[len(order)] = end
 
 
 @lean_kernel
