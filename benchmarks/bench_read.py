@@ -69,17 +69,23 @@ FORMATS = {
     "XLSX": (write_xlsx, 2_000),
     "Excel 2003 XML": (
         lambda frame, path: write_markup(
-            frame, path, "<Workbook><Worksheet><Table>{}</Table></Worksheet></Workbook>", "<Row>{}</Row>",
+            frame,
+            path,
+            "<Workbook><Worksheet><Table>{}</Table></Worksheet></Workbook>",
+            "<Row>{}</Row>",
             "<Cell><Data>{}</Data></Cell>",
         ),
         1_000,
     ),
-    "XML": (lambda frame, path: write_markup(frame, path, "<all>{}</all>", "<r>{}</r>", "<{name}>{}</{name}>", False), 1_000),
+    "XML": (
+        lambda frame, path: write_markup(frame, path, "<all>{}</all>", "<r>{}</r>", "<{name}>{}</{name}>", False),
+        1_000,
+    ),
     "HTML": (lambda frame, path: write_markup(frame, path, "<table>{}</table>", "<tr>{}</tr>", "<td>{}</td>"), 1_000),
     "JSON": (lambda frame, path: path.write_text(json.dumps(frame.to_dicts(), default=str)), 4_000),
     "JSON Lines": (lambda frame, path: frame.write_ndjson(path), 4_000),
     "ARFF": (write_arff, 4_000),
-}  # fmt: skip
+}
 
 
 def against_polars(folder):
@@ -98,9 +104,8 @@ def against_polars(folder):
 
 
 def growth(folder):
-    print(
-        "\n## Every format at two sizes, 20 columns\n\n| Format | Rows | Time | Ten times the rows | Growth |\n|---|---|---|---|---|"
-    )
+    print("\n## Every format at two sizes, 20 columns\n")
+    print("| Format | Rows | Time | Ten times the rows | Growth |\n|---|---|---|---|---|")
     for name, (write, rows) in FORMATS.items():
         times = []
         for size in (rows, 10 * rows):

@@ -37,13 +37,22 @@ DAY = dt.date(2021, 4, 25)
         (["4/25/2021", "4/3/2021"], [DAY, dt.date(2021, 4, 3)]),
         (["2021-04", "2021-05"], [dt.date(2021, 4, 1), dt.date(2021, 5, 1)]),
         (["1/1/2020", "2/1/2020", "1/1/2021"], [dt.date(2020, 1, 1), dt.date(2020, 2, 1), dt.date(2021, 1, 1)]),
-        (["2021-04-25T13:05:00.25", "2021-04-25"], [dt.datetime(2021, 4, 25, 13, 5, 0, 250_000), dt.datetime(2021, 4, 25)]),
-        (["4/25/2021 12:05 AM", "4/25/2021 1:05 pm"], [dt.datetime(2021, 4, 25, 0, 5), dt.datetime(2021, 4, 25, 13, 5)]),
-        (["2021-04-25T12:00Z", "2021-04-25 17:30:00+05:30", "2021-04-25T07:00-0500"], [dt.datetime(2021, 4, 25, 12, tzinfo=dt.UTC)] * 3),
+        (
+            ["2021-04-25T13:05:00.25", "2021-04-25"],
+            [dt.datetime(2021, 4, 25, 13, 5, 0, 250_000), dt.datetime(2021, 4, 25)],
+        ),
+        (
+            ["4/25/2021 12:05 AM", "4/25/2021 1:05 pm"],
+            [dt.datetime(2021, 4, 25, 0, 5), dt.datetime(2021, 4, 25, 13, 5)],
+        ),
+        (
+            ["2021-04-25T12:00Z", "2021-04-25 17:30:00+05:30", "2021-04-25T07:00-0500"],
+            [dt.datetime(2021, 4, 25, 12, tzinfo=dt.UTC)] * 3,
+        ),
         (["7:30", "18.00.00", "11:15:02 PM"], [dt.time(7, 30), dt.time(18), dt.time(23, 15, 2)]),
         (["9.00.00", "10.00.00"], [dt.time(9), dt.time(10)]),
     ],
-)  # fmt: skip
+)
 def test_values_as_people_write_them(cells, expected):
     found = column(*cells)["x"].to_list()
     assert found == expected
@@ -80,6 +89,7 @@ def test_spellings_of_one_category_are_merged_and_reported():
     table = column("Yes", "yes ", "YES", "Yes", "no", "No", "no", label="x")
     assert table["x"].to_list() == ["Yes"] * 4 + ["no"] * 3
     assert said(table, "'x'", "'YES'", "as 'Yes'")
+    assert column("BRNO", "Brno", "Brno.")["x"].to_list() == ["Brno"] * 3
     assert column("Y", "y", "N", "Y")["x"].n_unique() == 2
     assert column("Plzeň", "Plzen\u030c", "New  York", "new york")["x"].n_unique() == 2
     assert column("Yes", "yes", merge_spellings=False)["x"].n_unique() == 2
@@ -146,9 +156,9 @@ def test_dates_written_as_numbers():
 def test_a_cell_that_does_not_fit_a_given_type_is_an_error():
     with pytest.raises(kt.KutnaError, match=r"'x' holds 'abc' in row 2 \(line 3\), which is not a number"):
         column("1", "abc", types={"x": "real"})
-    with pytest.raises(kt.KutnaError, match="'2.5' in row 1 .* not a whole number"):
+    with pytest.raises(kt.KutnaError, match=r"'2.5' in row 1 .* not a whole number"):
         column("2.5", types={"x": "integer"})
-    with pytest.raises(kt.KutnaError, match="'XL' in row 1 .* not one of 'S' or 'M'"):
+    with pytest.raises(kt.KutnaError, match=r"'XL' in row 1 .* not one of 'S' or 'M'"):
         column("XL", types={"x": ["S", "M"]})
 
 

@@ -95,21 +95,34 @@ def test_a_wrong_encoding_is_named():
         ("1,2,3\n4,5,6", {"column_1": [1, 4], "column_2": [2, 5], "column_3": [3, 6]}),
         ("?,a\n1,b\n2,c", {"column_1": [None, 1, 2], "column_2": ["a", "b", "c"]}),
         ("who,age\nAnna,3\nBob,", {"who": ["Anna", "Bob"], "age": [3, None]}),
-        ("who,a,b,c\nAnna,,,\nBob,1,2,3\nEva,,,", {"who": ["Anna", "Bob", "Eva"], **{k: [None, n, None] for n, k in enumerate("abc", 1)}}),
+        (
+            "who,a,b,c\nAnna,,,\nBob,1,2,3\nEva,,,",
+            {"who": ["Anna", "Bob", "Eva"], **{k: [None, n, None] for n, k in enumerate("abc", 1)}},
+        ),
         ("who,n\nBob,sick\nA,1\nB,2\nC,3", {"who": ["Bob", "A", "B", "C"], "n": [None, 1, 2, 3]}),
         ("firm,n\nShell,5\nBP,6\nTotal,7", {"firm": ["Shell", "BP", "Total"], "n": [5, 6, 7]}),
-        ("id,men,,women,\n,old,young,old,young\na,1,2,3,4\nb,5,6,7,8", {"id": ["a", "b"], "men old": [1, 5], "men young": [2, 6], "women old": [3, 7], "women young": [4, 8]}),
+        (
+            "id,men,,women,\n,old,young,old,young\na,1,2,3,4\nb,5,6,7,8",
+            {"id": ["a", "b"], "men old": [1, 5], "men young": [2, 6], "women old": [3, 7], "women young": [4, 8]},
+        ),
         ('a b\n"r1" 1 2\n"r2" 3 4', {"column_1": ["r1", "r2"], "a": [1, 3], "b": [2, 4]}),
         ('t,n\n"a,\n""b""",1\nc,2', {"t": ['a,\n"b"', "c"], "n": [1, 2]}),
         ('t,n\n12" nail,1\n14" nail,2', {"t": ['12" nail', '14" nail'], "n": [1, 2]}),
         ('t\tn\n"Good" it is\t1\n"open\t2\nend\t3', {"t": ['"Good" it is', '"open', "end"], "n": [1, 2, 3]}),
         ('t,n\n"say \\"hi\\"",1\na\\, b,2\nC:\\x,3', {"t": ['say "hi"', "a, b", "C:\\x"], "n": [1, 2, 3]}),
         ('t,n\n"C:\\x\\",1\nD:\\,2', {"t": ["C:\\x\\", "D:\\"], "n": [1, 2]}),
-        ("city      n   m\nNew York  1   5\nBrno          6\nLe Mans   3   7", {"city": ["New York", "Brno", "Le Mans"], "n": [1, None, 3], "m": [5, 6, 7]}),
+        (
+            "city      n   m\nNew York  1   5\nBrno          6\nLe Mans   3   7",
+            {"city": ["New York", "Brno", "Le Mans"], "n": [1, None, 3], "m": [5, 6, 7]},
+        ),
         ("first name  age\nMary Ann  3\nBob  14", {"first name": ["Mary Ann", "Bob"], "age": [3, 14]}),
         ("t,n\n'=SUM(A1),1\n''@a,2\n'tis,3", {"t": ["=SUM(A1)", "'@a", "'tis"], "n": [1, 2, 3]}),
+        ('price\n"1,200"\n"13,400"\n500', {"price": [1200, 13400, 500]}),
+        (",0,1\n0,0.5,0.7\n1,0.1,0.2", {"column_1": [0, 1], "0": [0.5, 0.1], "1": [0.7, 0.2]}),
+        ("key,n\na:,1\nb,2\nc:,3", {"key": ["a:", "b", "c:"], "n": [1, 2, 3]}),
+        ("who,n\nAnna,1\nBob,2\nAverage,1.5", {"who": ["Anna", "Bob"], "n": [1, 2]}),
     ],
-)  # fmt: skip
+)
 def test_awkward_tables(text, expected):
     assert columns(read(text)) == expected
 

@@ -81,6 +81,9 @@ EVERY_FORMAT = {
     "arff": "% hi\n@RELATION r\n@attribute a numeric\n@attribute 'b' {x, y}\n@data\n1,x % one\n2, 'y'\n",
     "sparse arff": "@relation r\n@attribute a integer\n@attribute b {x,y}\n@data\n{0 1}\n{0 2, 1 y}\n",
     "orange": "a\tb\nc\td\n\tclass\n1\tx\n2\ty\n",
+    "orange below a title": "Title\n\na\tb\nc\td\n\n\tclass\n1\tx\n2\ty\n",
+    "orange with no flags": "a\tb\nc\td\n\n1\tx\n2\ty\n",
+    "json with a comment": "// Exported\n" + json.dumps(CLEAN),
     "orange in one line": "C#a,cD#b\n1,x\n2,y\n",
 }
 
@@ -117,6 +120,10 @@ def test_a_sheet_loses_nothing_of_its_values():
         (1.5e-12, 1.234, dt.date(2021, 4, 3), "007", "true"),
         (0.1 + 0.7, 2.5, dt.date(2021, 4, 25), "12", "false"),
     ]
+
+
+def test_text_among_stored_whole_numbers_may_group_thousands():
+    assert read(workbook(s=[["a", "b"], [3, "1.234,5"], ["1.200", "2"]])).frame.rows() == [(3, 1234.5), (1200, 2.0)]
 
 
 def test_a_merged_cell_speaks_for_its_rows():
@@ -168,7 +175,7 @@ def test_arff_declares_types_dates_and_weights():
 
 
 def test_orange_declares_types_and_roles():
-    table = read("n\tk\twho\ny\t0 1\tstring\n\tclass\tmeta\n1\t0\tAnna\n".replace("y", "continuous"), "t.tab")
+    table = read("n\tk\twho\ncontinuous\t0 1\tstring\n\tclass\tmeta\n1\t0\tAnna\n", "t.tab")
     assert table.types == {"n": "integer", "k": "nominal", "who": "text"}
     assert table.roles == {"n": "regular", "k": "label", "who": "meta"}
 
@@ -211,7 +218,7 @@ def test_a_cell_in_one_of_several_files_is_placed():
         ('<!DOCTYPE r [<!ENTITY e SYSTEM "file:secret.txt">]><r><i>&e;</i></r>', "never resolved"),
         ("<a>" * 150 + "</a>" * 150, "100 levels"),
         ("<a>" * 5000 + "</a>" * 5000, "100 levels"),
-        ('[{"a":' * 1 + '{"a":' * 150 + "1" + "}" * 151 + "]", "100 levels"),
+        ('[{"a":' + '{"a":' * 150 + "1" + "}" * 151 + "]", "100 levels"),
         ("[" * 100_000, "100 levels"),
         ("1," * 100_001, "limit is 100,000"),
         (gzip.compress(gzip.compress(gzip.compress(gzip.compress(TEXT)))), "archives within archives"),

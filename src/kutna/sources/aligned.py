@@ -5,7 +5,7 @@ from collections import Counter
 
 import numpy as np
 
-from kutna.sources.layout import RULE
+from kutna.sources.layout import is_rule
 
 _LONGEST_LINE = 5000
 
@@ -36,7 +36,7 @@ def aligned_rows(lines: list[str], words: list[list[str]]) -> list[list[str]] | 
 
 
 def _is_aside(line: str) -> bool:
-    return line.lstrip().startswith("#") or bool(re.fullmatch(RULE, line.strip()))
+    return line.lstrip().startswith("#") or is_rule(line.strip())
 
 
 def _cuts(lines: list[str]) -> list[int]:

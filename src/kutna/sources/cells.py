@@ -1,5 +1,6 @@
 """What passes between the parts of `read`: the settings, the cells that a format found, and the notes on both."""
 
+import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -14,6 +15,8 @@ DecimalMark = Literal[".", ","]
 WantedType = ColumnType | list[Value]
 Missing = Value | list[Value] | dict[str, Value | list[Value]]
 Ragged = Literal["refuse", "skip", "keep"]
+# From this many rows on, a few more calls that spare a pass over a column pay for themselves.
+LONG_COLUMN = 20_000
 
 
 @dataclass(frozen=True)
@@ -119,13 +122,17 @@ def spread(values: pl.Series, size: int = 200) -> pl.Series:
 
 def by_distinct(text: pl.Series, function: Callable[[pl.Series], pl.Series]) -> pl.Series:
     """`function` of each cell, worked out once for each distinct value when a long column repeats itself."""
-    if len(text) < 20_000 or (sample := spread(text, 2000)).n_unique() > 0.8 * len(sample):
+    if len(text) < LONG_COLUMN or (sample := spread(text, 2000)).n_unique() > 0.8 * len(sample):
         return function(text)
     distinct = text.unique().drop_nulls()
     outcome = function(distinct)
     if outcome.dtype == text.dtype and outcome.equals(distinct):
         return text
     return text.replace_strict(distinct, outcome, default=None, return_dtype=outcome.dtype)
+
+
+def without_nan(reals: pl.Series) -> pl.Series:
+    return reals.fill_nan(None) if math.isnan(reals.sum()) else reals
 
 
 def shortened(text: str | Sequence[str], limit: int = 50) -> str:

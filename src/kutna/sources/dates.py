@@ -83,7 +83,7 @@ def parse_moments(text: pl.Series, day_first: bool | None = None) -> Parsed:
 
 def parse_times(text: pl.Series) -> Parsed:
     def times(cells: pl.Series) -> pl.Series:
-        clock = pl.when(_clock() < _MICROSECONDS_IN_A_DAY).then(_clock() * 1000).cast(pl.Time)
+        clock = pl.when(_clock() <= _MICROSECONDS_IN_A_DAY).then(_clock() % _MICROSECONDS_IN_A_DAY * 1000).cast(pl.Time)
         return cells.str.extract_groups(_TIME).struct.unnest().select(clock.alias(text.name)).to_series()
 
     return Parsed(by_distinct(text, times))

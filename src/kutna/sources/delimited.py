@@ -16,7 +16,7 @@ from kutna.sources.orange import read_orange
 from kutna.sources.splitting import SMALL_BYTES, Split, split
 
 _SEP_LINE = re.compile(rb'"?sep=([ -~\t])"?[;,\t]*(?=\r|\n)', re.IGNORECASE)
-_LEADING_COMMENTS = re.compile(rb"(?:#[^\r\n]*+[\r\n]++)*+")
+_LEADING_COMMENTS = re.compile(rb"(?:#[^\r\n]*+|\s++)*+")
 _LINE_END = re.compile(rb"\r\n?|\n|\Z")
 _USUAL_DECIMAL: dict[str, DecimalMark] = {",": ".", ";": ","}
 # Past this share of lines of other lengths, a file was never meant as a table.

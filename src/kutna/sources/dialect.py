@@ -3,13 +3,13 @@
 import csv
 import io
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
 from kutna.core.errors import KutnaError
-from kutna.sources.layout import is_value
+from kutna.sources.layout import is_value, kind_of
 
 # Runs of spaces and tabs, and no delimiter at all.
 SPACES, NONE = " ", "none"
@@ -46,6 +46,14 @@ class Dialect:
         if self.delimiter == SPACES:
             return map(self._words, io.StringIO(text, newline=""))
         return csv.reader(io.StringIO(self.prepared(text), newline=""), **self.form(strict))
+
+    def fits(self, text: str) -> bool:
+        """Whether every quote that opens a cell also closes it."""
+        try:
+            deque(self.rows(text, strict=True), maxlen=0)
+        except csv.Error:
+            return False
+        return True
 
     def form(self, strict: bool) -> dict[str, Any]:
         """The settings of a reader from the csv module."""
@@ -120,7 +128,7 @@ def _variants(delimiter: str, text: str, quote: str | None) -> Iterator[Dialect]
     edge = re.escape(delimiter)
     if quote is None and '"' not in text and re.search(rf"(?m)(?:^|{edge}) ?'[^'\n=+@-][^'\n]*'(?:{edge}|\r?$)", text):
         yield replace(plain, quote="'")
-    if quote is None and '"' in text:
+    if quote is None and not plain.fits(text):
         yield replace(plain, quote="")
 
 
@@ -131,7 +139,7 @@ def _score(dialect: Dialect, text: str, lines: list[str]) -> float:
     widths = Counter(map(len, rows))
     width = max(widths, key=lambda width: (widths[width] * (width > 1), width))
     usual = [row for row in rows if len(row) == width]
-    if width == 1 or _is_one_column(dialect, rows, usual, lines):
+    if width == 1 or _is_one_column(dialect.delimiter, rows, usual, lines):
         return 0
     cells = [cell.strip() for row in usual[:40] for cell in row[:50]]
     clean = sum(_cleanness(cell, dialect) for cell in cells) / len(cells)
@@ -158,28 +166,28 @@ def _cleanness(cell: str, dialect: Dialect) -> float:
     return 0.6 if re.search(r"\d +-?\d+$|^\d+ +\d", cell) else 0.85 if re.search(r",\S", cell) else 1
 
 
-def _is_one_column(dialect: Dialect, rows: list[list[str]], usual: list[list[str]], lines: list[str]) -> bool:
-    """Whether the delimiter is only part of the values, as in `1,5`, `New York` or a sentence."""
-    first_is_cut = len(rows[0]) > 1
-    if dialect.delimiter == SPACES and len(rows) > 1 and 2 * sum(len(row) > 1 for row in rows[1:]) < len(rows) - 1:
-        return True
+def _is_one_column(delimiter: str, rows: list[list[str]], usual: list[list[str]], lines: list[str]) -> bool:
+    """Whether the delimiter is only part of the values, as in `1,5`, `New York` or a sentence.
+
+    `usual` holds the rows of the commonest width.
+    """
     whole_values = sum(is_value(line.strip()) for line in lines[1:])
-    if len(lines) > 1 and whole_values >= 0.8 * (len(lines) - 1) and len(rows[0]) != len(usual[0]):
+    first_differs = len(rows[0]) != len(usual[0]) or kind_of(lines[0].strip()) == "moment"
+    if first_differs and whole_values >= max(1, 0.8 * (len(lines) - 1)):
         return True
     has_values = [any(is_value(cell.strip()) for cell in row[:50]) for row in usual[:40]]
-    headed = not has_values[0] and any(has_values)
-    if dialect.delimiter == SPACES:
-        if len(usual) == len(rows) > 2 and len(usual[0]) > 2:
-            return all(is_value(line.strip()) for line in lines)
-        numeric = 2 * sum(is_value(cell) for row in rows[:40] for cell in row) >= sum(map(len, rows[:40]))
-        if numeric or (headed and 2 * sum(has_values) >= len(has_values) and 2 * len(usual) > len(rows)):
-            return any(":" in line for line in lines) and all(is_value(line.strip()) for line in lines)
+    headed = not has_values[0] and 2 * sum(has_values) >= len(has_values)
+    cut = sum(len(row) > 1 for row in rows)
+    if delimiter == SPACES:
+        cells = [cell for row in rows[:40] for cell in row[:50]]
+        numeric = 2 * sum(map(is_value, cells)) >= len(cells)
         aligned = sum("  " in line.strip() for line in lines) > 0.7 * len(lines)
-        return not (aligned or (len(usual) == len(rows) and all(has_values)))
-    if first_is_cut and (len(usual) > 1 or len(rows) < 3 or len(rows[0]) == len(usual[0])):
-        prose = all(cell[:1] == " " for line in lines for cell in line.split(dialect.delimiter)[1:])
-        return prose and 2 * len(usual) < len(rows)
-    in_sentences = sum(dialect.delimiter + " " in line for line in lines) > sum(len(row) > 1 for row in rows) / 2
+        even = len(usual) == len(rows) and (all(has_values) or min(len(rows), len(usual[0])) > 2)
+        mostly_cut = 2 * sum(len(row) > 1 for row in rows[1:]) >= len(rows) - 1
+        return not (mostly_cut and (numeric or aligned or even or (headed and 2 * len(usual) > len(rows))))
+    in_sentences = 2 * sum(delimiter + " " in line for line in lines) > cut
+    if len(rows[0]) > 1:
+        return in_sentences and 2 * len(usual) < len(rows) and not headed
     if in_sentences:
         return not (headed or (len(usual[0]) > 2 and 2 * len(usual) > len(rows)))
-    return not headed and 3 * sum(len(row) > 1 for row in rows) < len(rows)
+    return not headed and 3 * cut < len(rows)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 import polars as pl
 
 from kutna.core.columns import NUMERIC, TEMPORAL
-from kutna.core.words import cell, count, listed, percent, quoted
+from kutna.core.words import count, listed, percent, quoted
 from kutna.sources.cells import Cells, Notes, Options, shortened
 from kutna.sources.column_types import DATE_NAME
 from kutna.sources.convert import misfits
@@ -54,22 +54,25 @@ def _ambiguities(columns: list[Typed], cells: Cells, options: Options, notes: No
             yield f"The values of {_named(contrary)} fit only {words[contrary[0].habit]}, so they are read that way."
         if getattr(options, setting) is not None or not all(column.ambiguous for column in concerned):
             continue
-        first = concerned[0]
-        if setting == "decimal":
-            rows = first.written.str.contains("[.,]").arg_true()
-            # Between commas, or where a program wrote it, 1.234 is no riddle.
-            if "." in first.written[rows[0]] and cells.usual_decimal == ".":
-                continue
-            other, value = "',' " if first.habit == "." else "'.' ", cell(first.values[rows[0]] or 0)
-            value = str(first.values[rows[0]])
-        else:
-            rows = (first.values.dt.day() != first.values.dt.month()).arg_true()
-            day = first.values[rows[0]]
-            other, value = f"{str(not first.habit).lower()} ", f"{day.day} {day:%B %Y}"
-        yield (
-            f"Nothing in the file shows how to read {_named(concerned)}: {shortened(first.written[rows[0]])} is taken "
-            f"as {value}. If that is wrong, give {setting}={other.strip()}."
-        )
+        if example := _example(concerned[0], cells):
+            written, value, other = example
+            yield (
+                f"Nothing in the file shows how to read {_named(concerned)}: {shortened(written)} is taken as {value}. "
+                f"If that is wrong, give {setting}={other}."
+            )
+
+
+def _example(column: Typed, cells: Cells) -> tuple[str, str, str] | None:
+    """An ambiguous cell, how it was read, and the setting's other value."""
+    if column.setting == "day_first":
+        row = (column.values.dt.day() != column.values.dt.month()).arg_max() or 0
+        day = column.values[row]
+        return column.written[row], f"{day.day} {day:%B %Y}", str(not column.habit).lower()
+    row = (column.written.str.contains("[.,][0-9]{3}") & column.values.is_not_null()).arg_max() or 0
+    # Between commas, or where a program wrote it, 1.234 is no riddle.
+    if "." in column.written[row] and cells.usual_decimal == ".":
+        return None
+    return column.written[row], str(column.values[row]), "','" if column.habit == "." else "'.'"
 
 
 def _unfit_cells(columns: list[Typed], cells: Cells, notes: Notes) -> Iterator[str]:
@@ -135,8 +138,7 @@ def _gaps(columns: list[Typed]) -> Iterator[str]:
             f"{quoted(spellings)} {'means' if len(spellings) == 1 else 'mean'} missing in "
             f"{count(sum(map(len, found.values())), 'cell')} of {_named([c for c in columns if c.name in found])}."
         )
-    kept = [c for c in columns if c.type == "nominal" and c.values.dtype == pl.String and (c.values == "NA").any()]
-    if kept:
+    if kept := [column for column in columns if column.type == "nominal" and column.has_na]:
         yield f"'NA' is kept as a value in {_named(kept)}. If it means missing there, give missing=NA."
 
 

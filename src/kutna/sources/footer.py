@@ -9,7 +9,7 @@ from kutna.sources.layout import Layout, Row, is_value, kind_of
 from kutna.sources.numerals import parse_numbers
 
 _TOTAL = re.compile(
-    r"(?i)(?:grand )?(?:totals?|sum|celkem|celkový součet|součet|suma|spolu|(?:ins)?gesamt\w*|summe|razem|all)\W*"
+    r"(?i)(?:grand )?(?:totals?|sum|all|mean|average|celkem|(?:celkový )?součet|suma|průměr|(?:ins)?gesamt\w*|summe)\W*"
 )
 _NOTE_MARK = re.compile(r"^(?:[*©(\[]|\d\)|\w[\w ()]{1,30}:(?: |$))")
 
@@ -26,7 +26,7 @@ def find_footer(tail: list[Row], data: list[Row], layout: Layout) -> Row | None:
         values_follow = any(layout.values_in(later) for later in tail[n:] if not later.is_detail)
         if row.is_empty or (values_follow and (has_sparse_rows or not set_off)):
             continue
-        if row.is_detail or _is_note(row, usual, layout, set_off):
+        if (row.is_detail and not any(other.is_detail for other in usual)) or _is_note(row, usual, layout, set_off):
             return row
     return None
 
@@ -50,12 +50,14 @@ def is_total(row: Row) -> bool:
 
 
 def adds_up(body: pl.DataFrame, total: Row, layout: Layout) -> bool:
-    """Whether some number in the row is the sum of the column above it."""
+    """Whether some number in the row is the sum or the mean of the column above it."""
+    is_mean = total.filled[0].lower().startswith(("mean", "average", "průměr"))
     for position in layout.value_columns:
         if kind_of(total.cells[position]) == "number":
-            column = body.to_series(position).str.strip_chars().append(pl.Series([total.cells[position]]))
-            numbers = parse_numbers(column).values.cast(pl.Float64)
-            if numbers[-1] and numbers.count() > 2 and math.isclose(numbers.sum(), 2 * numbers[-1], rel_tol=1e-3):
+            column = pl.concat([body.to_series(position).str.strip_chars(), pl.Series([total.cells[position]])])
+            numbers = parse_numbers(column).values.cast(pl.Float64).drop_nulls().to_numpy()
+            above, last = numbers[:-1], numbers[-1] if len(numbers) > 2 else 0
+            if last and math.isclose(above.mean() if is_mean else above.sum(), last, rel_tol=0.005):
                 return True
     return False
 

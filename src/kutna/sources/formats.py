@@ -25,7 +25,9 @@ _START_BYTES = 4000
 # Bytes that no text has in any number.
 _CONTROL = re.compile(rb"[\0-\x08\x0e-\x19]")
 _MARKUP = re.compile(rb"(?i)\s*<(?:[?!]|[a-z_\x80-\xff][\w:.\x80-\xff-]*(?:\s+[\w:.\x80-\xff-]+\s*=|\s*/?>\s*<))")
-_JSON = re.compile(rb'\s*(?:\{\s*(?:"(?:[^"\\\n]|\\.)*"\s*:|\})|\[\s*(?:[\[{"]|\]\s*$|(?:-?[\d.eE+-]+|null)\s*,))')
+_JSON = re.compile(
+    rb'(?:\s*(?://|#)[^\r\n]*+)*+\s*(?:\{\s*(?:"(?:[^"\\\n]|\\.)*"\s*:|\})|\[\s*(?:[\[{"]|\]\s*$|(?:-?[\d.eE+-]+|null)\s*,))'
+)
 _ARFF = re.compile(rb"(?i)(?:\s*%[^\r\n]*+)*+\s*@(?:relation|attribute)\s")
 _FENCED = re.compile(rb"\s*```\w*\s*\n(.*)\n```\s*", re.DOTALL)
 

@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from kutna.core.columns import ColumnType
 from kutna.core.errors import KutnaError
 from kutna.core.plain import plain
 from kutna.core.table import ROW, Table
-from kutna.sources.cells import unique_names
+from kutna.sources.cells import unique_names, without_nan
 from kutna.sources.limits import MOST_DEPTH, require_size, too_deep
 from kutna.sources.spellings import is_free_text
 
@@ -22,19 +21,13 @@ _EXACT_IN_A_FLOAT = 2**53
 def from_frame(frame: pl.DataFrame) -> Table:
     """A table of any Polars frame. Columns of sentences are `text`."""
     frame = stored(frame)
-    return Table(frame, text_types(frame))
+    return Table(frame, {c.name: "text" for c in frame if c.dtype == pl.String and is_free_text(c)})
 
 
 def stored(frame: pl.DataFrame) -> pl.DataFrame:
     """Only the storage that a table uses, with null for NaN. A struct gives a column for each field."""
     require_size(0, frame.width)
-    columns = [part for column in frame if column.name != ROW for part in _stored(column, 0)]
-    names = unique_names(column.name for column in columns)
-    return pl.DataFrame([column.alias(name) for column, name in zip(columns, names, strict=True)])
-
-
-def text_types(frame: pl.DataFrame) -> dict[str, ColumnType]:
-    return {column.name: "text" for column in frame if column.dtype == pl.String and is_free_text(column)}
+    return beside([part for column in frame if column.name != ROW for part in _stored(column, 0)])
 
 
 def to_polars(source: Any) -> pl.DataFrame:
@@ -87,6 +80,7 @@ def _are_words(lists: Sequence[list[Any] | None]) -> bool:
 
 
 def spelled(value: object) -> str:
+    """A Python value as text, with lists and dicts as JSON."""
     if isinstance(value, list | dict | bool):
         return json.dumps(value, ensure_ascii=False, default=str)
     return str(value)
@@ -114,7 +108,7 @@ def _stored(values: pl.Series, depth: int) -> Iterator[pl.Series]:
 def _scalars(values: pl.Series) -> pl.Series:
     dtype = values.dtype
     if dtype.is_float():
-        return values.cast(pl.Float64).fill_nan(None) if values.is_nan().any() else values.cast(pl.Float64)
+        return without_nan(values if dtype == pl.Float64 else values.cast(pl.Float64))
     if dtype.is_integer() or (isinstance(dtype, pl.Decimal) and not dtype.scale):
         whole = values.cast(pl.Int64, strict=False)
         return whole if whole.null_count() == values.null_count() else values.cast(pl.String)
@@ -155,6 +149,7 @@ def _column(name: str, values: Any) -> pl.Series:
 
 
 def beside(columns: list[pl.Series]) -> pl.DataFrame:
+    """A frame of these columns, each with a name of its own."""
     if len(lengths := {len(column) for column in columns}) > 1:
         raise KutnaError(f"The columns have from {min(lengths):,} to {max(lengths):,} values. Give them one length.")
     names = unique_names(column.name for column in columns)

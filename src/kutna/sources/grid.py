@@ -125,7 +125,7 @@ def _first_rows(grid: Grid, start: int) -> list[Row]:
     content = 0
     while content < _ROWS_SEEN / 2 and (more := rows_of(grid.frame, start + len(rows), _ROWS_SEEN)):
         rows += more
-        content += sum(len(rows) > _MOST_COMMENTS or not (row.is_comment or row.is_empty) for row in more)
+        content += sum(not row.is_empty and (len(rows) > _MOST_COMMENTS or not row.is_comment) for row in more)
     if all(row.is_empty for row in rows):
         raise KutnaError("It holds no table: there is no cell with anything in it.")
     return rows

@@ -112,7 +112,9 @@ def _is_axis(row: Row, below: list[Row], layout: Layout) -> bool:
             return 2 * sum(bool(names_a_period(cell)) for values in later for cell in values) < sum(map(len, later))
     if not _evenly_spaced(cells) or _evenly_spaced(later[0]):
         return False
-    return len(cells) >= 6 or (cells[0] == "0" and not any(cell.isdigit() for values in later for cell in values))
+    # pandas numbers its unnamed columns from 0, after an empty name for the index.
+    unlike_below = not row.cells[0] or not any(cell.isdigit() for values in later for cell in values)
+    return len(cells) >= 6 or (cells[0] == "0" and unlike_below)
 
 
 def _evenly_spaced(cells: list[str]) -> bool:

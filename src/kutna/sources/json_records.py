@@ -13,7 +13,7 @@ from kutna.sources.frames import beside, from_values, spelled, stored
 from kutna.sources.grid import Grid, find_table, frame_of
 from kutna.sources.limits import MOST_DEPTH, require_size, too_deep
 
-_SPACE = re.compile(r"\s*")
+_SPACE_AND_COMMENTS = re.compile(r"(?:\s+|(?://|#)[^\r\n]*)*+")
 
 
 def read_json(text: bytes, options: Options, notes: Notes) -> Cells:
@@ -38,7 +38,7 @@ def _parsed(text: str) -> Any:
     """The one value in the text, or a list of them if there are several."""
     decoder, values, position = json.JSONDecoder(strict=False), [], 0
     try:
-        while (position := _SPACE.match(text, position).end()) < len(text):  # type: ignore[union-attr]
+        while (position := _SPACE_AND_COMMENTS.match(text, position).end()) < len(text):  # type: ignore[union-attr]
             value, position = decoder.raw_decode(text, position)
             values.append(value)
     except json.JSONDecodeError as error:

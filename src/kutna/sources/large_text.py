@@ -4,6 +4,7 @@ The first lines are read in the ordinary way. Anything in the rest that they did
 """
 
 import itertools
+import math
 import re
 
 import polars as pl
@@ -31,8 +32,8 @@ def with_the_rest(
     mark, reals = _reals(first.frame, options)
     if not reals or _has_stray_rows(first.frame, reals) or (mark == "," and _has_grouped_numbers(content, dialect)):
         return None
-    names = dict(zip(map(str, first.columns), first.frame.columns, strict=True))
-    schema = {position: pl.Float64 if names.get(position) in reals else pl.String for position in grid.frame.columns}
+    names, real = dict(zip(map(str, first.columns), first.frame.columns, strict=True)), set(reals)
+    schema = {position: pl.Float64 if names.get(position) in real else pl.String for position in grid.frame.columns}
     try:
         whole = pl.read_csv(content, skip_lines=rows[0], schema=schema, decimal_comma=mark == ",", **form)
     except pl.exceptions.PolarsError:
@@ -42,9 +43,14 @@ def with_the_rest(
     frame = whole[:, first.columns.start : first.columns.stop]
     frame.columns = first.frame.columns
 
-    outside = any(column.count() for column in whole if column.name not in names)
+    outside = any(whole[position].count() for position in whole.columns if position not in names)
     last = rows_of(frame.tail(1).cast(pl.String), 0, 1)[0]
-    if outside or is_total(last) or _has_stray_rows(frame, reals) or any(frame[name].is_nan().any() for name in reals):
+    if (
+        outside
+        or is_total(last)
+        or _has_stray_rows(frame, reals)
+        or any(math.isnan(frame[name].sum()) for name in reals)
+    ):
         return None
     if frame.to_series(-1).has_nulls():
         lengths = line_lengths(content, dialect.delimiter).slice(rows[0], frame.height)

@@ -32,6 +32,11 @@ def kind_of(cell: str) -> CellKind:
     return "moment" if MOMENT.match(cell) or TIME.match(cell) else "word"
 
 
+def is_rule(cell: str) -> bool:
+    # The first test keeps the pattern from backtracking along a long cell.
+    return (cell.startswith("```") or not cell.strip("-=_*+~:| ")) and bool(_RULE.fullmatch(cell))
+
+
 def is_value(cell: str) -> bool:
     return kind_of(cell) in ("number", "moment")
 
@@ -54,7 +59,7 @@ class Row:
     @cached_property
     def is_empty(self) -> bool:
         """Whether it holds nothing, or only a drawn line."""
-        return all(_RULE.fullmatch(cell) for cell in self.filled)
+        return all(map(is_rule, self.filled))
 
     @property
     def is_comment(self) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from kutna.sources.cells import DecimalMark, Parsed
+from kutna.sources.cells import LONG_COLUMN, DecimalMark, Parsed, without_nan
 
 _CURRENCIES = r"[$€£¥₹₽₩₺₴]|(?:US|R|A|C)\$|Kč|zł|Ft|kr\.?|CZK|EUR|USD|GBP|CHF|PLN|HUF|JPY|SEK|NOK|DKK|CAD|AUD|INR"
 _MEASURES = r"%|‰|° ?[CF]?|[kmµ]?g|[kcmµ]?m[²³23]?|[mdh]?l|[kM]?Wh?|[kMG]B|[kh]Pa|km/h|m/s|mph|lbs?|ms|min|ks|pcs"
@@ -75,7 +75,7 @@ def plain_numbers(text: pl.Series, decimal: DecimalMark | None = None, point_fir
         return None
     if values.dtype == pl.Int64:
         return Parsed(values)
-    parsed = Parsed(values.fill_nan(None) if values.is_nan().any() else values, mark)
+    parsed = Parsed(without_nan(values), mark)
     if (point_first and mark == ".") or any(map(_SHOWS_MARK.search, first)):
         return parsed
     marked = text.filter(text.str.contains(mark, literal=True))
@@ -91,12 +91,13 @@ def plain_numbers(text: pl.Series, decimal: DecimalMark | None = None, point_fir
 def are_codes(text: pl.Series, numbers: pl.Series) -> bool:
     """Whether whole numbers would lose something of these cells: leading zeros, a phone's plus, or some digits."""
     if numbers.dtype.is_float():
-        if (numbers.head(50) % 1 != 0).any() or text.str.contains("[.,]").any():
+        if (numbers[0] or 0) % 1 or text.str.contains("[.,]").any():
             return False
         if (numbers.abs().max() or 0) >= 2**63 and text.str.contains("^-?[0-9]{19}").any():  # type: ignore[operator]
             return True
-    suspects = text.filter(text.str.starts_with("0") | text.str.starts_with("+"))
-    return suspects.str.contains(_CODE).any()
+    if len(text) > LONG_COLUMN:
+        text = text.filter(text.str.starts_with("0") | text.str.starts_with("+"))
+    return text.str.contains(_CODE).any()
 
 
 def _cast(standard: pl.Series) -> pl.Series:

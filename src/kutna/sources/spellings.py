@@ -59,32 +59,39 @@ def merge_spellings(text: pl.Series) -> Spellings:
         return Spellings(text)
     alike = defaultdict(list)
     for value in distinct.sort():
-        alike[_tidy(value).casefold().removesuffix(".")].append(value)
+        alike[_folded(value)].append(value)
     groups = [group for group in alike.values() if len(group) > 1]
     if not groups:
         return Spellings(text)
 
-    commonest_first = text.alias("value").to_frame().group_by("value", maintain_order=True).len()
-    ranked = commonest_first.sort("len", descending=True, maintain_order=True)["value"]
-    rank = {value: place for place, value in enumerate(ranked)}
+    tally = dict(text.alias("value").value_counts().iter_rows())
     # In a column of yes and no, even Y and y are one answer. With A alone they could be grades or genes.
     answers = alike.keys() <= _ANSWERS and len(alike) > 1
     merged, apart = [], []
     for group in groups:
         same: dict[str, list[str]] = defaultdict(list)
         case_matters = not answers and _differ_as_codes(group)
-        for value in sorted(group, key=rank.__getitem__):
-            same[_tidy(value) if case_matters else _tidy(value).casefold()].append(value)
+        for value in sorted(
+            group, key=lambda value: (-tally[value], value != _tidy(value), value.isupper(), len(value))
+        ):
+            same[_tidy(value) if case_matters else _folded(value)].append(value)
         merged += [spellings for spellings in same.values() if len(spellings) > 1]
         apart += [[spellings[0] for spellings in same.values()]] if len(same) > 1 else []
     respelled = {spelling: spellings[0].strip() for spellings in merged for spelling in spellings}
     return Spellings(text.replace(respelled) if respelled else text, merged, apart)
 
 
+def _folded(value: str) -> str:
+    return re.sub(r"(?<=[^\W\d]{3})\.$", "", _tidy(value).casefold())
+
+
 def _tidy(value: str) -> str:
     # Compatibility forms would also turn m² into m2, so only full-width letters are narrowed.
-    narrow = re.sub("[！-～]", lambda letter: unicodedata.normalize("NFKC", letter[0]), value)
-    return " ".join(unicodedata.normalize("NFC", narrow).split())
+    if not value.isascii():
+        value = unicodedata.normalize(
+            "NFC", re.sub("[！-～]", lambda wide: unicodedata.normalize("NFKC", wide[0]), value)
+        )
+    return " ".join(value.split())
 
 
 def _differ_as_codes(spellings: list[str]) -> bool:

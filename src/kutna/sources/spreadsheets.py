@@ -75,9 +75,13 @@ def _read(names: list[str], hidden: set[str], load: Callable[[str], Rows], optio
     with_numbers = (
         name
         for name, position in zip(found.frame.columns, found.columns, strict=True)
-        if any(type(row[left + position]) is float for row in rows if len(row) > left + position)
+        if any(_is_fraction(row[left + position]) for row in rows if len(row) > left + position)
     )
     return replace(found.cells(grid), with_numbers=frozenset(with_numbers))
+
+
+def _is_fraction(cell: Any) -> bool:
+    return type(cell) is float and not cell.is_integer()
 
 
 def _named(sheet: int | str, names: list[str]) -> str:

@@ -57,10 +57,16 @@ class Typed:
     def ambiguous(self) -> bool:
         return self.habit is not None and self.parsed is not None and self.parsed.ambiguous
 
+    @property
+    def has_na(self) -> bool:
+        return self.values.dtype == pl.String and (self.values == "NA").any()
+
     def gaps(self) -> pl.Series:
         """The cells that held something and are now missing, without outer spaces."""
-        lost = self.written.gather(misfits(self.written, self.values))
-        text = as_text(lost).str.strip_chars() if len(lost) else pl.Series(dtype=pl.String)
+        rows = misfits(self.written, self.values)
+        if rows.is_empty():
+            return pl.Series(dtype=pl.String)
+        text = as_text(self.written.gather(rows)).str.strip_chars()
         return text.filter(text != "")
 
 
@@ -228,7 +234,7 @@ def _likeliest_decimal(columns: list[Typed], cells: Cells) -> DecimalMark:
 
 def _with_na_missing(columns: list[Typed]) -> list[Typed]:
     """Where a file's numbers show that it writes NA for missing, so do its categories, unless they are like NA."""
-    worded = [column for column in columns if column.values.dtype == pl.String and (column.values == "NA").any()]
+    worded = [column for column in columns if column.has_na]
     if not worded or not any((c.gaps() == "NA").any() for c in columns if c.type in (*NUMERIC, *TEMPORAL)):
         return columns
     changed = {}
@@ -252,11 +258,11 @@ def _record(columns: list[Typed], wanted: dict[str, WantedType], options: Option
     for column in columns:
         if len(column.strays) and column.type in (*NUMERIC, *TEMPORAL):
             missing[column.name] = sorted(set(column.gaps().unique()) - USUAL_MISSING)
-        elif column.values.dtype == pl.String and not column.codes and (column.gaps() == "NA").any():
+        elif column.values.dtype == pl.String and not column.codes and "NA" in column.gaps():
             missing[column.name] = ["NA"]
     if options.missing is None and 0 < sum(map(len, missing.values())) <= _MOST_RECORDED:
         notes.guesses["missing"] = missing
 
 
 def _is_partly_values(column: Typed) -> bool:
-    return column.type == "nominal" and column.parsed is not None and len(column.strays) > 0
+    return column.type == "nominal" and len(column.strays) > 0 and bool(column.parsed and column.parsed.values.count())

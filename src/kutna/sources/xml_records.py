@@ -38,7 +38,7 @@ def read_records(root: Any, options: Options, notes: Notes) -> Cells:
         pl.Series(name, list(map(column.get, range(len(records)))), pl.String)
         for name, column in zip(unique_names(columns), columns.values(), strict=True)
     ]
-    return Cells(pl.DataFrame(series), origin=lambda row: f"line {records[row].sourceline}", usual_decimal=None)
+    return Cells(pl.DataFrame(series), origin=lambda row: f"line {records[row].sourceline}")
 
 
 def _fields(element: Any, path: str) -> list[tuple[str, str]]:
