@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from kutna.cluster.hierarchy.merges import root
 from kutna.core.arrays import Floats, Ints, Mask
 from kutna.core.kernel import inlined, kernel
 from kutna.core.parallel import blocks, check_stop, parallel_map
@@ -91,7 +92,7 @@ def _join_tiles(
                 continue
             offset = other * _TILE
             for row in range(first, end):
-                if united[other] and _root(parents, row) == _root(parents, offset):
+                if united[other] and root(parents, row) == root(parents, offset):
                     if united[tile]:
                         break
                     continue
@@ -127,21 +128,13 @@ def _apart(lows: Floats, highs: Floats, tile: int, other: int) -> bool:
 
 @inlined
 def _is_one_region(parents: Ints, start: int, stop: int) -> bool:
-    root = _root(parents, start)
-    while stop > start and _root(parents, stop - 1) == root:
+    first = root(parents, start)
+    while stop > start and root(parents, stop - 1) == first:
         stop -= 1
     return stop == start
 
 
 @inlined
-def _root(parents: Ints, row: int) -> int:
-    while parents[row] != row:
-        parents[row] = parents[parents[row]]
-        row = parents[row]
-    return row
-
-
-@inlined
 def _join(parents: Ints, row: int, other: int) -> None:
-    first, second = _root(parents, row), _root(parents, other)
+    first, second = root(parents, row), root(parents, other)
     parents[max(first, second)] = min(first, second)
