@@ -150,6 +150,11 @@ def test_a_saved_model_recommends_for_each_transaction():
     assert applied.findings == ["Column 'item' has 1 value not seen in training: 'new' (1 row)."]
 
 
+def test_a_column_called_rule_is_kept():
+    rows = table(rule=list("ppqq"), b=list("uuvv"))
+    assert kt.apply(rules_of(rows), rows)["earlier rule"].to_list() == list("ppqq")
+
+
 def test_only_the_label_and_gaps_of_an_ordinary_row_are_filled_in():
     rules = rules_of(table(a=list("ppqq"), b=list("uuvv"), y=list("yynn"), label="y"))
     new = table(a=["p", "p", "p", None], b=[None, "v", "new", None], y=["n", "n", "n", "n"])

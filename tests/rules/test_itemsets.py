@@ -75,6 +75,14 @@ def test_closed_sets_are_found_without_listing_all():
     assert counts_of(found) == {frozenset(basket): 151 - len(basket) for basket in baskets}
 
 
+def test_closed_sets_of_a_wide_table_are_the_intersections_of_its_rows():
+    baskets, expected = list(map(frozenset, random_baskets(10, [0.85] * 900))), set()
+    for basket in baskets:
+        expected |= {basket, *(basket & earlier for earlier in expected)}
+    found = kt.frequent_itemsets(basket_table(baskets), min_count=1, kind="closed")
+    assert counts_of(found) == {items: sum(items <= basket for basket in baskets) for items in expected}
+
+
 def test_order_does_not_depend_on_the_thread_count(monkeypatch):
     table, frames = basket_table(random_baskets(4000, [0.5] * 16)), []
     for cores in (1, 2):

@@ -58,7 +58,6 @@ class AssociationRules(State):
             "rule": reasons.sentences().gather(reason),
             "rule_confidence": pl.Series(reasons.counts.confidence).gather(reason),
         }
-        added = {table.free_name(name): values for name, values in added.items()}
         return table.with_columns(added, made_from=items.features(table), role="meta")
 
     def summarise(self, training: Table | None) -> Result:

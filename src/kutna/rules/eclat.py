@@ -12,7 +12,7 @@ from kutna.rules.eclat_kernels import Found, Goal, Layout, Work
 from kutna.rules.limits import Allowance
 from kutna.rules.sets import ItemSets, starts_of
 
-KINDS = {"all": kernels.ALL, "closed": kernels.CLOSED, "maximal": kernels.MAXIMAL}
+_KINDS = {"all": kernels.ALL, "closed": kernels.CLOSED, "maximal": kernels.MAXIMAL}
 # The search returns this often, to check its limit and to notice Ctrl-C.
 _SETS_A_ROUND = 2**14
 _TASKS_A_THREAD = 4
@@ -38,6 +38,7 @@ class Eclat:
             raise KutnaError(f"The baskets hold more than {_MOST_CELLS:,} frequent items in all. Use a sample of them.")
         lists, sizes = np.empty(starts[-1], np.int32), np.zeros(baskets.size, np.int32)
         kernels.list_baskets(baskets.holders, baskets.items, rank_of, starts, lists, starts.copy(), sizes)
+
         self._total, self._bits = baskets.tally.total, np.empty((len(counts), 0), np.int64)
         cells, weights = lists[:0], baskets.weights
         if baskets.size <= _MOST_DENSE_BASKETS and starts[-1] > _DENSE * len(counts) * baskets.size:
@@ -48,8 +49,9 @@ class Eclat:
             cells = np.full(borders[-1] + 1, -1, np.int32)
             kernels.fill_cells(cells, lists, starts, borders + 1)
             weights = np.repeat(weights, sizes + 1) if len(weights) else weights
+
         self._data = Layout(cells, weights, lists, starts, counts[item_of_rank], item_of_rank)
-        self._kind, self._widest = KINDS[kind], int(sizes.max(initial=0))
+        self._kind, self._widest = _KINDS[kind], int(sizes.max(initial=0))
         self._longest = min(longest or self._widest, self._widest)
 
     def run(self, least: int, limit: int) -> list[tuple[ItemSets, Ints]]:
@@ -82,6 +84,7 @@ class Eclat:
         return rounds
 
     def _start(self, roots: slice, frequent: int) -> Work:
+        """Room for one task, whose top level has a node for each frequent item and visits the `roots`."""
         data, ranks = self._data, len(self._data.counts)
         levels, nodes = np.zeros((self._widest + 2, 8), np.int64), np.empty((4 * frequent + 1024, 3), np.int64)
         levels[0, [kernels.NEXT, kernels.STOP, kernels.END]] = roots.start, roots.stop, frequent

@@ -84,7 +84,8 @@ class FrequentItemsets(State):
         tally, noun = self.tally, "frequent itemset" if self.kind == "all" else f"{self.kind} frequent itemset"
         reach = f"in at least {tally.spell(self.least)} of {count(tally.total / tally.scale, 'basket')}"
         if not len(lengths):
-            return [f"There is no {noun}: none is {reach}. Lower min_support."]
+            what = "none that is long enough" if len(self.items) else "no item"
+            return [f"There is no {noun}: {what} is {reach}. Lower min_support."]
         findings = [f"Found {count(len(lengths), noun)}, each {reach} ({percent(self.least / tally.total, 1)})."]
         if lengths.max() == 1:
             return [*findings, "All are single items. Rules need larger sets, so try a lower min_support."]
