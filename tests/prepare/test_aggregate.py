@@ -33,6 +33,7 @@ def test_a_value_may_combine_aggregates_keys_and_earlier_values():
     assert found.frame.rows() == [("2", 4, 6, 0, 1), ("10", 3, 11.5, 10, 0.5)]
     assert found.label() == "g"
     assert kt.aggregate(rows).frame.rows(named=True) == [{"rows": 3}]
+    assert kt.aggregate(rows, values={"one": "1"}).frame.rows() == [(1,)]
 
 
 def test_a_sum_near_a_billion_keeps_its_small_spread():

@@ -138,6 +138,7 @@ def test_formulas_do_what_an_analyst_expects(formula, expected):
         ("1 + row_number() OVER ()", "row_number() OVER ()", "add_id"),
         ("lag(a) OVER (ORDER BY b)", "lag(a) OVER (ORDER BY b)", "lag step"),
         ("sum(a) OVER (ORDER BY b)", "sum(a) OVER (ORDER BY b)", "running sum"),
+        ("1 + sum(*)", "sum(*)", "Say what to sum up"),
         ("max(a, b)", "max(a, b)", "greatest"),
         ("a * random()", "random()", "another answer each time"),
         ("current_date - day", "current_date", "same answer tomorrow"),

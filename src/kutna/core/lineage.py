@@ -78,17 +78,18 @@ class Raw:
         # near-copies for one source errs on the safe side, which lets a sample of the rows stand for all.
         frame = self.table.frame
         sample = frame.gather_every(max(1, frame.height // _FINGERPRINT_ROWS))
-        values = sample.select(_as_spelled(pl.nth(n), dtype) for n, dtype in enumerate(sample.dtypes)).rows()
+        values = _spelled(sample)
         digest = hashlib.blake2b(repr((frame.height, values)).encode(), digest_size=8).digest()
         return int.from_bytes(digest) >> 2
 
 
-def _as_spelled(values: pl.Expr, dtype: pl.DataType) -> pl.Expr:
-    """As text, with one spelling for 2, 2.0 and "2"."""
-    if dtype.is_nested():
-        return values
-    text = values.cast(pl.String)
-    return text.cast(pl.Float64, strict=False).cast(pl.String).fill_null(text)
+def _spelled(frame: pl.DataFrame) -> list[object]:
+    """All the values, with one spelling for 2, 2.0 and "2"."""
+    plain = [values.cast(pl.String) for values in frame if not values.dtype.is_nested()]
+    text = pl.concat([pl.Series(dtype=pl.String), *plain], rechunk=True)
+    numbers = text.cast(pl.Float64, strict=False)
+    nested = [values.to_list() for values in frame if values.dtype.is_nested()]
+    return [numbers.cast(pl.String).fill_null(text).to_list(), nested]
 
 
 @dataclass(frozen=True, eq=False)

@@ -22,7 +22,7 @@ from kutna.prepare.derive import unweighted_note
 from kutna.prepare.formula.calls import AGGREGATES, Call, summaries
 from kutna.prepare.formula.evaluate import Evaluator, column_name
 from kutna.prepare.formula.summaries import COUNTS, summarise
-from kutna.prepare.formula.syntax import Node, parse
+from kutna.prepare.formula.syntax import Node, parse, unquoted
 from kutna.prepare.formula.values import frame_of, unify
 from kutna.prepare.keys import spell_key
 from kutna.prepare.rows import require_rows, require_some, sort_key
@@ -205,7 +205,7 @@ def _summed_up(table: Table, keys: Sequence[str], formulas: Mapping[str, str]) -
 def _sources(node: Node, table: Table, so_far: Mapping[str, Column], summed: bool = False) -> frozenset[str]:
     """The origins behind a group's value. Outside an aggregate, a formula may name only keys and earlier values."""
     if node.kind == "column":
-        if not summed and (own := loose_match(node.text.strip('"`'), so_far)) is not None:
+        if not summed and (own := loose_match(unquoted(node.text), so_far)) is not None:
             return so_far[own].roots
         name = column_name(node, table)
         if not summed:

@@ -13,7 +13,7 @@ OF_NUMBERS = (
 )
 AGGREGATES = (
     *OF_NUMBERS,
-    *("count", "count_if", "min", "max", "mode", "first", "last", "bool_and", "bool_or", "string_agg", "array_agg"),
+    *("count", "count_if", "min", "max", "mode", "first", "last", "bool_and", "bool_or", "string_agg"),
 )
 RANKS = ("rank", "dense_rank", "percent_rank", "cume_dist")
 
@@ -26,6 +26,7 @@ _REFUSED = {
     **dict.fromkeys(("first_value", "last_value", "nth_value", "any_value"), f"{_NEIGHBOURS}. Use first or last"),
     **dict.fromkeys(("random", "rand"), f"{_UNSTEADY}. Use sample or shuffle"),
     **dict.fromkeys(("now", "today", "current_date"), f"{_UNSTEADY}. Write the date, as in DATE '2024-12-31'"),
+    "array_agg": "would put a list in each cell. Use string_agg",
     **dict.fromkeys(("unnest", "explode"), "would make several rows of one. Use unpivot"),
 }
 
@@ -78,6 +79,8 @@ class Call:
         elif self.name in AGGREGATES:
             if self.order is not None:
                 raise self.node.fault(f"A running {self.name}() {_NEIGHBOURS}. Use the lag step with a window.")
+            if not self.arguments and self.name != "count":
+                raise self.node.fault(f"Say what to sum up, as in {self.name}(price).")
             if len(self.arguments) > 1 and self.name in ("min", "max", "avg", "mean", "sum"):
                 raise self.node.fault(
                     f"{self.name}() sums up one column. Within a row, write a + b, least(a, b) or greatest(a, b)."

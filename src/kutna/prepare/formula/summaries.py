@@ -58,7 +58,7 @@ def summarise(calls: Mapping[str, Call], rows: Evaluator, keys: pl.DataFrame) ->
     if keys.width:
         summed = frame.group_by(keys.columns).agg(aggregates).sort(keys.columns, nulls_last=True)
     else:
-        summed = frame.select(aggregates)
+        summed = frame.select(*aggregates, pl.len())  # The length makes sure of one row.
     return summed.with_columns(v.finite(v.widened(summed[name])) for name in calls)
 
 
