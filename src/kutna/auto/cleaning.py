@@ -1,5 +1,6 @@
 """The steps that get a table ready for mining, with a sentence for each."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -19,9 +20,34 @@ class Cleaning:
 
 def clean(table: Table, roles: dict[str, Role], keep: Sequence[str], drop: Sequence[str]) -> Cleaning:
     cleaning = Cleaning(kt.set_role(table, roles).named("roles") if roles else table)
-    _drop_columns(cleaning, [table.find(name) for name in keep], table.pick(list(drop)))
+    _drop_repeated_rows(cleaning)
+    _drop_columns(cleaning, table.pick(list(keep)), table.pick(list(drop)))
     _note_gaps(cleaning)
     return cleaning
+
+
+def _drop_repeated_rows(cleaning: Cleaning) -> None:
+    """A copy of a test row among the training rows flatters the score. Rows that chance made equal are real, though."""
+    table = cleaning.table
+    distinct = kt.drop_duplicates(table)
+    if table.with_role("weight") or not (repeats := distinct.metrics.get("dropped")):
+        return
+    if _pairs_equal_by_chance(table) > repeats / 100:
+        cleaning.findings.append(
+            f"Kept {count(repeats, 'row')} equal to an earlier one, as chance would repeat rows of so few values."
+        )
+        return
+    cleaning.table = distinct.named("distinct")
+    cleaning.findings.append(
+        f"Dropped {count(repeats, 'exact copy', 'exact copies')} of other rows, so that no test row is also a "
+        "training row."
+    )
+
+
+def _pairs_equal_by_chance(table: Table) -> float:
+    """How many pairs of rows would be equal if the columns were independent."""
+    shares = (column.alias("value").value_counts(normalize=True)["proportion"].to_numpy() for column in table.frame)
+    return math.comb(len(table), 2) * math.prod(float(share @ share) for share in shares)
 
 
 def _drop_columns(cleaning: Cleaning, keep: list[str], drop: list[str]) -> None:
@@ -33,15 +59,17 @@ def _drop_columns(cleaning: Cleaning, keep: list[str], drop: list[str]) -> None:
     useless = kt.drop_useless(table, [name for name in table.pick() if name not in (*keep, *drop)])
     cleaning.dropped = [*drop, *useless.metrics["dropped"]]
     if useless.metrics["dropped"]:
-        cleaning.findings += [*useless.findings, "To use such a column anyway, name it with --keep."]
+        cleaning.findings.append(f"{' '.join(useless.findings)} To use such a column anyway, name it with --keep.")
     if cleaning.dropped:
         cleaning.table = kt.select(table, drop=cleaning.dropped).named("useful")
 
 
 def _note_gaps(cleaning: Cleaning) -> None:
-    table = cleaning.table
+    table, label = cleaning.table, cleaning.table.with_role("label")
     if gaps := {name: missing for name in table.pick() if (missing := table[name].null_count())}:
-        cleaning.findings.append(
-            f"There {'is' if sum(gaps.values()) == 1 else 'are'} {count(sum(gaps.values()), 'missing value')}, in "
-            f"{quoted(gaps)}. Their rows were kept."
-        )
+        total = sum(gaps.values())
+        cleaning.findings.append(f"Found {count(total, 'missing value')} in {quoted(gaps)}, and kept those rows.")
+    if label and (unlabelled := table[label].null_count()):
+        cleaning.findings.append(f"Left out {count(unlabelled, 'row')} with no value of {label!r}.")
+    if texts := table.pick(None, ("text", "tokens")):
+        cleaning.findings.append(f"The free text in {quoted(texts)} was not used.")

@@ -1,12 +1,16 @@
 """`mine`: the analyst's whole job, unaided."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import kutna as kt
 from kutna.auto.cleaning import clean
-from kutna.auto.search import BASELINE, TREE, search
-from kutna.core.columns import Role
+from kutna.auto.search import DEFAULT_SECONDS
+from kutna.auto.supervised import predict_label
+from kutna.core import progress
+from kutna.core.columns import NUMERIC, Role
+from kutna.core.errors import KutnaError
 from kutna.core.model import Model
 from kutna.core.process import Process
 from kutna.core.result import Result
@@ -15,9 +19,12 @@ from kutna.core.words import count
 from kutna.report.sections import Report, Section
 from kutna.sources.any_source import read_any
 
+_PROFILE = ("column", "type", "role", "missing", "distinct", "typical", "min", "max")
+_MOST_CORRELATED_COLUMNS = 100
+
 
 class Mined(Report):
-    """What `mine` found. `model` is `None` if there was no label."""
+    """What `mine` found. Its process reruns the chosen steps without the search. `model` is `None` with no label."""
 
     model: Model | None = None
     ends: Sequence[Result] = ()
@@ -34,29 +41,81 @@ def mine(
     time: float | None = None,
     group: str | None = None,
     order: str | None = None,
-    keep: Sequence[str] | None = None,
-    drop: Sequence[str] | None = None,
+    keep: str | Sequence[str] | None = None,
+    drop: str | Sequence[str] | None = None,
     seed: int = 0,
 ) -> Mined:
-    """Clean a table, compare learners, and score the winner on rows that played no part in choosing it."""
+    """Clean and describe a table; given a label, also compare learners, and score the best on rows kept aside.
+
+    Args:
+        source: A table, or anything that `read` takes.
+        label: The column to predict, if the table has none.
+        time: Plan the search for about this many seconds. It decides how many rows the learners are compared on.
+        group: A column whose rows stay together in validation, such as a customer's id.
+        order: A column that orders the rows in time, so that validation is on later rows.
+        keep: Columns to use even if they look useless.
+        drop: Columns not to use.
+        seed: Fixes all random draws.
+
+    Examples:
+        >>> kt.mine(kt.read("sample:wine")).metrics["beats_baseline"]
+        True
+    """
+    if time is not None and not 0 < time < float("inf"):
+        raise KutnaError(f"The time must be a number of seconds above zero, not {time}.")
     table = source if isinstance(source, Table) else read_any(source, label=label)
-    wanted: dict[Role, str | None] = {"label": label, "group": group, "order": order}
-    roles = {name: role for role, name in wanted.items() if name and table.roles[table.find(name)] != role}
-    cleaning = clean(table, roles, keep or (), drop or ())
-    cleaned = Section("What was read and changed", Result(findings=[*table.findings, *cleaning.findings]))
-    kt.baseline(cleaning.table)
-    train, test = kt.split(cleaning.table, seed=seed)
-    found = search(train, 3 if time is not None and time < 5 else 5, seed)
-    winner = found.winner
-    score = kt.performance(kt.apply(winner.model.named("tested"), test).named("scored")).named("score")
-    mined = Mined(found.leaderboard(), metrics=score.metrics, findings=score.findings)
-    mined.model = winner.learn(cleaning.table).named("model")
-    mined.ends, mined.title, mined.subtitle = (
-        [score, mined.model],
-        f"Predicting {train.label()}",
-        count(len(table), "row"),
-    )
-    trees = [Section("A tree", entry.model) for entry in found.entries if entry.name == TREE]
-    compared = Result(found.leaderboard(), findings=[f"Compared with the {BASELINE}.", *found.failures])
-    mined.sections = [Section("The answer", score), cleaned, Section("The models compared", compared), *trees]
+    if not len(table):
+        raise KutnaError("The table has no rows, so there is nothing to mine.")
+    with progress.task("Cleaning"):
+        cleaning = clean(table, _new_roles(table, label=label, group=group, order=order), _names(keep), _names(drop))
+        profile = kt.describe(cleaning.table).named("profile")
+    rows = cleaning.table
+    cleaned = Section("What was read and changed", Result(findings=[*table.findings, *(cleaning.findings or ["Nothing had to be cleaned."])]))
+    columns = Section("The columns", Result(profile.frame[_PROFILE]))
+
+    if rows.with_role("label") is None:
+        dependences = _dependences(rows)
+        hint = "To predict a column, name it with --label."
+        findings = [*profile.findings, *(each.findings[0] for each in dependences), hint]
+        mined = Mined(
+            profile.frame[_PROFILE], metrics={"task": "description", "dropped": cleaning.dropped}, findings=findings
+        )
+        mined.title, mined.ends = "What the table holds", [profile, *dependences]
+        opening = Section("The answer", Result(findings=findings, charts=profile.chart_specs))
+        mined.sections = [opening, cleaned, *(Section("What goes together", each) for each in dependences), columns]
+    else:
+        found = predict_label(rows, time or DEFAULT_SECONDS, seed)
+        opening, *details = found.sections
+        mined = Mined(
+            found.leaderboard,
+            metrics=found.metrics | {"dropped": cleaning.dropped},
+            findings=[*opening.content.findings, *cleaned.content.findings],
+            charts=lambda: [chart for section in details for chart in section.content.chart_specs()],
+        )
+        mined.title, mined.model, mined.ends = f"Predicting {rows.label()}", found.model, [found.score, found.model]
+        mined.sections = [opening, cleaned, *details, columns]
+    mined.subtitle, mined.link = _subtitle(table, seed), mined.ends[-1].link
     return mined
+
+
+def _new_roles(table: Table, **wanted: str | None) -> dict[str, Role]:
+    given = {role: table.find(name) for role, name in wanted.items() if name is not None}
+    if len(set(given.values())) < len(given):
+        raise KutnaError("One column cannot be two of the label, the group and the order. Name different columns.")
+    roles: dict[str, Any] = {name: role for role, name in given.items() if table.roles[name] != role}
+    return roles
+
+
+def _names(names: str | Sequence[str] | None) -> Sequence[str]:
+    return [names] if isinstance(names, str) else names or ()
+
+
+def _dependences(table: Table) -> list[Result]:
+    numbers = table.pick(None, NUMERIC)[:_MOST_CORRELATED_COLUMNS]
+    return [kt.correlation(table, numbers).named("dependences")] if len(numbers) > 1 and len(table) > 2 else []
+
+
+def _subtitle(table: Table, seed: int) -> str:
+    source = next(iter(table.process.steps.values())).settings.get("source")
+    facts = [count(len(table), "row"), count(len(table.columns), "column"), f"seed {seed}"]
+    return " · ".join([Path(source).name, *facts] if isinstance(source, str) else facts)

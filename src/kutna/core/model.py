@@ -20,7 +20,7 @@ from kutna.core.state import State, Stored
 from kutna.core.table import Table
 
 # The settings of `read` that say what values mean, and so hold for new files too.
-_LASTING_READ_SETTINGS = ("missing", "day_first")
+_LASTING_READ_SETTINGS = ("missing", "day_first", "decimal", "merge_spellings")
 
 
 @dataclass(frozen=True)

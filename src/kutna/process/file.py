@@ -68,11 +68,11 @@ def write_process(process: Process, path: Path) -> None:
         if step.inputs:
             entry["from"] = step.inputs[0] if len(step.inputs) == 1 else list(step.inputs)
         entry.update(portable_settings(name, step, path) | ({"freeze": True} if step.freeze else {}))
-        if len(repr(dict(entry))) < 120:
+        if len(repr(dict(entry))) < 130:
             entry.fa.set_flow_style()
         steps[name] = entry
     yaml, text = YAML(), io.StringIO()
-    yaml.width, yaml.default_flow_style = 120, None
+    yaml.width, yaml.default_flow_style = 10_000, None
     yaml.representer.ignore_aliases = lambda _: True
     yaml.dump(CommentedMap(kutna=VERSION, steps=steps), text)
     with replacing(path) as draft:

@@ -161,3 +161,13 @@ def test_binning_a_long_table_keeps_a_rare_flag_and_a_rare_tail():
     found = np.array(predictions(kt.decision_tree(rows, prune=False), rows))
     assert (found[[5, 17]] == "yes").all()
     assert (found != y).sum() < 10
+
+
+@pytest.mark.parametrize("numeric", [False, True])
+def test_a_binary_split_is_not_fooled_by_many_levels_of_noise_but_finds_real_ones(numeric):
+    random = np.random.default_rng(0)
+    x, name, shop = random.normal(size=400), random.integers(0, 300, 400), random.integers(0, 25, 400)
+    for signal, expected in ((x, "x"), (2 * (shop % 2), "shop")):
+        y = signal + random.normal(size=400)
+        rows = table(name=name.astype(str), shop=shop.astype(str), x=x, y=y if numeric else y > y.mean(), label="y")
+        assert kt.decision_tree(rows, criterion="gini", nominal_split="binary").frame["column"][0] == expected

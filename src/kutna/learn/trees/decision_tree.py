@@ -98,7 +98,8 @@ def decision_tree(
         prune: Cut back splits that chance could explain: by C4.5's pessimistic error for classes, and for a number
             by an F-test that allows for the number of splits tried.
         confidence: The confidence level of pruning. A smaller value prunes more.
-        nominal_split: `multiway` gives each category a branch, and `binary` splits them into two sets.
+        nominal_split: `multiway` gives each category a branch, and `binary` splits them into two sets. A binary
+            split of more than 10 categories is charged for the gain that chance alone would give it.
         trace: Add the table `Candidates`: each column's best split at each of the first 50 nodes, with its measures.
 
     Examples:

@@ -20,6 +20,8 @@ from kutna.core.kernel import inlined, lean_kernel
 GAIN_RATIO, ENTROPY, GINI, CHI_SQUARE, VARIANCE = range(5)
 # Of several classes, only this many are tried as the key that orders the levels of a binary nominal split.
 _ORDERINGS = 8
+# Ordering many levels by the label finds a good split even in noise. Each level beyond these is charged for that.
+_FREE_LEVELS = 10
 _TIE = 1e-10
 
 
@@ -265,6 +267,9 @@ def _split_column(
     if not found[2]:
         return
     found[0] = found[1] = purity - _purity(work.totals, weight, width, rules.criterion, data.n_log_n, work.scale)
+    if data.nominal[feature] and not rules.multiway and len(order) > _FREE_LEVELS:
+        by_chance = _impurity(rows, rules.criterion, weight, width, data.n_log_n, work) / len(rows)
+        found[0] = found[1] = found[0] - by_chance * (len(order) - _FREE_LEVELS)
     if rules.criterion == GAIN_RATIO:
         found[1] = found[0] / (_x_log_x(weight, data.n_log_n) - information)
     elif rules.criterion == CHI_SQUARE:
@@ -470,6 +475,18 @@ def _purity(sums: Floats, weight: float, width: int, criterion: int, n_log_n: Fl
     for slot in range(width):
         terms += _x_log_x(sums[slot], n_log_n) if criterion <= ENTROPY else scale[slot] * sums[slot] ** 2
     return terms - _x_log_x(weight, n_log_n) if criterion <= ENTROPY else terms / (weight or 1.0)
+
+
+@inlined
+def _impurity(rows: Ints, criterion: int, weight: float, width: int, n_log_n: Floats, work: Scratch) -> float:
+    """The gain of a perfect split."""
+    if criterion == VARIANCE:
+        squares = 0.0
+        for index in range(len(rows)):
+            squares += work.deviation[index] ** 2 / work.mass[index]
+        return squares
+    perfect = 0.0 if criterion <= ENTROPY else weight * width if criterion == CHI_SQUARE else weight
+    return perfect - _purity(work.totals, weight, width, criterion, n_log_n, work.scale)
 
 
 @inlined

@@ -1,0 +1,99 @@
+"""The answer in sentences: what the model achieves on the rows that were kept aside."""
+
+from typing import Any
+
+from kutna.core.result import Result
+from kutna.core.table import Table
+from kutna.core.words import count, number, percent
+from kutna.report.sections import Section
+
+# With fewer test rows than this, failing to beat guessing says little.
+_FEW_ROWS = 30
+
+
+def beats_guessing(metrics: dict[str, Any]) -> bool:
+    """Whether the whole 95% interval is better than a constant answer."""
+    if "rmse" in metrics:
+        return bool((metrics["r2_low"] or 0) > 0)
+    return bool((metrics["auc_low"] or 0) > 0.5)
+
+
+def answer(table: Table, score: Result, model: str | None, leading: list[str]) -> Section:
+    """`model` is `None` if none beats guessing. `table` holds all the rows. `leading` says what the model uses."""
+    metrics, label = score.metrics, table.label()
+    describe = _number if "rmse" in metrics else _two_classes if "positive" in metrics else _many_classes
+    background, achievement, figures = describe(table, label, score)
+    if model is None:
+        verdict = f"No model beats guessing: nothing here predicts {label} reliably."
+        if metrics["rows"] < _FEW_ROWS:
+            verdict = f"No model beats guessing for certain: {count(metrics['rows'], 'test row')} cannot tell."
+        return Section("The answer", Result(findings=[verdict, background, *achievement]), figures)
+    chosen = f"The best model is {'a ' * (model.endswith(('tree', 'forest')))}{model}."
+    return Section("The answer", Result(findings=[background, *achievement, " ".join([chosen, *leading])]), figures)
+
+
+def _two_classes(table: Table, label: str, score: Result) -> tuple[str, list[str], dict[str, str]]:
+    metrics, values = score.metrics, table[label].drop_nulls().cast(str)
+    outcome, share = f"{label} = {metrics['positive']}", (values == metrics["positive"]).sum() / len(values)
+    counts = score.tables["Confusion matrix"]
+    flagged = counts.row(counts.to_series().to_list().index(metrics["positive"]), named=True)
+    hits, total = flagged[f"true {metrics['positive']}"], sum(list(flagged.values())[1:])
+    aside = f"Among {count(metrics['rows'], 'row')} kept aside, the model flagged"
+    figures = {f"of rows have {outcome}": percent(share)}
+    sentences = [f"{aside} none as {outcome}."]
+    if total and metrics["recall"] is not None:
+        sentences = [
+            f"{aside} {number(total)}, and {number(hits)} of them did have {outcome}: {percent(metrics['recall'])} of "
+            f"all that did ({_likely(metrics, 'recall')})."
+        ]
+        figures |= {"of them are found": percent(metrics["recall"]), "of its flags are right": percent(hits / total)}
+    sentences.append(_accuracy(metrics, "Overall it is right for"))
+    if metrics["auc"] is not None:
+        figures["AUC, where 0.5 is guessing"] = f"{metrics['auc']:.2f}"
+    return f"{percent(share)} of {count(len(values), 'row')} have {outcome}.", sentences, figures
+
+
+def _many_classes(table: Table, label: str, score: Result) -> tuple[str, list[str], dict[str, str]]:
+    metrics, values = score.metrics, table[label].drop_nulls()
+    sentences = [_accuracy(metrics, f"Among {count(metrics['rows'], 'row')} kept aside, the model is right for")]
+    if "Classes" in score.tables:
+        hardest = score.tables["Classes"].drop_nulls("recall").sort("recall", "rows", descending=[False, True])
+        level, rows, recall = hardest["class", "rows", "recall"].row(0)
+        if recall < 1:
+            sentences.append(
+                f"The hardest class is {label} = {level}: it finds {number(recall * rows)} of {count(rows, 'row')}."
+            )
+    figures = {
+        "classes": str(values.n_unique()),
+        "of predictions are right": percent(metrics["accuracy"]),
+        "are right by guessing": percent(metrics["baseline_accuracy"]),
+    }
+    return f"{count(len(values), 'row')} fall into {values.n_unique()} classes of {label}.", sentences, figures
+
+
+def _number(table: Table, label: str, score: Result) -> tuple[str, list[str], dict[str, str]]:
+    metrics, values = score.metrics, table[label].drop_nulls().to_numpy()
+    background = (
+        f"Over {count(len(values), 'row')}, {label} runs from {number(float(values.min()))} to "
+        f"{number(float(values.max()))}, with a mean of {number(float(values.mean()))}."
+    )
+    sentence = (
+        f"Among {count(metrics['rows'], 'row')} kept aside, predictions are off by {number(metrics['mae'])} on average "
+        f"(likely {number(metrics['mae_low'])} to {number(metrics['mae_high'])}). Always guessing the mean would be "
+        f"off by {number(metrics['baseline_mae'])}."
+    )
+    figures = {"average error": number(metrics["mae"]), "average error by guessing": number(metrics["baseline_mae"])}
+    if metrics["r2"] is not None:
+        figures["of the variation is explained"] = percent(max(0, metrics["r2"]))
+    return background, [sentence], figures
+
+
+def _accuracy(metrics: dict[str, Any], lead: str) -> str:
+    return (
+        f"{lead} {percent(metrics['accuracy'])} ({_likely(metrics, 'accuracy')}), where always guessing the "
+        f"commonest class would be right for {percent(metrics['baseline_accuracy'])}."
+    )
+
+
+def _likely(metrics: dict[str, Any], name: str) -> str:
+    return f"likely {percent(metrics[f'{name}_low'])} to {percent(metrics[f'{name}_high'])}"

@@ -1,0 +1,59 @@
+import numpy as np
+import polars as pl
+import pytest
+
+import kutna as kt
+from support import mixed, mixed_frame, table
+
+
+def test_it_cleans_compares_five_learners_and_its_process_gives_the_same_model():
+    frame = mixed_frame(300).with_columns(id=pl.format("c{}", pl.int_range(pl.len())), same=1)
+    mined = kt.mine(pl.concat([frame, frame[:9]]), label="Outcome ", drop="amount")
+    assert mined.metrics["dropped"] == ["amount", "id", "same"]
+    assert (mined.metrics["task"], mined.metrics["beats_baseline"], mined.metrics["rows"]) == ("classification", True, 75)
+    assert mined.frame.height == 5
+    assert any("9 exact copies" in finding for finding in mined.findings)
+    rerun, new = kt.run(mined.process), mixed_frame(seed=1).drop("outcome", "amount")
+    assert kt.apply(rerun["model"], new).frame.equals(kt.apply(mined.model, new).frame)
+    assert rerun["score"].metrics["auc"] == mined.metrics["auc"]
+
+
+def test_a_linear_truth_gets_the_linear_model_and_an_honest_error():
+    x, error = np.random.default_rng(0).normal(size=(2, 400))
+    mined = kt.mine(table(x=x, y=3 * x + error, label="y"))
+    assert (mined.metrics["task"], mined.metrics["model"]) == ("regression", "linear regression")
+    assert mined.metrics["rmse_low"] < 1 < mined.metrics["rmse_high"]
+
+
+@pytest.mark.parametrize("numeric", [False, True])
+def test_random_labels_give_no_model(numeric):
+    x = np.random.default_rng(1).normal(size=(240, 6))
+    mined = kt.mine(pl.DataFrame(x[:, 1:]).with_columns(y=x[:, 0] if numeric else x[:, 0] > 0), label="y")
+    assert not mined.metrics["beats_baseline"]
+    assert mined.findings[0].startswith("No model beats guessing")
+
+
+def test_a_group_keeps_its_rows_out_of_training():
+    random, person = np.random.default_rng(0), np.arange(60).repeat(5)
+    rows = table(x=random.normal(size=60)[person] + random.normal(size=300) / 1e4, y=(person % 2).astype(str), person=person)
+    assert not kt.mine(rows, label="y", group="person").metrics["beats_baseline"]
+
+
+def test_rows_that_chance_makes_equal_are_kept():
+    a, b = np.random.default_rng(0).integers(0, 3, (2, 200))
+    mined = kt.mine(table(a=a, b=b, y=np.where(a > b, "yes", "no"), label="y"))
+    assert mined.metrics["rows"] == 50
+
+
+def test_with_no_label_it_describes():
+    mined = kt.mine(mixed_frame())
+    assert mined.model is None
+    assert mined.frame["column"].to_list() == mixed_frame().columns
+    assert "'amount'" in " ".join(mined.findings)
+
+
+def test_contradictory_options_are_refused():
+    with pytest.raises(kt.KutnaError, match="both used and dropped"):
+        kt.mine(mixed(), drop="outcome")
+    with pytest.raises(kt.KutnaError, match="above zero"):
+        kt.mine(mixed(), time=0)
