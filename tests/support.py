@@ -2,9 +2,14 @@
 
 import datetime as dt
 import math
+import os
+import shutil
+import subprocess
+from pathlib import Path
 
 import numpy as np
 import polars as pl
+import pytest
 from polars.testing import assert_frame_equal
 
 import kutna as kt
@@ -58,3 +63,15 @@ def _close(a, b):
     if isinstance(a, list):
         return len(a) == len(b) and all(map(_close, a, b))
     return math.isclose(a, b, rel_tol=1e-9, abs_tol=1e-12) if isinstance(a, float) else a == b
+
+
+def in_browser(path):
+    """The page after its scripts have run in Chromium, and the lines of its console."""
+    if not shutil.which("chromium"):
+        pytest.skip("needs Chromium")
+    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-sync dump-dom"
+    flags += " disable-component-update user-data-dir=profile virtual-time-budget=5000 enable-logging=stderr"
+    flags += " no-sandbox" * (hasattr(os, "geteuid") and os.geteuid() == 0)
+    command = ["chromium", *(f"--{flag}" for flag in flags.split()), Path(path).resolve().as_uri()]
+    done = subprocess.run(command, capture_output=True, encoding="utf-8", check=True, timeout=120)
+    return done.stdout, [line for line in done.stderr.splitlines() if ":CONSOLE" in line]

@@ -1,16 +1,20 @@
 import numpy as np
 import polars as pl
 import pytest
+from support import mixed, mixed_frame, table
 
 import kutna as kt
-from support import mixed, mixed_frame, table
 
 
 def test_it_cleans_compares_five_learners_and_its_process_gives_the_same_model():
     frame = mixed_frame(300).with_columns(id=pl.format("c{}", pl.int_range(pl.len())), same=1)
     mined = kt.mine(pl.concat([frame, frame[:9]]), label="Outcome ", drop="amount")
     assert mined.metrics["dropped"] == ["amount", "id", "same"]
-    assert (mined.metrics["task"], mined.metrics["beats_baseline"], mined.metrics["rows"]) == ("classification", True, 75)
+    assert (mined.metrics["task"], mined.metrics["beats_baseline"], mined.metrics["rows"]) == (
+        "classification",
+        True,
+        75,
+    )
     assert mined.frame.height == 5
     assert any("9 exact copies" in finding for finding in mined.findings)
     rerun, new = kt.run(mined.process), mixed_frame(seed=1).drop("outcome", "amount")
@@ -35,7 +39,9 @@ def test_random_labels_give_no_model(numeric):
 
 def test_a_group_keeps_its_rows_out_of_training():
     random, person = np.random.default_rng(0), np.arange(60).repeat(5)
-    rows = table(x=random.normal(size=60)[person] + random.normal(size=300) / 1e4, y=(person % 2).astype(str), person=person)
+    rows = table(
+        x=random.normal(size=60)[person] + random.normal(size=300) / 1e4, y=(person % 2).astype(str), person=person
+    )
     assert not kt.mine(rows, label="y", group="person").metrics["beats_baseline"]
 
 

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import polars as pl
 import pytest
+from support import mixed_frame
 
 import kutna as kt
 from kutna.cli.app import invoke
-from support import mixed_frame
 
 
 @pytest.fixture
@@ -44,7 +44,9 @@ def test_mine_run_and_apply_agree(kutna):
     mixed_frame(seed=1).drop("outcome").write_csv("new.csv", separator=";", decimal_comma=True)
     kutna("apply", "data-mined/model.kutna", "new.csv", "--out", "scored.parquet")
     expected = kt.apply(kt.run("data-mined/process.yaml")["model"], mixed_frame(seed=1))
-    assert pl.read_parquet("scored.parquet")["confidence(yes)"].to_list() == pytest.approx(list(expected["confidence(yes)"]))
+    assert pl.read_parquet("scored.parquet")["confidence(yes)"].to_list() == pytest.approx(
+        list(expected["confidence(yes)"])
+    )
 
 
 @pytest.mark.parametrize(
@@ -82,7 +84,10 @@ def test_describe_takes_read_overrides_and_databases(kutna):
     with sqlite3.connect("shop.db") as database:
         database.executescript("create table t (x); insert into t values (1), (2), (9)")
     database.close()
-    assert kutna("describe", "sqlite:///shop.db", "--query", "select x from t where x < 9", "--json")["frame"][0]["max"] == 2
+    assert (
+        kutna("describe", "sqlite:///shop.db", "--query", "select x from t where x < 9", "--json")["frame"][0]["max"]
+        == 2
+    )
     assert "colour" in kutna("describe", "data.csv")
 
 

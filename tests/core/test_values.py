@@ -10,12 +10,12 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
+from support import mixed, table
 
 import kutna as kt
 from kutna.core import words
 from kutna.core.files import output_folder, replacing
 from kutna.core.parallel import parallel_map, threads
-from support import mixed, table
 
 
 def test_values_cannot_be_changed_from_outside():
@@ -49,8 +49,14 @@ def test_editors_see_the_real_signature():
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda: kt.normalize(mixed(), metod="l2"), "Step 'normalize': There is no setting 'metod'. Did you mean 'method'"),
-        (lambda: kt.normalize(mixed(), "colour"), "Column 'colour' is nominal, but this needs a column that is integer"),
+        (
+            lambda: kt.normalize(mixed(), metod="l2"),
+            "Step 'normalize': There is no setting 'metod'. Did you mean 'method'",
+        ),
+        (
+            lambda: kt.normalize(mixed(), "colour"),
+            "Column 'colour' is nominal, but this needs a column that is integer",
+        ),
         (lambda: kt.cross_validate(mixed()), "must be a model, not a table"),
         (lambda: kt.baseline(kt.split(mixed())), "Use one of its outputs: train, test"),
         (lambda: kt.normalize(), "given 0 inputs"),

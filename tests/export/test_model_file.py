@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from support import mixed
 
 import kutna as kt
-from support import mixed
 
 
 @pytest.fixture

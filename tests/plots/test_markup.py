@@ -2,14 +2,12 @@
 
 import json
 import re
-import shutil
-import subprocess
 from html import unescape
 from pathlib import Path
 
 import polars as pl
-import pytest
 from plotly.offline import get_plotlyjs
+from support import in_browser
 
 import kutna as kt
 
@@ -65,16 +63,12 @@ def test_no_specification_holds_raw_markup():
         assert "$" not in json.dumps(chart["data"])
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
 def test_a_browser_shows_markup_as_it_was_typed():
     charts = flat_charts()[1]
     Path("plotly.js").write_text(get_plotlyjs(), encoding="utf-8")
     Path("charts.js").write_text(f"const charts = {json.dumps(charts)};", encoding="utf-8")
     Path("page.html").write_text(PAGE, encoding="utf-8")
-    flags = "headless no-sandbox disable-gpu disable-quic no-first-run disable-background-networking disable-sync"
-    flags += " disable-component-update user-data-dir=profile virtual-time-budget=5000 dump-dom"
-    command = ["chromium", *(f"--{flag}" for flag in flags.split()), Path("page.html").resolve().as_uri()]
-    page = subprocess.run(command, capture_output=True, encoding="utf-8", check=True, timeout=120).stdout
+    page, _ = in_browser("page.html")
     seen = json.loads(unescape(re.search(r"<body>(.*)</body>", page, re.DOTALL)[1]))
     assert len(seen) == len(charts)
     for texts in seen:

@@ -4,10 +4,10 @@ from pathlib import Path
 import jsonschema
 import polars as pl
 import pytest
+from support import assert_same, mixed, mixed_frame
 
 import kutna as kt
 from kutna.process.file import parse_yaml, read_process
-from support import assert_same, mixed, mixed_frame
 
 PROCESS = """\
 kutna: 1
@@ -108,6 +108,10 @@ def test_awkward_names_stay_text_in_yaml_and_python():
 
 
 def test_a_step_never_replaces_a_file_that_another_step_reads(process):
-    process.write_text(PROCESS.replace("layout:", "  g: {op: read, source: 'sample:golf'}\n  w: {op: write, from: g, path: data.csv}\nlayout:"))
+    process.write_text(
+        PROCESS.replace(
+            "layout:", "  g: {op: read, source: 'sample:golf'}\n  w: {op: write, from: g, path: data.csv}\nlayout:"
+        )
+    )
     with pytest.raises(kt.KutnaError, match="is read by this process"):
         kt.run(process)

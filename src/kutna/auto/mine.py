@@ -70,7 +70,10 @@ def mine(
         cleaning = clean(table, _new_roles(table, label=label, group=group, order=order), _names(keep), _names(drop))
         profile = kt.describe(cleaning.table).named("profile")
     rows = cleaning.table
-    cleaned = Section("What was read and changed", Result(findings=[*table.findings, *(cleaning.findings or ["Nothing had to be cleaned."])]))
+    cleaned = Section(
+        "What was read and changed",
+        Result(findings=[*table.findings, *(cleaning.findings or ["Nothing had to be cleaned."])]),
+    )
     columns = Section("The columns", Result(profile.frame[_PROFILE]))
 
     if rows.with_role("label") is None:

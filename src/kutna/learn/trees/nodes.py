@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kutna.core.arrays import Array, Floats, Ints
+from kutna.core.errors import KutnaError
 from kutna.core.features import Features
 from kutna.core.kernel import inlined, kernel
 from kutna.core.parallel import blocks, parallel_map
@@ -44,7 +45,15 @@ class Trees(Stored):
         for own in fields(self):
             dtype = np.float64 if own.name in ("threshold", "entry_value") else np.int32
             object.__setattr__(self, own.name, np.array(getattr(self, own.name), dtype))
-        _mark(self._arrays)
+        # The kernels check no bounds, and these arrays may come from a file.
+        by_node = (self.threshold, self.first_child, self.fallback, self.first_entry, self.entries)
+        if (
+            any(values.shape != self.feature.shape for values in by_node)
+            or self.entry_key.shape != self.entry_value.shape
+            or not all(0 <= root < len(self.feature) for root in self.roots.tolist())
+            or not _mark(self._arrays)
+        ):
+            raise ValueError("The arrays do not form trees")
 
     @classmethod
     def joined(cls, trees: Sequence[Trees]) -> Trees:
@@ -69,6 +78,8 @@ class Trees(Stored):
     def walker(self, features: Features, table: Table, width: int) -> Callable[[Ints], tuple[Floats, Ints]]:
         """`outputs` as a function of the roots of some of the trees."""
         everything = range(len(features.each))
+        if self.feature.max() not in range(-1, len(everything)):
+            raise KutnaError("The model's file is damaged: its trees ask for a column that it does not name.")
         used = np.flatnonzero(np.bincount(self.feature + 1)[1:]).tolist() if len(self.roots) == 1 else everything
         columns, arrays = {index: features.each[index].unchecked(table) for index in used}, self._arrays
 
@@ -105,17 +116,30 @@ class _Arrays(NamedTuple):
 
 
 @kernel
-def _mark(trees: _Arrays) -> None:
+def _mark(trees: _Arrays) -> bool:
+    """Give leaves and nominal splits their special values. False if any node leads backwards or out of the arrays."""
     for node in range(len(trees.feature)):
+        first, end = trees.first_entry[node], trees.first_entry[node] + trees.entries[node]
+        if not 0 <= first <= end <= len(trees.entry_key):
+            return False
         if trees.feature[node] < 0:
             trees.threshold[node], trees.first_child[node], trees.fallback[node] = np.inf, node, 0
-        elif trees.entries[node]:
+            trees.feature[node] = -1
+            continue
+        spare = len(trees.feature) - trees.first_child[node]
+        if trees.first_child[node] <= node or spare < 2 or not 0 <= trees.fallback[node] < spare:
+            return False
+        for entry in range(first, end):
             trees.threshold[node] = np.nan
+            if not 0 <= trees.entry_value[entry] < spare:
+                return False
+    return True
 
 
 @kernel
 def _descend(block: Floats, trees: _Arrays, roots: Ints, totals: Floats, leaves: Ints) -> None:
     """Move a batch of rows down one level at a time. Their steps are independent, so the processor overlaps them."""
+    last_output = np.uint32(totals.shape[1] - 1)
     rows, nodes = np.empty(_BATCH, np.uint32), np.empty(_BATCH, np.uint32)
     for start in range(0, len(leaves), _BATCH):
         end = min(start + _BATCH, len(leaves))
@@ -142,7 +166,7 @@ def _descend(block: Floats, trees: _Arrays, roots: Ints, totals: Floats, leaves:
             for row in range(np.uint64(start), np.uint64(end)):
                 entry = np.uint32(trees.first_entry[leaves[row]])
                 for _ in range(trees.entries[leaves[row]]):
-                    totals[row, np.uint32(trees.entry_key[entry])] += trees.entry_value[entry]
+                    totals[row, min(np.uint32(trees.entry_key[entry]), last_output)] += trees.entry_value[entry]
                     entry += np.uint32(1)
 
 
