@@ -29,6 +29,8 @@ CONTRACT = {"read_baskets": lambda _: baskets_of("TID,items\n1,tea,jam\n2,tea\n"
         '"whole milk,chléb"\n"beer"\n"chléb,beer,žlutý meloun"\n',
         '"whole milk" chléb\nbeer \nchléb  beer "žlutý meloun"\n',
         gzip.compress("whole milk|chléb\nbeer\nchléb|beer|žlutý meloun".encode(), mtime=0),
+        'Sales of May\nTill 4\n\nitems\n"whole\nmilk",chléb\nbeer\nchléb,beer,žlutý meloun\n',
+        "```csv\nwhole milk,chléb\nbeer\nchléb,beer,žlutý meloun\n```",
         "T1,whole milk,chléb\nT2,beer\nT3,chléb,beer,žlutý meloun\n",
         "TID\tItems\n7\twhole milk, chléb\n8\tbeer\n9\tchléb, beer, žlutý meloun\n",
         "order_id;item\n1;whole milk\n2;beer\n1;chléb\n3;chléb\n3;beer\n3;žlutý meloun\n",
@@ -57,6 +59,7 @@ def test_guesses_are_told_and_can_be_overridden():
     assert baskets_of(numbered, ids=False).frame.row(0) == (["0", "10", "11"],)
     assert baskets_of("items\ntea\n", skip=0)["items"].to_list() == [["items"], ["tea"]]
     assert baskets_of("Sales, May\nwhole milk\n", skip=1, delimiter=",")["items"].to_list() == [["whole milk"]]
+    assert "If it is a title, give skip" in baskets_of("Sales\n" + "tea,jam\n" * 30).findings[1]
     assert baskets_of("Milk\nmilk\n", merge_spellings=False).metrics["items"] == 2
 
 

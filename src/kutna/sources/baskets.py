@@ -28,7 +28,10 @@ _DELIMITERS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ":
 _SPELLED_OUT = {"tab": "\t", "space": " "}
 _ITEM_HEADING = re.compile(r"(?i)(item|product|article|artikel|položk[ay]|zboží)(s|\(s\))?([ _.#-]*(\d+|id|name))?")
 _ID_HEADING = re.compile(r"(?i)t?id|(transaction|basket|order|invoice|receipt)[ _]?(id|no|number)?")
+# A quoted item with a line break inside.
+_BROKEN_ITEM = re.compile(r'"(?<![^\n,;\t|]")[^"\n]+(?:\n[^"\n]*){1,3}"(?![^\n,;\t|])')
 _FEWEST_IDS = 5
+_MOST_TITLE_LINES = 5
 _STARTS_LINE = pl.col("line").ne_missing(pl.col("line").shift())
 
 
@@ -68,7 +71,10 @@ def read_baskets(
         lines = _lines(path.name, content, encoding, notes).filter(pl.col("line") > (skip or 0))
         mark = _SPELLED_OUT.get(delimiter, delimiter) if delimiter else _guess_delimiter(lines["text"])
         cells = _cells(lines, mark)
-        header = _header(cells, notes) if skip is None and cells.height else []
+        header = []
+        if skip is None and cells.height:
+            cells = _without_title(cells, notes)
+            header = _header(cells, notes)
         if cells.height == len(header):
             raise KutnaError("It has no baskets. Write one a line, with commas or spaces between the items.")
         _refuse_matrix(cells)
@@ -98,8 +104,11 @@ def _lines(name: str, content: bytes, encoding: str | None, notes: Notes) -> pl.
     text = as_utf8(files[0], Options(encoding=encoding), notes).decode() if is_text else ""
     if not is_text or "\0" in text:
         raise KutnaError("It is not a text file. Save it as CSV, or use read for a table.")
-    lines = pl.DataFrame({"text": text.replace("\r\n", "\n").replace("\r", "\n").split("\n")})
-    return lines.with_row_index("line", 1).filter(~pl.col("text").str.contains(r"^\s*$|^[#%](\s|$)|^sep=.$"))
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if '"' in text:
+        text = _BROKEN_ITEM.sub(lambda item: item[0].replace("\n", " "), text)
+    lines = pl.DataFrame({"text": text.split("\n")})
+    return lines.with_row_index("line", 1).filter(~pl.col("text").str.contains(r"^\s*$|^[#%](\s|$)|^sep=.$|^```"))
 
 
 def _guess_delimiter(lines: pl.Series) -> str:
@@ -139,13 +148,32 @@ def _refuse_matrix(cells: pl.DataFrame) -> None:
         raise KutnaError("It has a column of yes and no for each item. Use read, whose table suits frequent_itemsets.")
 
 
+def _without_title(cells: pl.DataFrame, notes: Notes) -> pl.DataFrame:
+    """A title is a few lines above the only gap in the file, with nothing in common with the baskets."""
+    lines = cells["line"].unique(maintain_order=True)
+    gaps = (lines.diff() > 1).arg_true()
+    if len(gaps) != 1 or gaps[0] > _MOST_TITLE_LINES or len(lines) <= 2 * gaps[0]:
+        return cells
+    end = lines[gaps[0] - 1]
+    title, rest = cells.filter(pl.col("line") <= end), cells.filter(pl.col("line") > end)
+    if rest["item"].is_in(title["item"].implode()).any():
+        return cells
+    notes.say(f"The text down to line {end} is taken for a title. If it holds baskets, give skip=0.")
+    notes.guesses["skip"] = end
+    return rest
+
+
 def _header(cells: pl.DataFrame, notes: Notes) -> list[str]:
     """The first line's cells, if they are headings such as `TID, item 1, item 2`."""
     line = cells["line"][0]
     first, *others = names = cells.filter(pl.col("line") == line)["item"].to_list()
     headings = _ID_HEADING.fullmatch(first) or _ITEM_HEADING.fullmatch(first)
     # Items may themselves be called item1, item2, ...
-    if not (headings and all(map(_ITEM_HEADING.fullmatch, others))) or _recur(cells, names):
+    if _recur(cells, names):
+        return []
+    if not (headings and all(map(_ITEM_HEADING.fullmatch, others))):
+        if cells["item"].head(10_000).is_duplicated().sum() > 50:
+            notes.say(f"Nothing on line {line} ({quoted(names, 2)}) is in another basket. If it is a title, give skip.")
         return []
     notes.say(f"Line {line} is taken for a header. If it is a basket, give skip=0.")
     notes.guesses["skip"] = line

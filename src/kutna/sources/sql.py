@@ -69,6 +69,7 @@ def read_sql(
         >>> len(kt.read_sql("weather.db", "SELECT * FROM golf WHERE humidity > :most", parameters={"most": 85}))
         4
     """
+    query = query if query and query.strip() else None
     if query is not None and (table or schema):
         raise KutnaError("Both a query and a table or schema are given. Give one, and name the schema in the query.")
     if query is None and parameters:

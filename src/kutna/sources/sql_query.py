@@ -37,7 +37,7 @@ class Query:
             raise KutnaError("The query holds several statements. Give one SELECT.")
         if self.verb not in _READING:
             raise KutnaError(
-                f"The query starts with {self.verb.upper() or 'nothing'}, but read_sql only reads. "
+                f"The query starts with {self.verb.upper() or 'no keyword'}, but read_sql only reads. "
                 "Give a SELECT, or use write_sql."
             )
         self._check_parameters()
