@@ -85,9 +85,9 @@ def test_weights_count_as_repeats(metric):
 
 def test_the_thread_count_changes_nothing(monkeypatch):
     points = np.random.default_rng(0).normal(size=(21_000, 40))
-    shared = kt.kmeans(points, 5, restarts=2, max_iterations=8).state
+    shared = kt.kmeans(points, 30, restarts=1, max_iterations=8).state
     monkeypatch.setattr(parallel, "threads", lambda: 1)
-    assert np.array_equal(kt.kmeans(points, 5, restarts=2, max_iterations=8).state.centres, shared.centres)
+    assert np.array_equal(kt.kmeans(points, 30, restarts=1, max_iterations=8).state.centres, shared.centres)
 
 
 def test_a_tiny_far_group_is_found_in_a_large_table():
