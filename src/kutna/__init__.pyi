@@ -111,6 +111,12 @@ from .stats.spectrogram import spectrogram as spectrogram
 from .stats.summaries import histogram as histogram
 from .stats.summaries import moments as moments
 from .stats.summaries import quantiles as quantiles
+from .text.near_duplicates import near_duplicates as near_duplicates
+from .text.ngrams import ngrams as ngrams
+from .text.tokenize import tokenize as tokenize
+from .text.topics import topics as topics
+from .text.vectorize import vectorize as vectorize
+from .text.vocabulary import vocabulary as vocabulary
 from .validate.compare import best_of as best_of
 from .validate.compare import compare as compare
 from .validate.cross_validate import bootstrap_validate as bootstrap_validate

@@ -1,0 +1,1 @@
+"""Text: tokens, n-grams, sparse vectors, topics and near duplicates."""
