@@ -1,5 +1,6 @@
 """Reading and writing files so that a fault gives one message and leaves nothing half-written."""
 
+import glob
 import os
 import secrets
 import shutil
@@ -28,6 +29,16 @@ def reading(path: Path) -> Iterator[None]:
 def read_bytes(path: Path) -> bytes:
     with reading(path):
         return path.read_bytes()
+
+
+def expand(source: Path) -> tuple[Path, Iterator[Path]] | None:
+    """The top folder of a folder or a pattern, and the paths in it that are meant. `None` for a single file."""
+    if source.is_dir():
+        return source, source.rglob("*")
+    if source.exists() or not glob.has_magic(str(source)):
+        return None
+    root = next(folder for folder in source.parents if folder.is_dir())
+    return root, root.glob(source.relative_to(root).as_posix())
 
 
 @contextmanager

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import glob
 import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -12,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from kutna.core.errors import unknown
+from kutna.core.files import expand
 
 if TYPE_CHECKING:
     from kutna.core.operator import Operator
@@ -97,7 +97,7 @@ class Process:
             for step in self.steps.values()
             for name, value in step.settings.items()
             if not step.operator.ports and step.operator.settings[name].names_file(value)
-            for path in (Path(value), *_files_within(Path(value)))
+            for path in _with_contents(Path(value))
         ]
 
     def __repr__(self) -> str:
@@ -182,12 +182,9 @@ def _readdressed(step: Step, names: dict[tuple[int, bool], str]) -> dict[str, An
     return settings
 
 
-def _files_within(source: Path) -> Iterator[Path]:
-    if source.is_dir():
-        yield from source.rglob("*")
-    elif glob.has_magic(str(source)) and not source.exists():
-        root = next(folder for folder in source.parents if folder.is_dir())
-        yield from root.glob(source.relative_to(root).as_posix())
+def _with_contents(source: Path) -> list[Path]:
+    expanded = expand(source)
+    return [source, *(expanded[1] if expanded else ())]
 
 
 def _key(step: Step) -> tuple[int, bool]:

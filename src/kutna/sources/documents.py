@@ -1,6 +1,5 @@
 """`read_documents`: a file or a folder of documents, as a table of their text."""
 
-import glob
 import os
 from collections import Counter
 from collections.abc import Iterator
@@ -11,7 +10,7 @@ import polars as pl
 from kutna.core import progress
 from kutna.core.columns import Role
 from kutna.core.errors import KutnaError
-from kutna.core.files import reading
+from kutna.core.files import expand, reading
 from kutna.core.kinds import Kind
 from kutna.core.memory import require_memory
 from kutna.core.operator import table_operator
@@ -78,15 +77,14 @@ def _find(source: Path) -> tuple[Path, list[Path], list[Path]]:
     if source.is_dir():
         root, found = source, list(_walk(source, set()))
         wanted = [path.suffix.lower() in SUFFIXES or not path.suffix.strip(".0123456789") for path in found]
-    elif source.exists() or not glob.has_magic(str(source)):
+    elif pattern := expand(source):
+        root, matches = pattern
+        found = sorted(path for path in matches if path.is_file() and is_visible(path.relative_to(root).as_posix()))
+        wanted = [True] * len(found)
+    else:
         with reading(source):
             source.stat()
         return source.parent, [source], []
-    else:
-        root = next(folder for folder in source.parents if folder.is_dir())
-        matches = root.glob(str(source.relative_to(root)))
-        found = sorted(path for path in matches if path.is_file() and is_visible(path.relative_to(root).as_posix()))
-        wanted = [True] * len(found)
     if not any(wanted):
         raise KutnaError(
             f"There are no documents in {source}. A folder is searched for {listed(SUFFIXES, limit=20)}; "
