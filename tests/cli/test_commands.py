@@ -142,7 +142,7 @@ def test_bad_input_gives_one_message_and_exit_2_and_changes_no_file(capsys, line
     before = files()
     assert invoke(line.split()) == 2
     printed = capsys.readouterr()
-    assert (printed.out, printed.err.count("kutna: ")) == ("", 1)
+    assert (printed.out, len(printed.err.splitlines())) == ("", 1)
     assert message in printed.err
     assert files() == before
 
