@@ -49,7 +49,9 @@ def predict_label(table: Table, seconds: float, seed: int) -> Prediction:
             reliance = kt.explain(tested, parts.test, curves=2, repeats=1, seed=seed)
         if names := reliance.frame.filter(pl.col("importance") > 0)["column"].head(3).to_list():
             leading = [f"It relies most on {quoted(names)}."]
-        caution = "Each column was shuffled in the test rows to see how much the model suffers. This shows no cause."
+        caution = (
+            "Each column was shuffled in the test rows to see how much the model suffers. That is not proof of cause."
+        )
         explanations.append(
             Section("What the model relies on", Result(findings=[caution], charts=reliance.chart_specs))
         )

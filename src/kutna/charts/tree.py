@@ -62,7 +62,7 @@ def outline(title: str, lines: Sequence[Line], classes: Sequence[str], label: st
         [_connectors(lines), nodes, *bars],
         height=170 + _LINE_HEIGHT * len(lines),
         xaxis={"domain": [0, 0.72], "range": [-0.02, 1], "visible": False, "fixedrange": True},
-        xaxis2=axis(f"Share of each {label}" if classes else f"Mean {label}", domain=[0.74, 1], **shares),
+        xaxis2=axis("Share of rows" if classes else f"Mean {label}", domain=[0.74, 1], **shares),
         yaxis=axis(
             "",
             range=[len(lines) - 0.4, -0.6],

@@ -41,7 +41,7 @@ class Applied(State):
 
     def as_given(self, table: Table) -> Table:
         """The table's rows, less synthetic ones, as they are where the model's own steps begin."""
-        rows = table.keep([]).where(table.positions.is_not_null()).raw_rows()
+        rows = table.real_raw_rows()
         own = takewhile(lambda step: step.state is not self.intake, self.pipeline.steps if self.from_raw else ())
         return run_all(own, rows)
 
@@ -50,7 +50,10 @@ def plan(model: Model, table: Table) -> Applied:
     """How to get the model's output for this table, and for any later rows that are prepared as it was."""
     lineage = lineage_of(table)
     stages = [stage for stage in lineage.stages if acts_on_new_rows(stage)]
-    if model.lineage is not None and model.lineage.raw is lineage.raw:
+    # Some steps treat their training rows differently, as target encoding does, but a row has only one prediction.
+    special = any(s.state and type(s.state).transform_training is not State.transform_training for s in stages)
+    must_redo = special and isinstance(model.state, Predictor) and not table.positions.has_nulls()
+    if model.lineage is not None and model.lineage.raw is lineage.raw and not must_redo:
         rest = without_first(model.pipeline, [Transform.of(stage) for stage in stages])
         if rest is not None:
             return Applied(rest, False, model.fit.intake)

@@ -109,7 +109,7 @@ class Part:
 
     def narrow(self, table: Table) -> Table:
         assert table.raw is not None
-        if not self.raw.sources & table.raw.sources:
+        if table.raw is not self.raw and not self.raw.sources & table.raw.sources:
             return table
         counts = self.counts
         if table.raw is not self.raw:

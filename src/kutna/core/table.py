@@ -156,6 +156,10 @@ class Table(Result):
         whole = self.raw.table
         return whole if self.positions.equals(whole.positions) else whole.take(self.positions)
 
+    def real_raw_rows(self) -> Table:
+        """`raw_rows` of all but the synthetic rows."""
+        return (self.keep([]).where(self.positions.is_not_null()) if self.positions.has_nulls() else self).raw_rows()
+
     # Changing columns
 
     def with_columns(

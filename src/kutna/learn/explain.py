@@ -27,7 +27,7 @@ from kutna.core.table import Table
 from kutna.core.words import cell, count, listed, number, quoted
 from kutna.learn.probing import Probe
 from kutna.validate.folds import Folds
-from kutna.validate.held_out import LOSSES, Contest, Metric, choose_metric, merit
+from kutna.validate.held_out import LOSSES, Contest, Metric, choose_metric, merit, spoken
 from kutna.validate.predictions import Predictions
 
 _MOST_SHUFFLED_ROWS = 4000
@@ -104,7 +104,7 @@ def explain(
     if leading.height:
         findings = [
             f"The model relies most on {quoted(leading['column'][:3])}. Shuffling {leading['column'][0]!r} worsens its "
-            f"{measure} by {number(leading['importance'][0], 2)}, from {number(abs(before))}."
+            f"{spoken(measure)} by {number(leading['importance'][0], 2)}, from {number(abs(before))}."
         ]
     if table is not None and model.fit.count_seen(table):
         findings.append("Some of these rows were used in training, so what the model memorised counts as important.")
@@ -126,10 +126,10 @@ def explain(
         tables=tables,
         charts=lambda: [
             ranking(
-                "What the model relies on",
+                "How much the model suffers without each column",
                 list(frame["column"]),
                 list(frame["importance"]),
-                f"Harm to {measure} when shuffled",
+                f"Harm to {spoken(measure)} when shuffled",
             ),
             *(_effect_chart(whole.rows, name, *effect, classes, target.name) for name, effect in effects.items()),
             *reasons,

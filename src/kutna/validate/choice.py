@@ -12,7 +12,7 @@ from kutna.core.members import Committee, Member
 from kutna.core.result import Result
 from kutna.core.table import Table
 from kutna.core.words import number
-from kutna.validate.held_out import LOSSES
+from kutna.validate.held_out import LOSSES, spoken
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class Choice(Committee):
         ranked = pl.DataFrame({"name": self.names, "score": self.trials[self.metric]}).drop_nulls()
         ranked = ranked.sort("score", descending=self.metric not in LOSSES, maintain_order=True)
         caution = (
-            f"Its {self.metric} of {'none' if score is None else number(score)} made it the winner, so that figure is "
+            f"Its {spoken(self.metric)} of {'none' if score is None else number(score)} made it the winner, so that figure is "
             "optimistic. Validate this model for an honest one."
         )
         return Result(

@@ -17,7 +17,7 @@ from kutna.core.soundness import frozen_note
 from kutna.core.words import count, number, p_value, quoted
 from kutna.validate.choice import Choice
 from kutna.validate.folds import Folds
-from kutna.validate.held_out import Contest, HeldOut, Metric, choose_metric, merit
+from kutna.validate.held_out import Contest, HeldOut, Metric, choose_metric, merit, spoken
 
 _ALPHA = 0.05
 
@@ -62,7 +62,7 @@ def compare(
     best, others = frame.row(0, named=True), frame[1:]
     score = "undefined" if best[name] is None else number(best[name])
     findings = [
-        f"{best['model']!r} has the best {name}, {score}, over {count(len(outcomes[0].tested), 'held-out prediction')}."
+        f"{best['model']!r} has the best {spoken(name)}, {score}, over {count(len(outcomes[0].tested), 'held-out prediction')}."
     ]
     for row in others.filter(pl.col("p") <= _ALPHA).head(5).iter_rows(named=True):
         findings.append(f"It beats {row['model']!r} by {number(abs(row['difference'] or 0))} ({p_value(row['p'])}).")
@@ -75,7 +75,12 @@ def compare(
         metrics={"best": best["model"], "metric": name, name: best[name], "tied": tied},
         findings=[*findings, *notes],
         charts=lambda: [
-            intervals("The models on the same folds", list(drawn["model"]), drawn[name, "low", "high"].to_numpy(), name)
+            intervals(
+                "The models on the same folds",
+                list(drawn["model"]),
+                drawn[name, "low", "high"].to_numpy(),
+                spoken(name),
+            )
         ],
     )
 

@@ -16,7 +16,7 @@ from kutna.core.soundness import frozen_note
 from kutna.core.table import Table
 from kutna.core.words import count, number, quoted
 from kutna.validate.folds import Fold, Folds, Sampling
-from kutna.validate.held_out import Contest, HeldOut
+from kutna.validate.held_out import Contest, HeldOut, spoken
 from kutna.validate.performance import Score, summarise
 
 _MOST_LEFT_OUT_IN_TURN = 10_000
@@ -150,7 +150,7 @@ def bootstrap_validate(model: Model, rounds: Count = 50, *, positive: Value | No
         1 / power
     )
     share = 1 - float(np.mean([len(fold.test) for fold in drawn])) / len(unit)
-    note = f"Each sample drew about {share:.1%} of the rows. The .632 estimate of {_spoken(name)} is {number(mixed)}."
+    note = f"Each sample drew about {share:.1%} of the rows. The .632 estimate of {spoken(name)} is {number(mixed)}."
     return _score(held_out, drawn, positive, [note], {f"{name}_632": mixed, "drawn_share": share})
 
 
@@ -169,7 +169,7 @@ def _score(
         name = "accuracy" if predictions.classes else "rmse"
         mean, deviation = number(spread[f"{name}_mean"]), number(spread[f"{name}_std"], 2)
         notes.insert(
-            0, f"Over {by_fold.height} folds, {_spoken(name)} is {mean} with a standard deviation of {deviation}."
+            0, f"Over {by_fold.height} folds, {spoken(name)} is {mean} with a standard deviation of {deviation}."
         )
 
     labelled = trial.rows[trial.rows.label()].is_not_null().to_numpy()
@@ -196,10 +196,6 @@ def _fold_scores(held_out: HeldOut, positive: int | None) -> pl.DataFrame:
         values = {name: estimate.value for name, estimate in part.estimates(positive).items()}
         lines.append({"fold": fold + 1, "rows": len(part)} | values)
     return pl.DataFrame(lines, schema_overrides=dict.fromkeys(values, pl.Float64))
-
-
-def _spoken(metric: str) -> str:
-    return metric.replace("rmse", "RMSE")
 
 
 def _spread(by_fold: pl.DataFrame) -> dict[str, Any]:

@@ -139,3 +139,10 @@ def choose_metric(metric: Metric | None, predictions: Predictions) -> str:
 def merit(metric: str, value: float | None) -> float:
     """A score on a scale where more is better, and undefined is worst."""
     return -np.inf if value is None else -value if metric in LOSSES else value
+
+
+def spoken(metric: str) -> str:
+    """A metric's name in a sentence."""
+    return {"auc": "AUC", "f1": "F1", "log_loss": "log loss", "rmse": "RMSE", "mae": "MAE", "r2": "R²"}.get(
+        metric, metric
+    )

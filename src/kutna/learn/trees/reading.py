@@ -70,8 +70,9 @@ class Reading:
         rows = []
         for visit in self.visits:
             if not self.children(visit.node):
-                asked = " AND ".join(map(str, visit.path.values())) or "anything"
-                rule = f"IF {asked} THEN {self.target.name} = {self.answer(visit.node)}"
+                parts = [str(condition) for condition in visit.path.values()]
+                asked = " AND ".join(f"({part})" if " or " in part and len(parts) > 1 else part for part in parts)
+                rule = f"IF {asked or 'anything'} THEN {self.target.name} = {self.answer(visit.node)}"
                 rows.append({"rule": rule, **self._outcome(visit.node)})
         return pl.DataFrame(rows).drop("prediction").sort("rows", descending=True, maintain_order=True)
 
