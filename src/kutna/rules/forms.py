@@ -14,18 +14,7 @@ from kutna.core.table import Table
 from kutna.core.words import count, quoted
 from kutna.prepare.bins import frequency_cuts
 from kutna.rules.baskets import Baskets
-from kutna.rules.index import Index
-from kutna.rules.items import (
-    Cells,
-    FlagItem,
-    Items,
-    ItemSource,
-    RangeItems,
-    WordItems,
-    known_cells,
-    places_among,
-    words_in,
-)
+from kutna.rules.items import Cells, FlagItem, Items, ItemSource, RangeItems, WordCells, WordItems
 from kutna.stats.distribution import Distribution
 from kutna.stats.weighted import known_values
 
@@ -179,11 +168,9 @@ def _unused(table: Table, used: set[str]) -> list[str]:
 
 def _words(table: Table, name: str, bare: bool, one_a_row: bool) -> tuple[WordItems, Cells]:
     """A column's words and its cells, from one pass over the text."""
-    rows, text = words_in(table[name])
-    index = Index(text.hash().to_numpy())
-    distinct = text[index.firsts]
-    words = tuple(filter(None, levels_of(table[name] if table.columns[name].type == "ordinal" else distinct)))
-    return WordItems(name, words, bare, one_a_row), known_cells(rows, places_among(distinct, words)[index.codes])
+    found = WordCells.of(table[name])
+    words = tuple(filter(None, levels_of(table[name] if table.columns[name].type == "ordinal" else found.distinct)))
+    return WordItems(name, words, bare, one_a_row), found.among(words)
 
 
 def _ranges(table: Table, name: str, bins: int) -> RangeItems:

@@ -80,8 +80,7 @@ class WordItems(ItemSource):
     one_a_row: bool
 
     def cells(self, table: Table) -> Cells:
-        rows, words = words_in(table[self.column])
-        return known_cells(rows, places_among(words, self.words))
+        return WordCells.of(table[self.column]).among(self.words)
 
     def names(self) -> Sequence[str]:
         return self.words if self.bare else [f"{self.column}={word}" for word in self.words]
@@ -205,26 +204,31 @@ class Items(Stored):
         return (table[self.transaction].rank("dense").cast(pl.Int32) - 1).fill_null(-1).to_numpy()
 
 
-def words_in(values: pl.Series) -> tuple[Ints, pl.Series]:
-    """A column's categories or tokens as text, and the row of each."""
-    rows = np.arange(len(values), dtype=np.int32)
-    if values.dtype == pl.List:
-        sizes = values.list.len()
-        rows = np.repeat(rows, (sizes.fill_null(0) if sizes.has_nulls() else sizes).to_numpy())
-        values = values.explode(empty_as_null=False, keep_nulls=False)
-    text = values.cast(pl.String)
-    return rows, text.str.strip_suffix(".0") if values.dtype.is_float() else text
+@dataclass(frozen=True)
+class WordCells:
+    """A column's categories or tokens: the row of each, and its place among the `distinct` ones."""
 
+    rows: Ints
+    codes: Ints
+    distinct: pl.Series
 
-def places_among(text: pl.Series, words: Sequence[str]) -> Ints:
-    """Each value's place among the words, or -1."""
-    known = Index(pl.Series(words, dtype=pl.String).hash().to_numpy(), len(words))
-    return known.find(text.hash().to_numpy()).astype(np.int32)
+    @classmethod
+    def of(cls, values: pl.Series) -> WordCells:
+        rows = np.arange(len(values), dtype=np.int32)
+        if values.dtype == pl.List:
+            sizes = values.list.len()
+            rows = np.repeat(rows, (sizes.fill_null(0) if sizes.has_nulls() else sizes).to_numpy())
+            values = values.explode(empty_as_null=False, keep_nulls=False)
+        index = Index(values.cast(pl.String).hash().to_numpy())
+        text = values[index.firsts].cast(pl.String)
+        return cls(rows, index.codes, text.str.strip_suffix(".0") if values.dtype.is_float() else text)
 
-
-def known_cells(rows: Ints, places: Ints) -> Cells:
-    """The cells, less those whose place is -1."""
-    return (rows, places) if places.min(initial=0) >= 0 else (rows[places >= 0], places[places >= 0])
+    def among(self, words: Sequence[str]) -> Cells:
+        """The cells that hold one of these words."""
+        place_of = {word: place for place, word in enumerate(words)}
+        known = np.array([place_of.get(word, -1) for word in self.distinct.to_list()], np.int32)
+        places = known[self.codes]
+        return (self.rows, places) if known.min(initial=0) >= 0 else (self.rows[places >= 0], places[places >= 0])
 
 
 def _basket_weights(transactions: pl.Series, basket_of_row: Ints, weights: Floats) -> Floats:
