@@ -45,6 +45,7 @@ TEXT = "name,age,score\n" + ROWS
         "Person,Measures,Measures\n" + TEXT,
         "name,age,score\n,years,pts\n" + ROWS,
         "name,age,score\n-,[a],[1]\n" + ROWS,
+        "name,age,score\n,-,-\n" + ROWS,
         "name,age,score\n----,---,-----\n" + ROWS,
         TEXT + "Total,126,6.75\n",
         TEXT + "\nSource: our survey\n",
@@ -119,6 +120,8 @@ def test_a_wrong_encoding_is_named():
         ("t,n\n'=SUM(A1),1\n''@a,2\n'tis,3", {"t": ["=SUM(A1)", "'@a", "'tis"], "n": [1, 2, 3]}),
         ('price\n"1,200"\n"13,400"\n500', {"price": [1200, 13400, 500]}),
         (",0,1\n0,0.5,0.7\n1,0.1,0.2", {"column_1": [0, 1], "0": [0.5, 0.1], "1": [0.7, 0.2]}),
+        ("x;y\n1,787;a\n307;b", {"x": [1787, 307], "y": ["a", "b"]}),
+        ("id,4.5,5.5,6.5\n7,1,2,1", {"id": [7], "4.5": [1], "5.5": [2], "6.5": [1]}),
         ("key,n\na:,1\nb,2\nc:,3", {"key": ["a:", "b", "c:"], "n": [1, 2, 3]}),
         ("who,n\nAnna,1\nBob,2\nAverage,1.5", {"who": ["Anna", "Bob"], "n": [1, 2]}),
     ],
@@ -132,6 +135,11 @@ def test_whatever_is_left_out_is_reported():
     assert columns(table) == CLEAN
     for words in (("line 1,", "My title"), ("line 4,", "years"), ("Line 8,", "totals"), ("line 10,", "Source: us")):
         assert said(table, *words)
+
+
+def test_a_remark_in_the_first_row_does_not_make_it_a_header():
+    table = read("1.5,lost,0.5\n" + "2.5,3.5,4.5\n" * 3)
+    assert (len(table), said(table, "'lost' in row 1")) == (4, True)
 
 
 def test_the_layout_can_be_set():

@@ -62,7 +62,7 @@ def read_content(content: bytes, name: str, options: Options, notes: Notes) -> C
             from kutna.sources.json_records import read_json
 
             return read_json(text, options, notes)
-        if _ARFF.match(text):
+        if _ARFF.match(text) or (suffix == "arff" and b"@data" in text.lower()):
             from kutna.sources.arff import read_arff
 
             return read_arff(text.decode(), notes)

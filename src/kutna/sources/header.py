@@ -6,7 +6,10 @@ import unicodedata
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+import polars as pl
+
 from kutna.sources.layout import Layout, Row, is_value, kind_of
+from kutna.sources.numerals import parse_numbers
 
 _YEAR = re.compile(r"(?:1[89]|2[01])[0-9]{2}")
 _UNIT = re.compile(r"[(\[].*[)\]]|\S{1,5}|\S*[/°%²³^]\S*")
@@ -93,7 +96,13 @@ def _is_header(row: Row, below: list[Row], layout: Layout, mentioned: Collection
         strange = [
             n for n in layout.value_columns if kind_of(row.cells[n]) == "word" and row.cells[n] not in columns[n]
         ]
-        return bool(strange) or _is_axis(row, below, layout)
+        # One remark among measurements does not make a header.
+        measurements = [cell for cell in layout.values_in(row) if not cell.isdecimal()]
+        return (
+            len(strange) > len(measurements) / 2
+            or (bool(strange) and _is_rising(measurements))
+            or _is_axis(row, below, layout)
+        )
     if mentioned and all(re.fullmatch(r"column_\d+", name) for name in mentioned):
         return False
     recurring = sum(cell in column for cell, column in zip(row.cells, columns, strict=True) if cell)
@@ -115,6 +124,12 @@ def _is_axis(row: Row, below: list[Row], layout: Layout) -> bool:
     # pandas numbers its unnamed columns from 0, after an empty name for the index.
     unlike_below = not row.cells[0] or not any(cell.isdigit() for values in later for cell in values)
     return len(cells) >= 6 or (cells[0] == "0" and unlike_below)
+
+
+def _is_rising(cells: list[str]) -> bool:
+    """As wavelengths or thresholds would, above their columns."""
+    numbers = parse_numbers(pl.Series(cells, dtype=pl.String)).values
+    return len(cells) > 2 and numbers.is_sorted() and numbers.is_unique().all()
 
 
 def _evenly_spaced(cells: list[str]) -> bool:
@@ -173,6 +188,9 @@ def _with_neighbours(rows: list[Row], first: int, layout: Layout) -> Top:
 def _continues_header(main: Row, lower: Row, below: list[Row], layout: Layout) -> bool:
     if _is_axis(lower, below, layout):
         return not _is_complete(main, layout)
+    if set(lower.filled) == {"-"}:
+        # Units for columns that have none.
+        return not any("-" in row.cells for row in below)
     words = layout.words_in(lower)
     if not words or layout.values_in(lower) or lower.is_comment or layout.usual == 1 or lower.cells == main.cells:
         return False

@@ -11,11 +11,6 @@ from kutna.sources.grid import Grid, find_table, frame_of
 from kutna.sources.limits import require_size
 from kutna.sources.markup import elements_at
 
-# What a reader would not take for part of a value: code, hidden sort keys, and the marks of footnotes.
-_UNSEEN = (
-    ".//script | .//style | .//td//*[@hidden or contains(translate(@style, ' ', ''), 'display:none')]"
-    " | .//sup[contains(@class, 'reference') or starts-with(., '[')]"
-)
 _BREAKS = ("br", "p", "div", "li")
 # A table much smaller than the page's largest is a menu or a legend.
 _SMALL_SHARE = 0.1
@@ -54,7 +49,8 @@ def _chosen(root: Any, options: Options, notes: Notes) -> Any:
 
 
 def _rows_of(table: Any) -> list[Any]:
-    return [*table.xpath("thead/tr"), *table.xpath("tr | tbody/tr"), *table.xpath("tfoot/tr")]
+    parts = sorted(table, key=lambda part: {"thead": 0, "tfoot": 2}.get(part.tag, 1))
+    return [row for part in parts for row in ([part] if part.tag == "tr" else part.iterchildren("tr"))]
 
 
 def _heading_rows(rows: list[Any]) -> list[int]:
@@ -71,8 +67,6 @@ def _heading_rows(rows: list[Any]) -> list[int]:
 
 def _spread_out(rows: list[Any]) -> list[list[str | None]]:
     """A cell for each row and column. One that spans rows is repeated, and so is a heading that spans columns."""
-    for unseen in rows[0].xpath("ancestor::table[1]")[0].xpath(_UNSEEN) if rows else ():
-        unseen.clear(keep_tail=True)
     grid: list[list[str | None]] = [[] for _ in rows]
     for index, row in enumerate(rows):
         line, column = grid[index], 0
@@ -100,6 +94,16 @@ def _span(cell: Any, attribute: str) -> int:
 def _text(cell: Any) -> str:
     if len(cell) == 0:
         return " ".join((cell.text or "").split())
-    for block in cell.iter(_BREAKS):
-        block.tail = " " + (block.tail or "")
+    for inner in list(cell.iterdescendants()):
+        if _is_unseen(inner):
+            inner.clear(keep_tail=True)
+        elif inner.tag in _BREAKS:
+            inner.tail = " " + (inner.tail or "")
     return " ".join("".join(cell.itertext()).split())
+
+
+def _is_unseen(element: Any) -> bool:
+    """What a reader would not take for part of a value: code, hidden sort keys, and the marks of footnotes."""
+    hidden = "hidden" in element.attrib or "display:none" in element.get("style", "").replace(" ", "")
+    footnote = element.tag == "sup" and "".join(element.itertext()).startswith("[")
+    return hidden or footnote or element.tag in ("script", "style")

@@ -221,14 +221,14 @@ def _likeliest_decimal(columns: list[Typed], cells: Cells) -> DecimalMark:
     """For a file whose only marked numbers are like 1,234 or 1.234."""
     if cells.usual_decimal == ".":
         return "."
-    # Beside whole numbers under 1,000 the mark is more likely to group thousands.
-    counts = any(column.written.str.contains(r"^\s*-?\d{2,3}\s*$").any() for column in columns)
+    # Beside whole numbers in the hundreds, the mark is more likely to group thousands.
+    counts = any(column.written.str.contains(r"^\s*-?\d{3}\s*$").any() for column in columns)
     # Most languages with accents write a decimal comma.
     first_rows = ["".join(map(str, row)) for row in cells.frame.head(20).iter_rows()]
     accented = [bool(re.search(r"[À-ɏЀ-ӿ]", text)) for text in ("".join(cells.frame.columns), *first_rows)]
     continental = cells.usual_decimal == "," or accented[0] or 4 * sum(accented) > len(first_rows)
     if any(column.written.str.contains(",", literal=True).any() for column in columns):
-        return "," if cells.usual_decimal == "," or (continental and not counts) else "."
+        return "," if continental and not counts else "."
     return "," if continental and counts else "."
 
 
