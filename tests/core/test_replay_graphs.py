@@ -83,9 +83,8 @@ def test_a_fold_never_sees_its_held_out_rows(seed):
     applied = kt.apply(kt.read_model("fold.kutna"), kt.read(rows.raw_rows().frame.drop("y")))
     assert_frame_equal(applied.frame[predictions.columns], predictions, rel_tol=1e-9)
 
-    # A prepared table is not transformed twice. Training rows keep their cross-fitted values, so those may differ.
-    cross_fitted = {"target_encoded", "branch_joined"} & set(graph.trail)
-    for prepared in (graph.test, None if cross_fitted else graph.table):
+    # A prepared table is not transformed twice.
+    for prepared in (graph.test, graph.table):
         if prepared is not None and not prepared.positions.has_nulls():
             raw = kt.read(prepared.raw_rows().frame)
             assert_frame_equal(*(kt.apply(graph.model, each).frame.select("prediction") for each in (prepared, raw)))

@@ -57,7 +57,7 @@ class _Trained:
     @cached_property
     def fit(self) -> Fit:
         lineage, label = lineage_of(self.training), label_of(self.training)
-        rows = lineage.anchor.keep([]).where(lineage.anchor.positions.is_not_null()).raw_rows()
+        rows = lineage.anchor.real_raw_rows()
         state = self.pipeline.state
         # A table that guided the fit, such as tune's validation rows, has been seen too.
         guides = [side for side in self.stage.sides if isinstance(side, Table)]

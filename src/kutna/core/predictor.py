@@ -95,8 +95,9 @@ class Labelled:
             target = Target(name, unlabelled=unlabelled)
         else:
             order = tuple(values.dtype.categories) if isinstance(values.dtype, pl.Enum) else ()
-            target = Target(name, _classes(values, in_fold), order, values.dtype == pl.Boolean, unlabelled)
-        return cls(table, target, target.values(table), weights)
+            classes = table.remembered(Target, lambda: _classes(values, in_fold))
+            target = Target(name, classes, order, values.dtype == pl.Boolean, unlabelled)
+        return cls(table, target, table.remembered(Labelled, lambda: target.values(table)), weights)
 
     @property
     def repeats(self) -> Floats:

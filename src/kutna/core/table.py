@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 from dataclasses import replace
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 
 import numpy as np
 import polars as pl
@@ -20,6 +20,8 @@ from kutna.core.words import quoted
 if TYPE_CHECKING:
     from kutna.core.lineage import Lineage, Raw
     from kutna.core.process import Step
+
+T = TypeVar("T")
 
 # The hidden column: each row's position among the raw rows. It is missing on a synthetic row.
 ROW = "\x1frow"
@@ -41,6 +43,8 @@ class Table(Result):
 
     raw: Raw | None = None
     lineage: Lineage | None = None
+    # Shared by tables that differ only in their weights, so that a learner need not convert them again.
+    memo: dict[Hashable, Any] | None = None
     # Settings that a source guessed, to be written into its step.
     guesses: Mapping[str, Any] = MappingProxyType({})
 
@@ -89,6 +93,14 @@ class Table(Result):
     def __getitem__(self, name: str) -> pl.Series:
         """One column's values."""
         return self._data.get_column(name if name in self.columns else self.find(name))
+
+    def remembered(self, key: Hashable, make: Callable[[], T]) -> T:
+        """`make()`, or what it gave for another table with the same `memo`. It must not depend on the weights."""
+        if self.memo is None:
+            return make()
+        if key not in self.memo:
+            self.memo[key] = make()
+        return cast(T, self.memo[key])
 
     # Looking columns up
 

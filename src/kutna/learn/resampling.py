@@ -1,6 +1,8 @@
 """`bagging` and `adaboost`: one learner, fitted many times to other samples or weights."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -129,11 +131,13 @@ def adaboost(model: Model, rounds: Count = 50, *, learning_rate: Positive = 1.0)
     classes, weights = rows.target.classes, rows.repeats
     column = rows.table.with_role("weight") or rows.table.free_name("weight")
     states: list[Predictor] = []
+    memo: dict[Hashable, Any] = {}
     errors, says, ending = [], [], ""
     with progress.task("Boosting", rounds) as advance:
         while len(states) < rounds and not ending:
             check_stop()
             weighted = rows.table.with_columns({column: pl.Series(weights)}, role="weight")
+            weighted.memo = memo
             state = as_predictor(model.relearn(weighted))
             answer = _answer(state, rows.table, classes)
             loss = (answer != rows.y).astype(float) if classes else np.abs(answer - rows.y)

@@ -52,8 +52,8 @@ class Choice(Committee):
         ranked = pl.DataFrame({"name": self.names, "score": self.trials[self.metric]}).drop_nulls()
         ranked = ranked.sort("score", descending=self.metric not in LOSSES, maintain_order=True)
         caution = (
-            f"Its {spoken(self.metric)} of {'none' if score is None else number(score)} made it the winner, so that figure is "
-            "optimistic. Validate this model for an honest one."
+            f"Its {spoken(self.metric)} of {'none' if score is None else number(score)} made it the winner, so "
+            "that figure is optimistic. Validate this model for an honest one."
         )
         return Result(
             self.trials,

@@ -61,9 +61,8 @@ def compare(
 
     best, others = frame.row(0, named=True), frame[1:]
     score = "undefined" if best[name] is None else number(best[name])
-    findings = [
-        f"{best['model']!r} has the best {spoken(name)}, {score}, over {count(len(outcomes[0].tested), 'held-out prediction')}."
-    ]
+    scored = count(len(outcomes[0].tested), "held-out prediction")
+    findings = [f"{best['model']!r} has the best {spoken(name)}, {score}, over {scored}."]
     for row in others.filter(pl.col("p") <= _ALPHA).head(5).iter_rows(named=True):
         findings.append(f"It beats {row['model']!r} by {number(abs(row['difference'] or 0))} ({p_value(row['p'])}).")
     if tied := others.filter(pl.col("p") > _ALPHA)["model"].to_list():

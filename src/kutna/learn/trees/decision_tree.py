@@ -106,7 +106,7 @@ def decision_tree(
         >>> kt.decision_tree(kt.read("sample:golf")).tables["Rules"]["rule"][0]
         'IF outlook = overcast THEN play = yes'
     """
-    rows, features = Labelled.of(table), Features.of(table)
+    rows, features = Labelled.of(table), table.remembered(Features, lambda: Features.of(table))
     rules = {"criterion": criterion, "min_leaf": min_leaf, "multiway": nominal_split == "multiway"}
     tree, sums = _grow(rows, features, max_depth=max_depth, **rules)
     classes = bool(rows.target.classes)

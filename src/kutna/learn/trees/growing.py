@@ -47,7 +47,7 @@ class Grower:
         multiway: bool,
         tries: int | None = None,
     ) -> None:
-        self.binned = Binned.of(rows.table, features, exact=tries is None)
+        self.binned = rows.table.remembered((features, tries), lambda: Binned.of(rows.table, features, tries is None))
         self.weights = rows.repeats
         classes = len(rows.target.classes)
         code = _CRITERIA[criterion] if classes else grower.VARIANCE
