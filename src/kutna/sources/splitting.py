@@ -58,8 +58,22 @@ def polars_form(content: bytes, sample: str, dialect: Dialect) -> dict[str, Any]
     if irregular or dialect.escape or len(delimiter.encode()) > 1 or re.search(r"\r[^\n]", sample):
         return None
     require_size(len(content) * sample.count("\n") // len(sample), sample.count(delimiter) // (sample.count("\n") + 1))
+    if quoted and not _quotes_close_cells(content, delimiter, dialect.quote):
+        return None
     quote = dialect.quote if quoted else None
     return {"has_header": False, "separator": delimiter, "quote_char": quote, "missing_columns": "insert"}
+
+
+def _quotes_close_cells(content: bytes, delimiter: str, quote: str) -> bool:
+    """Whether each quoted cell ends at its closing quote. Polars would drop the marks from `"a" and "b"`."""
+    edge, mark = (f"\\x{{{ord(character):x}}}" for character in (delimiter, quote))
+    cell = rf"(?:{mark}(?:[^{mark}]|{mark}{mark})*{mark}|[^{mark}{edge}\n][^{edge}\n]*)?"
+    regular = pl.first().str.contains(rf"\A{cell}(?:(?:{edge}|\r?\n){cell})*\z").all()
+    # Lines are checked in parallel. Only a cell that spans lines calls for the text as a whole.
+    return bool(
+        pl.scan_lines(content).select(regular).collect().item()
+        or pl.DataFrame({"text": [content.decode()]}).select(regular).item()
+    )
 
 
 def line_lengths(content: bytes, delimiter: str) -> pl.Series:
@@ -127,7 +141,12 @@ def _rows_despite_quotes(lines: list[str], dialect: Dialect) -> Iterable[list[st
 
 
 def _unquoted(cell: str, quote: str) -> str:
-    return cell[1:-1] if len(cell) > 1 and cell[0] == cell[-1] == quote else cell
+    """The outer marks of `"say "hi" now"` enclose the cell, but those of `"a" and "b"` belong to its words."""
+    if len(cell) < 2 or not cell[0] == cell[-1] == quote:
+        return cell
+    first, *others = cell[1:-1].split(quote)
+    closes_early = others and others[0] and len(others) % 2 == 0 and first and first[-1] not in " (=:"
+    return cell if closes_early else cell[1:-1]
 
 
 def occurrences(frame: pl.DataFrame, text: str) -> pl.Series:
