@@ -217,3 +217,24 @@ def test_the_short_cut_for_large_files_changes_nothing(monkeypatch, late, delimi
     quick = kt.read("table.csv")
     assert quick.frame.equals(ordinary.frame)
     assert (quick.findings, quick.step.settings) == (ordinary.findings, ordinary.step.settings)
+
+
+@pytest.mark.parametrize("rows", [3, 12_000])
+@pytest.mark.parametrize("first", ["plain", '"a, b"', '"two\nlines"'])
+def test_quote_marks_that_do_not_enclose_a_cell_are_kept(monkeypatch, rows, first):
+    monkeypatch.setattr("kutna.sources.delimited.LARGE_BYTES", 64_000)
+    for late in (['"a" and "b"'], ['5" nail', '6" nail']):
+        table = read(f"t,x\n{first},0.5\n" + "word,1.5\n" * rows + "".join(f"{cell},2.5\n" for cell in late))
+        assert table["t"].to_list() == [first.strip('"'), *["word"] * rows, *late]
+
+
+@pytest.mark.parametrize("first", ["a,oops", "a,", "c,12x", "c,<5"])
+def test_a_dirty_first_row_of_two_cells_is_data(first):
+    assert columns(read(first + "\na,3\nb,14\na,15\nb,92"))["column_2"] == [None, 3, 14, 15, 92]
+
+
+def test_a_header_of_two_cells_is_named_when_it_could_be_data():
+    numbers = "\n2,3\n3,14\n4,15\n5,92"
+    assert len(read("1,oops" + numbers)) == len(read("0.5,oops" + numbers)) == 5
+    assert list(columns(read("id,2021" + numbers))) == ["id", "2021"]
+    assert said(read("Anna,oops\nBob,3\nEva,14"), "line 1 ('Anna, oops') as the header")

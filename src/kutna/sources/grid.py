@@ -116,6 +116,9 @@ def _top(grid: Grid, options: Options, notes: Notes) -> tuple[Top, Layout]:
         notes.manner.append(f"names joined from {grid.name(top.names[0].index, top.names[-1].index)}")
     elif not top.names:
         notes.manner.append("no header")
+    elif given is None and len((only := top.names[0]).filled) == 2 and len(layout.words_in(only)) < 2:
+        # Such a header cannot be told from a row of data with a remark, so the guess is shown.
+        notes.manner.append(f"{grid.name(only.index)} ({shortened(only.cells)}) as the header")
     return top, layout
 
 

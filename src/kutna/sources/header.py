@@ -13,6 +13,7 @@ from kutna.sources.numerals import parse_numbers
 
 _YEAR = re.compile(r"(?:1[89]|2[01])[0-9]{2}")
 _UNIT = re.compile(r"[(\[].*[)\]]|\S{1,5}|\S*[/°%²³^]\S*")
+_SLIP = re.compile(r"[<>≤≥~]? ?-?[0-9][0-9.,]*\S?")
 _MOST_DETAIL_ROWS = 40
 
 
@@ -40,7 +41,7 @@ def find_top(rows: list[Row], layout: Layout, header: bool | None, mentioned: Co
             return Top((rows[first],), rows[first].index + 1)
     elif layout.is_heading(rows[first]):
         return Top((), rows[first].index)
-    sparse = (row for row in rows[:first] if _is_sparse_data(row, layout))
+    sparse = (row for row in rows[:first] if _is_sparse_data(row, layout) or _recurs(row, below, layout))
     return Top((), next(sparse, rows[first]).index)
 
 
@@ -96,6 +97,8 @@ def _is_header(row: Row, below: list[Row], layout: Layout, mentioned: Collection
         strange = [
             n for n in layout.value_columns if kind_of(row.cells[n]) == "word" and row.cells[n] not in columns[n]
         ]
+        if len(strange) == 1 and len(row.filled) == 2 and _is_dirty_pair(row, row.cells[strange[0]], below, layout):
+            return False
         # One remark among measurements does not make a header.
         measurements = [cell for cell in layout.values_in(row) if not cell.isdecimal()]
         return (
@@ -108,6 +111,20 @@ def _is_header(row: Row, below: list[Row], layout: Layout, mentioned: Collection
     recurring = sum(cell in column for cell, column in zip(row.cells, columns, strict=True) if cell)
     repeats_itself = 2 * len(set(row.filled)) < len(row.filled)
     return likely and 2 * recurring < len(row.filled) and not (repeats_itself and recurring)
+
+
+def _is_dirty_pair(row: Row, word: str, below: list[Row], layout: Layout) -> bool:
+    """Whether two cells are data, although `word` stands above numbers or dates."""
+    # A year is a likely name, and so is the 0 that pandas gives to an unnamed column.
+    measured = any(kind_of(cell) == "number" and not _YEAR.fullmatch(cell) for cell in {*layout.values_in(row)} - {"0"})
+    return measured or bool(_SLIP.fullmatch(word)) or _recurs(row, below, layout)
+
+
+def _recurs(row: Row, below: list[Row], layout: Layout) -> bool:
+    """Whether the row has words outside the columns of values, and each is found again further down its column."""
+    words = [(n, cell) for n, cell in enumerate(row.cells) if cell and n not in layout.value_columns]
+    rows = [other for other in below if layout.values_in(other)]
+    return bool(words) and not row.is_comment and all(any(r.cells[n] == cell for r in rows) for n, cell in words)
 
 
 def _is_axis(row: Row, below: list[Row], layout: Layout) -> bool:
