@@ -236,3 +236,15 @@ def test_a_refusal_says_why(content, message):
 def test_the_unpacked_size_is_limited(pack):
     with kt.use_memory("1MB"), pytest.raises(kt.KutnaError, match="unpacks to more than 1 MB"):
         read(pack(b"1\n" * 2**20))
+
+
+def test_a_page_too_deep_to_parse_is_refused_not_cut():
+    page = "<table><tr><th>a<th>b<tr><td>1<td>{}x<tr><td>2<td>y</table>"
+    assert columns(read(page.format("<b>" * 2000))) == CLEAN
+    with pytest.raises(kt.KutnaError, match="nested more than 2,048"):
+        read(page.format("<b>" * 2100))
+
+
+def test_unclosed_cells_stay_apart_in_a_table_within_a_table():
+    inner = "<table id=in><tr><th><i>a<th>b<tr><td><font>1<td>x<tr><td>2<td><b>y</table>"
+    assert columns(read(f"<table><tr><td>menu<td>{inner}</table>", xpath="//table[@id='in']")) == CLEAN

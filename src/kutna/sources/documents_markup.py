@@ -5,7 +5,6 @@ from typing import Any
 
 from lxml import etree
 
-from kutna.sources.limits import too_deep
 from kutna.sources.markup import elements_at, parse
 
 _UNSEEN = {"script", "style", "template", "noscript", "svg"}
@@ -27,9 +26,6 @@ def markup_format(text: bytes, suffix: str) -> str | None:
 def markup_texts(text: bytes, html: bool, xpath: str | None) -> list[str]:
     """The whole document's text, or that of each element or attribute that `xpath` picks."""
     root = parse(text, html)
-    # The HTML parser forgives anything, but stops without a word at its limit of depth.
-    if root.getroottree().parser.error_log.filter_from_fatals():
-        raise too_deep()
     path = _PART_OF_ELEMENT.fullmatch(xpath or "")
     elements = elements_at(root, path["elements"]) if path else [root]
     if path and path["attribute"]:

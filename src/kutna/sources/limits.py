@@ -20,5 +20,5 @@ def require_size(rows: int, columns: int) -> None:
     require_memory(rows * columns * _BYTES_IN_A_CELL, f"A table of {rows:,} rows and {columns:,} columns")
 
 
-def too_deep() -> KutnaError:
-    return KutnaError(f"It is nested more than {MOST_DEPTH} levels deep, which is the limit. Export a flatter form.")
+def too_deep(limit: int = MOST_DEPTH) -> KutnaError:
+    return KutnaError(f"It is nested more than {limit:,} levels deep, which is the limit. Export a flatter form.")

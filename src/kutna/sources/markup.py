@@ -13,6 +13,8 @@ _DECLARED = re.compile(rb"""(?i)(?:<\?xml[^>]*?encoding|<meta[^>]*?charset)\s*=\
 _HTML = re.compile(rb"(?i)<(?:!doctype\s+html|html[\s>]|t[dh][\s>])")
 _NOT_HTML = re.compile(rb"<(?:\w+:)?Workbook[\s>]|<!\[CDATA\[")
 _START_BYTES = 4000
+# The parser's own limit. Pages that never close their tags go far deeper than any XML.
+_MOST_HTML_DEPTH = 2048
 
 
 def declared_encoding(content: bytes) -> str | None:
@@ -38,7 +40,7 @@ def parse(text: bytes, html: bool) -> Any:
         etree.HTMLParser(huge_tree=True, **settings) if html else etree.XMLParser(resolve_entities=False, **settings)
     )
     try:
-        root = etree.fromstring(text.strip(), parser)
+        root = etree.fromstring(_with_cells_closed(text) if html else text.strip(), parser)
     except etree.XMLSyntaxError as error:
         if "depth" in error.msg:
             raise too_deep() from None
@@ -46,6 +48,9 @@ def parse(text: bytes, html: bool) -> Any:
     if root is None:
         raise KutnaError("It has no content.")
     if html:
+        # The HTML parser forgives anything, but stops without a word at its limit of depth.
+        if parser.error_log.filter_from_fatals():
+            raise too_deep(_MOST_HTML_DEPTH)
         return root
     if root.xpath("boolean(" + "/*" * (MOST_DEPTH + 1) + ")"):
         raise too_deep()
@@ -58,6 +63,13 @@ def parse(text: bytes, html: bool) -> Any:
             if "XMLSchema-instance" not in name:
                 element.set(name.rpartition("}")[2], value)
     return root
+
+
+def _with_cells_closed(page: bytes) -> bytes:
+    """HTML lets a cell go unclosed, but after `<td><b>x` the parser would put the following cells inside this one."""
+    lower = page.lower()
+    closed = lower.count(b"<td") == lower.count(b"</td") and lower.count(b"<th") == lower.count(b"</th")
+    return page.strip() if closed else re.sub(rb"(?i)<t[dhr][\s>]", rb"</td></th>\g<0>", page.strip())
 
 
 def elements_at(root: Any, xpath: str) -> list[Any]:
