@@ -102,7 +102,7 @@ def check(process: Path, /, *, json: Json = False) -> None:
 
 
 def convert(source: str, out: Path, /, *, json: Json = False, reading: Reading = _NO_OVERRIDES) -> None:
-    """Convert a table to another format, or a .yaml process to a .py script.
+    """Convert a table to another format, a .yaml process to a .py script, or a .kutna model to .pmml.
 
     Args:
         source: What to convert.

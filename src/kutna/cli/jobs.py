@@ -91,6 +91,8 @@ def convert(source: str, reading: Reading, out: Path, as_json: bool) -> None:
             if out.exists() and Path(source).exists() and out.samefile(source):
                 raise KutnaError(f"{out} is the file being converted. Choose another name.")
             findings = kt.write(read_process(Path(source)), str(out)).findings
+        elif source.lower().endswith(".kutna") and out.suffix.lower() == ".pmml":
+            findings = kt.write(kt.read_model(source), str(out)).findings
         else:
             table = read_any(source, **reading.settings())
             findings = [*table.findings, *kt.write(table, str(out)).findings]

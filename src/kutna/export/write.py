@@ -27,7 +27,8 @@ def write(value: Result | Process, path: FilePath, *, overwrite: bool = False) -
     Args:
         value: A result's main table goes to `.csv`, `.tsv`, `.xlsx`, `.parquet`, `.json`, `.jsonl` or `.arff`.
             A model goes to `.kutna`, and the steps that made any value to `.yaml` or `.py`. Any result goes to
-            `.html` as a report with its charts.
+            `.html` as a report with its charts. A tree, forest, boosting, regression, naive Bayes or k-means model also
+            goes to `.pmml`, with its preparation.
         path: The file to write.
         overwrite: Allow replacing a file that the process reads.
 
@@ -45,9 +46,13 @@ def write(value: Result | Process, path: FilePath, *, overwrite: bool = False) -
         _PROCESS_WRITERS[suffix](process, target)
     elif isinstance(value, Process):
         raise KutnaError(f"A process is written as .yaml or .py, not as {target.name}.")
-    elif suffix == ".kutna":
+    elif suffix in (".kutna", ".pmml"):
         if not isinstance(value, Model):
             raise KutnaError(f"Only a model can be written as {target.name}. Give a learner's result.")
+        if suffix == ".pmml":
+            from kutna.export.pmml.document import write_pmml
+
+            return Result(findings=[f"Wrote {target.name}.", *write_pmml(value.fit, target)], metrics={"path": path})
         write_model(value, target)
     elif suffix == ".html":
         write_result(value, target)
@@ -55,5 +60,7 @@ def write(value: Result | Process, path: FilePath, *, overwrite: bool = False) -
         notes = write_table(value, target)
         return Result(findings=[f"Wrote {target.name}.", *notes], metrics={"path": path})
     else:
-        raise unknown("format with the extension", suffix, [*TABLE_WRITERS, *_PROCESS_WRITERS, ".kutna", ".html"])
+        raise unknown(
+            "format with the extension", suffix, [*TABLE_WRITERS, *_PROCESS_WRITERS, ".kutna", ".pmml", ".html"]
+        )
     return Result(findings=[f"Wrote {target.name}."], metrics={"path": path})

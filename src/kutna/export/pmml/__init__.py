@@ -1,0 +1,1 @@
+"""Models as PMML 4.4, with their preparation."""
