@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import kutna as kt
 from kutna.export.tables import TABLE_WRITERS
 
-NAMES = ["=A1", "a,b", 'say "hi"', "it's", "Město", "100%", "a;b", "{x}", "*", "-x", "a\\b"]
+NAMES = ["=A1", "a,b", 'say "hi"', "it's", "Město", "100%", "a;b", "{x}", "-x", "a\\b"]
 WORDS = [
     "=1+1",
     "'=x",

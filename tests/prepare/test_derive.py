@@ -69,7 +69,7 @@ def value(formula, source=None):
         ("round(x)", [3, 0, -1, _]),
         ("round(a * 25, -1)", [180, -180, 0, _]),
         ('"unit price" + MĚSTO + `order` + order', [4, 8, 12, 16]),
-        ('"^a$"', [5, 6, 7, 8]),
+        ('"^a$_"', [5, 6, 7, 8]),
         ("code > 1", [False, True, True, _]),
         ("code + 1", [2, 11, 3, _]),
         ("word <> 1", [False, True, True, _]),

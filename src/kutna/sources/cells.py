@@ -98,9 +98,14 @@ class Parsed:
     units: tuple[str, ...] = ()
 
 
+def harmless_name(name: str) -> str:
+    """Polars takes `*` and `^a$` for patterns that pick other columns."""
+    return name + "_" * (name == "*" or (name.startswith("^") and name.endswith("$")))
+
+
 def unique_names(names: Iterable[str], first: int = 1) -> list[str]:
-    """An empty name becomes `column_N`, and a repeated one gets `_2`, `_3`, ..."""
-    given = list(names)
+    """An empty name becomes `column_N`, a repeated one gets `_2`, `_3`, ..., and a pattern gets `_`."""
+    given = list(map(harmless_name, names))
     taken, seen, unique = set(given), dict[str, int](), []
     for position, name in enumerate(given, first):
         stem = candidate = name or f"column_{position}"

@@ -6,7 +6,7 @@ import polars as pl
 
 from kutna.core.columns import NUMERIC, TEMPORAL
 from kutna.core.words import count, listed, percent, quoted
-from kutna.sources.cells import Cells, Notes, Options, shortened
+from kutna.sources.cells import Cells, Notes, Options, harmless_name, shortened
 from kutna.sources.column_types import DATE_NAME
 from kutna.sources.convert import misfits
 from kutna.sources.spellings import SPREADSHEET_ERRORS
@@ -23,6 +23,8 @@ def explain(columns: list[Typed], cells: Cells, options: Options, notes: Notes) 
         notes.manner.append("decimal commas")
     if "day_first" in notes.guesses:
         notes.manner.append(_ORDERS[notes.guesses["day_first"]])
+    if marked := [c for c in columns if c.name.endswith("_") and harmless_name(c.name[:-1]) == c.name]:
+        notes.say(f"An underscore ends {_named(marked)}, as a name like ^a$ or * would be taken for a pattern.")
     notes.findings += _ambiguities(columns, cells, options, notes)
     notes.findings += _some(_unfit_cells(columns, cells, notes), "with cells that do not fit")
     notes.findings += _some(_kept_as_written(columns, cells), "kept as written")

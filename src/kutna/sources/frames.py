@@ -10,7 +10,7 @@ import polars as pl
 from kutna.core.errors import KutnaError
 from kutna.core.plain import plain
 from kutna.core.table import ROW, Table
-from kutna.sources.cells import unique_names, without_nan
+from kutna.sources.cells import harmless_name, unique_names, without_nan
 from kutna.sources.limits import MOST_DEPTH, require_size, too_deep
 from kutna.sources.spellings import is_free_text
 
@@ -27,7 +27,8 @@ def from_frame(frame: pl.DataFrame) -> Table:
 def stored(frame: pl.DataFrame) -> pl.DataFrame:
     """Only the storage that a table uses, with null for NaN. A struct gives a column for each field."""
     require_size(0, frame.width)
-    return beside([part for column in frame if column.name != ROW for part in _stored(column, 0)])
+    columns = (column.alias(harmless_name(column.name)) for column in frame if column.name != ROW)
+    return beside([part for column in columns for part in _stored(column, 0)])
 
 
 def to_polars(source: Any) -> pl.DataFrame:
@@ -92,7 +93,7 @@ def _stored(values: pl.Series, depth: int) -> Iterator[pl.Series]:
         raise too_deep()
     if isinstance(dtype, pl.Struct):
         for part in values.struct.unnest():
-            yield from _stored(part.alias(f"{values.name}.{part.name}"), depth + 1)
+            yield from _stored(part.alias(harmless_name(f"{values.name}.{part.name}")), depth + 1)
     elif isinstance(dtype, pl.List | pl.Array):
         flat = not dtype.inner.is_nested() and dtype.inner not in (pl.Binary, pl.Duration, pl.Object)
         if isinstance(dtype, pl.Array) and dtype.inner.is_numeric():
@@ -165,7 +166,7 @@ def _from_pandas(frame: Any) -> pl.DataFrame:
     if index.nlevels == 1 and index.name is None and index.dtype.kind in "iu":
         return beside(columns)
     levels = [
-        _from_series("index" if name is None else str(name), index.get_level_values(n).to_series())
+        _from_series("index" if name is None else harmless_name(str(name)), index.get_level_values(n).to_series())
         for n, name in enumerate(index.names)
     ]
     # set_index(drop=False) leaves the same values in a column.

@@ -7,7 +7,7 @@ import polars as pl
 
 from kutna.core.errors import KutnaError
 from kutna.core.words import count, quoted
-from kutna.sources.cells import Cells, Notes, Options, shortened, unique_names
+from kutna.sources.cells import Cells, Notes, Options, harmless_name, shortened, unique_names
 from kutna.sources.footer import adds_up, find_footer, is_total, may_be_note, next_heading
 from kutna.sources.header import Top, find_top, names_in
 from kutna.sources.layout import RULE, Layout, Row, rows_of
@@ -82,7 +82,7 @@ def find_table(grid: Grid, options: Options, notes: Notes) -> Found:
     given = names[left : right + 1]
     frame = body[:, left : right + 1]
     frame.columns = unique_names(given, first=left + 1)
-    if renamed := [new for old, new in zip(given, frame.columns, strict=True) if old and old != new]:
+    if renamed := [new for old, new in zip(given, frame.columns, strict=True) if old and harmless_name(old) != new]:
         notes.say(f"The header repeats some names, so the later columns are called {quoted(renamed)}.")
     return Found(frame, rows, range(left, right + 1), top.names[-1].index if top.names else None)
 

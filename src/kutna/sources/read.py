@@ -16,7 +16,7 @@ from kutna.core.result import Result
 from kutna.core.settings import PATH, ColumnName
 from kutna.core.table import Table
 from kutna.core.words import count, listed
-from kutna.sources.cells import Cells, DecimalMark, Missing, Notes, Options, Ragged, WantedType
+from kutna.sources.cells import Cells, DecimalMark, Missing, Notes, Options, Ragged, WantedType, unique_names
 from kutna.sources.findings import explain
 from kutna.sources.frames import stored, to_polars
 from kutna.sources.typed_columns import type_columns
@@ -145,7 +145,7 @@ def _renamed(cells: Cells, names: list[str]) -> Cells:
     width = cells.frame.width
     if len(names) != width or len(set(names)) != width:
         raise KutnaError(f"The table has {count(width, 'column')}, and names gives {len(set(names))} different names.")
-    new = dict(zip(cells.frame.columns, names, strict=True))
+    new = dict(zip(cells.frame.columns, unique_names(names), strict=True))
     return replace(
         cells,
         frame=cells.frame.rename(new),
