@@ -1,4 +1,4 @@
-"""Choosing the rows to draw when there are too many."""
+"""Choosing the rows to draw, or to compute with, when there are too many."""
 
 from collections.abc import Sequence
 
@@ -14,6 +14,13 @@ _FEWEST_OF_A_GROUP = 50
 def generator(seed: int, use: int = 0) -> np.random.Generator:
     """A stream of its own. That of `seed` alone may have made the data, and a sample would then follow the values."""
     return np.random.default_rng([seed, use, *b"chart"])
+
+
+def sample(rows: int, most: int, seed: int | np.random.Generator = 0) -> Ints:
+    """All of `rows` places, or `most` of them at random, in order."""
+    if rows <= most:
+        return np.arange(rows)
+    return np.sort(np.random.default_rng(seed).choice(rows, most, replace=False))
 
 
 def sample_rows(

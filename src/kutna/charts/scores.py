@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from kutna.charts.sampling import generator
+from kutna.charts.sampling import generator, sample
 from kutna.charts.theme import COLOURS, GREY, SEQUENTIAL, axis, chart, text
 from kutna.core.arrays import Floats
 from kutna.core.result import Chart
@@ -47,7 +47,7 @@ def residuals(predicted: Floats, actual: Floats, label: str) -> Chart:
     title = "Errors, which should scatter evenly around zero"
     if len(actual) > _MOST_POINTS:
         title += f" (a sample of {_MOST_POINTS:,} of {len(actual):,} rows)"
-        shown = generator(0).choice(len(actual), _MOST_POINTS, replace=False)
+        shown = sample(len(actual), _MOST_POINTS, generator(0))
         predicted, actual = predicted[shown], actual[shown]
     points = {
         "type": "scatter",

@@ -9,10 +9,11 @@ import polars as pl
 from annotated_types import Ge, Le
 
 from kutna.charts import cluster_scores
+from kutna.charts.sampling import sample
 from kutna.cluster.clustering import Clustering, clustering_of, counted_rows, distinct_rows, recluster
 from kutna.cluster.coordinates import scaled
 from kutna.cluster.description import dominance
-from kutna.cluster.membership import Membership, sample
+from kutna.cluster.membership import Membership
 from kutna.cluster.scores import Agreement, Separation, in_words, separation, silhouettes
 from kutna.cluster.tendency import DEEP, beats_chance, shapeless_silhouettes, valleys
 from kutna.core import progress

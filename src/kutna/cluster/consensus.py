@@ -12,9 +12,9 @@ import polars as pl
 from annotated_types import Ge, Gt, Le
 
 from kutna.charts import cluster_scores
-from kutna.charts.sampling import sample_rows
+from kutna.charts.sampling import sample, sample_rows
 from kutna.cluster.clustering import Clustering, by_size, clustering_of, recluster, renumbered
-from kutna.cluster.membership import CLUSTER, NOISE, Membership, sample, whole
+from kutna.cluster.membership import CLUSTER, NOISE, Membership, whole
 from kutna.core import progress
 from kutna.core.arrays import Floats, Ints
 from kutna.core.columns import NUMERIC

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kutna.cluster.membership import sample
+from kutna.charts.sampling import sample
 from kutna.core.arrays import Floats
 
 _MOST_ROWS_FOR_AXES = 2000

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from kutna.charts.sampling import sample
 from kutna.cluster.clustering import CentredClustering, Points, by_size, distinct_rows, fewer_clusters
 from kutna.cluster.medoid_kernels import swap_medoids
-from kutna.cluster.membership import CLUSTER, Membership, sample
+from kutna.cluster.membership import CLUSTER, Membership
 from kutna.cluster.seeding import spread_out
 from kutna.core.arrays import Floats, Ints
 from kutna.core.columns import Columns

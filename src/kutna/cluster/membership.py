@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
+from kutna.charts.sampling import sample as sample
 from kutna.core.arrays import Floats, Ints
 from kutna.core.table import Table
 from kutna.stats.proximity import pairwise
@@ -65,13 +66,6 @@ class Membership:
         """What people call these rows: their `id`, or their number in the source, from 1."""
         name = self.table.with_role("id")
         return (self.table.positions.cast(pl.Int64) + 1 if name is None else self.table[name]).gather(rows)
-
-
-def sample(rows: int, most: int, seed: int = 0) -> Ints:
-    """All of `rows` places, or `most` of them at random, in order."""
-    if rows <= most:
-        return np.arange(rows)
-    return np.sort(np.random.default_rng(seed).choice(rows, most, replace=False))
 
 
 def whole(sizes: Floats) -> Floats:

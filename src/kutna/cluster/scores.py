@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kutna.cluster.membership import Membership, sample
+from kutna.charts.sampling import sample
+from kutna.cluster.membership import Membership
 from kutna.core.arrays import Floats, Ints
 from kutna.stats.proximity import map_distances, pairwise
 from kutna.stats.space import Metric

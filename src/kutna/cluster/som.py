@@ -7,12 +7,13 @@ import numpy as np
 import polars as pl
 
 from kutna.charts import maps
+from kutna.charts.sampling import sample
 from kutna.cluster.clustering import CentredClustering, Points
 from kutna.cluster.coordinates import principal_axes
 from kutna.cluster.kmeans import given_centres
 from kutna.cluster.kohonen import Grid, Schedule, train_in_batches, train_online
 from kutna.cluster.kohonen_vq import LearningRate
-from kutna.cluster.membership import CLUSTER, Membership, sample
+from kutna.cluster.membership import CLUSTER, Membership
 from kutna.core.arrays import Floats
 from kutna.core.columns import Columns
 from kutna.core.errors import KutnaError

@@ -16,10 +16,10 @@ from kutna.core.table import Table
 from kutna.core.words import count, listed, number
 from kutna.plots.cells import members
 from kutna.plots.rows import Rows, frame_of
-from kutna.stats.weighted import mean, quantile
+from kutna.stats.distribution import Distribution
+from kutna.stats.shape import MOST_DOTS, box_of
 
 _MOST_COLUMNS = 20
-_MOST_OUTLIERS = 100
 _STATISTICS = ("low", "q1", "median", "q3", "high", "mean")
 # A box with its numbers of rows and of outliers.
 Summary = tuple[Box, int, int]
@@ -81,8 +81,8 @@ def plot_box(
         *((part, [getattr(box, part) for box, _, _ in each]) for part in _STATISTICS),
         ("outliers", [outliers for _, _, outliers in each]),
     )
-    thinned = any(outliers > _MOST_OUTLIERS for _, _, outliers in each)
-    note = f"A box shows up to {_MOST_OUTLIERS} of its outliers, among them the farthest." if thinned else ""
+    thinned = any(outliers > MOST_DOTS for _, _, outliers in each)
+    note = f"A box shows up to {MOST_DOTS} of its outliers, among them the farthest." if thinned else ""
     rows.notes += [note] if note else []
 
     def draw() -> list[Chart]:
@@ -102,13 +102,8 @@ def plot_box(
 
 
 def _summary(name: str, values: Floats, weights: Floats | None, whiskers: str) -> Summary:
-    q1, median, q3 = quantile(values, [0.25, 0.5, 0.75], weights).tolist()
-    reach = 1.5 * (q3 - q1) if whiskers == "tukey" else np.inf
-    within = (values >= q1 - reach) & (values <= q3 + reach)
-    inside, outliers = values[within], np.sort(values[~within])
-    shown = outliers[np.linspace(0, len(outliers) - 1, min(len(outliers), _MOST_OUTLIERS)).round().astype(int)]
-    low, high = float(inside.min(initial=q1)), float(inside.max(initial=q3))
-    return Box(name, low, q1, median, q3, high, mean(values, weights), shown.tolist()), len(values), len(outliers)
+    box = box_of(name, Distribution.of(values, weights), tukey=whiskers == "tukey")
+    return box, len(values), int(np.count_nonzero((values < box.low) | (values > box.high)))
 
 
 def _finding(by_column: dict[str, list[Summary]]) -> str:

@@ -8,6 +8,7 @@ import polars as pl
 
 from kutna.charts.heatmap import heatmap
 from kutna.charts.points import scatter
+from kutna.charts.sampling import sample
 from kutna.core.arrays import Floats
 from kutna.core.columns import CATEGORICAL, NUMERIC, TEMPORAL, Columns, ColumnType
 from kutna.core.errors import KutnaError
@@ -157,7 +158,7 @@ def _proof(pair: dict[str, Any], method: Method, tests: int) -> str:
 
 def _doubts(table: Table, told: Sequence[dict[str, Any]]) -> Iterator[str]:
     """A warning for each pair whose r is far above that of its ranks, which a sample of the rows shows."""
-    rows = pl.Series(np.random.default_rng(0).choice(len(table), min(len(table), _MOST_CHECKED_ROWS), replace=False))
+    rows = pl.Series(sample(len(table), _MOST_CHECKED_ROWS))
     weights = table.weights()
     for pair in (pair for pair in told if abs(pair["r"]) > _WIDE_GAP):
         values = np.stack([as_floats(table[pair[side]].gather(rows)) for side in "ab"])

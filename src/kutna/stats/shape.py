@@ -22,7 +22,7 @@ SHAPES: dict[Shape, str] = {
     "symmetric": "is roughly symmetric",
 }
 
-_MOST_DOTS = 100
+MOST_DOTS = 100
 _FEW_VALUES = 10
 _PEAK_BINS = 16
 # A dip between two peaks must be this many standard errors deep.
@@ -41,13 +41,16 @@ def fences(q1: float, q3: float) -> tuple[float, float]:
     return q1 - 1.5 * (q3 - q1), q3 + 1.5 * (q3 - q1)
 
 
-def box_of(name: str, spread: Distribution) -> Box:
-    """The summary that a box plot draws. Many outliers are thinned, keeping the farthest."""
+def box_of(name: str, spread: Distribution, tukey: bool = True) -> Box:
+    """The summary that a box plot draws. Many outliers are thinned, keeping the farthest.
+
+    Without `tukey`, the whiskers span the whole range.
+    """
     q1, median, q3 = spread.quantiles([0.25, 0.5, 0.75]).tolist()
-    low, high = fences(q1, q3)
+    low, high = fences(q1, q3) if tukey else (spread.least, spread.most)
     inside = (spread.values >= low) & (spread.values <= high)
-    whiskers, beyond = spread.values[inside], spread.values[~inside]
-    dots = beyond[np.linspace(0, len(beyond) - 1, min(len(beyond), _MOST_DOTS)).astype(int)]
+    whiskers, beyond = spread.values[inside].astype(float), spread.values[~inside]
+    dots = beyond[np.linspace(0, len(beyond) - 1, min(len(beyond), MOST_DOTS)).astype(int)]
     return Box(name, whiskers.min(initial=q1), q1, median, q3, whiskers.max(initial=q3), spread.mean, dots.tolist())
 
 

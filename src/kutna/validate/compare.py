@@ -15,6 +15,7 @@ from kutna.core.result import Result
 from kutna.core.settings import Count, Seed, Value
 from kutna.core.soundness import frozen_note
 from kutna.core.words import count, number, p_value, quoted
+from kutna.stats.significance import holm, two_sided_t
 from kutna.validate.choice import Choice
 from kutna.validate.folds import Folds
 from kutna.validate.held_out import Contest, HeldOut, Metric, choose_metric, merit, spoken
@@ -54,7 +55,7 @@ def compare(
     order = np.argsort([-merit(name, score) for score in frame[name]], kind="stable")
     code = outcomes[0].predictions.positive(positive)
     by_fold = np.array([[p.estimates(code)[name].value for p in each.by_fold().values()] for each in outcomes], float)
-    p = _holm([_paired_p(by_fold[index] - by_fold[order[0]], folds) for index in order[1:]])
+    p = holm(np.array([_paired_p(by_fold[index] - by_fold[order[0]], folds) for index in order[1:]]))
     frame = frame[order].with_columns(
         difference=pl.col(name) - pl.col(name).first(), p=pl.Series([None, *p], dtype=pl.Float64)
     )
@@ -150,16 +151,8 @@ def on_same_rows(models: Sequence[Model], folds: int, seed: int, repeats: int = 
 
 
 def _paired_p(differences: np.ndarray, folds: int) -> float:
-    from scipy.special import stdtr
-
     differences = differences[~np.isnan(differences)]
     if len(differences) < 2 or not differences.any():
         return 1.0
     error = np.sqrt((1 / len(differences) + 1 / (folds - 1)) * differences.var(ddof=1))
-    return float(2 * stdtr(len(differences) - 1, -abs(differences.mean()) / error)) if error else 0.0
-
-
-def _holm(p: list[float]) -> list[float]:
-    order, adjusted = np.argsort(p), np.empty(len(p))
-    adjusted[order] = np.minimum(1, np.maximum.accumulate(np.sort(p) * np.arange(len(p), 0, -1)))
-    return [float(value) for value in adjusted]
+    return float(two_sided_t(differences.mean() / error, len(differences) - 1)) if error else 0.0

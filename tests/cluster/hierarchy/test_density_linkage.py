@@ -3,7 +3,6 @@ import math
 import numpy as np
 import pytest
 from scipy.cluster.hierarchy import cophenet, linkage
-from scipy.io.arff import loadarff
 from scipy.spatial.distance import cdist, squareform
 from sklearn.metrics import adjusted_rand_score
 from support import table
@@ -86,11 +85,9 @@ def test_two_stage_equals_a_plain_version(settings):
 
 @pytest.mark.parametrize("name", ["chainlink", "atom"])
 def test_density_linkage_finds_interlocked_and_nested_classes(shared, name):
-    data, header = loadarff(shared / "data" / f"{name}.arff")
-    *axes, label = header.names()
-    rows = table(**{axis: data[axis] for axis in axes}, kind=data[label].astype(str), label="kind")
+    rows = kt.read(shared / "data" / f"{name}.arff")
     found = kt.cut(kt.hierarchical(rows, linkage="density", neighbors=10), k=2)
-    assert adjusted_rand_score(found["cluster"], found["kind"]) == 1
+    assert adjusted_rand_score(found["cluster"], found[rows.label()]) == 1
 
 
 def test_two_stage_finds_groups_across_a_bridge_where_single_linkage_cuts_off_an_outlier():

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from kutna.charts.sampling import sample
 from kutna.cluster.clustering import Points
 from kutna.cluster.lloyd import k_means
-from kutna.cluster.membership import sample
 from kutna.core.arrays import Floats
 from kutna.core.memory import budget, require_memory, spell_size
 from kutna.core.words import count
