@@ -85,9 +85,9 @@ def test_two_stage_equals_a_plain_version(settings):
 
 @pytest.mark.parametrize("name", ["chainlink", "atom"])
 def test_density_linkage_finds_interlocked_and_nested_classes(shared, name):
-    rows = kt.read(shared / "data" / f"{name}.arff")
+    rows = kt.read(shared / "data" / f"{name}.arff", label="class")
     found = kt.cut(kt.hierarchical(rows, linkage="density", neighbors=10), k=2)
-    assert adjusted_rand_score(found["cluster"], found[rows.label()]) == 1
+    assert adjusted_rand_score(found["cluster"], found["class"]) == 1
 
 
 def test_two_stage_finds_groups_across_a_bridge_where_single_linkage_cuts_off_an_outlier():
