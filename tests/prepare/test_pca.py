@@ -101,3 +101,13 @@ def test_validation_refits_it_in_each_fold_as_a_scikit_learn_pipeline_does():
     kt.write(model, "model.kutna")
     predicted = kt.apply(kt.read_model("model.kutna"), kt.read(x[:5])).frame["prediction"]
     np.testing.assert_allclose(predicted, pipeline.fit(x, y).predict(x[:5]))
+
+
+def test_components_of_earlier_scores_take_their_names():
+    iris = kt.read("sample:iris")
+    scores = kt.apply(kt.pca(iris, components=3), iris)
+    model = kt.pca(scores, components=2, matrix="covariance")
+    again = kt.apply(model, iris)
+    assert again.frame.columns == ["species", "pc_1", "pc_2"]
+    np.testing.assert_allclose(again["pc_2"], scores["pc_2"], atol=1e-9)
+    assert kt.apply(model, scores).frame.equals(again.frame)

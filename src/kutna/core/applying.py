@@ -29,7 +29,8 @@ class Applied(State):
         prepared = self.pipeline.prepare(table.raw_rows() if self.from_raw else table)
         made = self.pipeline.finish(prepared)
         added = [name for name, column in made.columns.items() if column != prepared.columns.get(name)]
-        used_up = roots_of(column for name, column in prepared.columns.items() if name not in made.columns)
+        remaining = {column.origin for column in made.columns.values()}
+        used_up = roots_of(column for column in prepared.columns.values() if column.origin not in remaining)
         kept = table.drop(name for name in table.pick() if table.columns[name].origin in used_up)
         if isinstance(self.pipeline.state, Predictor):
             kept = _with_truth(kept, prepared, self.pipeline.state.target.name)

@@ -66,8 +66,11 @@ class PrincipalComponents(State):
         return scores
 
     def transform(self, table: Table) -> Table:
-        made = {name: pl.Series(values) for name, values in zip(self.names, self.scores(table), strict=True)}
-        return table.with_columns(made, made_from=self.inputs).drop(self.inputs)
+        # Earlier scores may still hold these names, and the new columns must not pass for them.
+        taken = {*table.columns, *self.names}
+        names = {claim(name, taken) if name in self.inputs else name: name for name in self.names}
+        made = {name: pl.Series(values) for name, values in zip(names, self.scores(table), strict=True)}
+        return table.with_columns(made, made_from=self.inputs).drop(self.inputs).rename(names)
 
     def summarise(self, training: Table | None) -> Result:
         kept, shares = len(self.names), self.variances / self.variances.sum()
@@ -151,7 +154,7 @@ def pca(
     if rank < (kept or len(names)):
         notes.append(f"These rows vary in only {count(rank, 'direction')}, so there are no more components.")
     loadings = _signed(axes.directions[: min(rank, kept or rank)])
-    taken = set(table.columns)
+    taken = set(table.columns) - set(names)
     made = tuple(claim(f"pc_{number + 1}", taken) for number in range(len(loadings)))
     return PrincipalComponents(features, made, axes.means, axes.scales, loadings, variances, tuple(notes))
 
