@@ -123,6 +123,17 @@ def test_nearest_equals_brute_force(metric, shape):
     assert found == pytest.approx(np.sort(everything, axis=1)[:, :5], abs=1e-12)
 
 
+@pytest.mark.parametrize("metric", ["euclidean", "hamming"])
+def test_nearest_searches_only_as_many_copies_as_it_needs(metric):
+    points = np.random.default_rng(2).integers(0, 3, (3000, 2)).astype(float)
+    points[-2:] = [[9, 9], [9, 8]]
+    indices, found = nearest(points, points, metric, 4)
+    everything = pairwise(points[-100:], points, metric)
+    assert found[-100:] == pytest.approx(np.sort(everything, axis=1)[:, :4])
+    assert np.array_equal(indices[-100:], np.argsort(everything, axis=1, kind="stable")[:, :4])
+    assert not (neighbours(points, metric, 3)[0] == np.arange(3000)[:, None]).any()
+
+
 def test_a_point_is_not_its_own_neighbour_but_its_copy_is():
     indices, found = neighbours(np.array([[0.0], [0.0], [0.0], [0.0], [5.0]]), k=2)
     assert not (indices == np.arange(5)[:, None]).any()

@@ -5,7 +5,9 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
+import polars as pl
 
+from kutna.charts.sampling import sample
 from kutna.core.arrays import Floats, Ints
 from kutna.core.memory import require_memory
 from kutna.core.parallel import blocks, parallel_map
@@ -26,6 +28,7 @@ _CODES: dict[Metric, int] = {
 }
 _MINKOWSKI: dict[Metric, float] = {"euclidean": 2, "cosine": 2, "manhattan": 1, "chebyshev": np.inf}
 _TILE = 256
+_ROWS_TO_SPOT_COPIES = 2000
 _CELLS_A_BLOCK = 2**20
 
 
@@ -49,12 +52,29 @@ def nearest(queries: Floats, points: Floats, metric: Metric = "euclidean", k: in
     require_memory(16 * len(queries) * k, f"The {k:,} nearest neighbours of {len(queries):,} rows", "Ask for fewer")
     indices, distances = np.zeros((len(queries), k), np.int64), np.full((len(queries), k), np.inf)
     if k:
+        kept = _first_copies(points, k) if len(queries) > _ROWS_TO_SPOT_COPIES else None
+        points = points if kept is None else points[kept]
         targets = Targets(points, metric)
         size = 4096 if targets.tree else max(256, _CELLS_A_BLOCK // len(points) // 8)
         parallel_map(
             lambda rows: targets.search(queries[rows], indices[rows], distances[rows]), blocks(len(queries), size)
         )
+        indices = indices if kept is None else kept[indices]
     return indices, distances
+
+
+def _first_copies(points: Floats, k: int) -> Ints | None:
+    """If a sample shows repeated points, the places of the first `k` copies of each, as no query needs more.
+
+    A search tree cannot split copies, and would compare a query with every one.
+    """
+    if len(points) <= _ROWS_TO_SPOT_COPIES or not points.shape[1]:
+        return None
+    some = pl.DataFrame(points[sample(len(points), _ROWS_TO_SPOT_COPIES)], orient="row")
+    if some.n_unique() > 0.99 * len(some):
+        return None
+    frame = pl.DataFrame(points, orient="row")
+    return np.flatnonzero(frame.select(pl.int_range(pl.len()).over(frame.columns) < k).to_series().to_numpy())
 
 
 def neighbours(points: Floats, metric: Metric = "euclidean", k: int = 1) -> tuple[Ints, Floats]:
