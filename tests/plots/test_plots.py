@@ -245,3 +245,7 @@ def test_bad_input_names_the_column_and_the_remedy(call, message):
 def test_the_size_of_a_chart_does_not_grow_with_the_rows(large):
     for name in (name for name in kt.__all__ if name.startswith("plot_")):
         assert len(json.dumps(getattr(kt, name)(large).chart_specs())) < 600_000, name
+
+
+def test_a_network_of_equal_links_names_no_strongest():
+    assert says(kt.plot_network(table(start=list("ab"), end=list("bc"))), "All are equally strong")

@@ -119,3 +119,8 @@ def test_unpivot_of_mixed_types():
     assert kt.unpivot(table(a=[1], b=["x"]), ["a", "b"])["value"].to_list() == ["1", "x"]
     with pytest.raises(kt.KutnaError, match="One column cannot hold real and date values"):
         kt.unpivot(mixed(), ["x", "day"])
+
+
+def test_a_stacked_column_may_have_the_name_of_a_new_one():
+    long = kt.unpivot(table(column=[1, 2], value=[3, 4]))
+    assert long.frame.rows() == [("column", 1), ("column", 2), ("value", 3), ("value", 4)]

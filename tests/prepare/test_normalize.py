@@ -61,3 +61,13 @@ def test_the_largest_number_is_named_as_a_likely_marker_of_gaps(step):
 def test_a_rescaled_label_is_predicted_in_its_own_units():
     rows = table(y=[10.0, 20.0, 60.0], label="y")
     assert kt.apply(kt.baseline(kt.normalize(rows, "y")), rows).frame["prediction"][0] == pytest.approx(30)
+
+
+def test_a_range_is_not_ignored_by_another_method():
+    with pytest.raises(kt.KutnaError, match="Set method to min_max"):
+        kt.normalize(table(x=[-4, 8, 2]), low=-1, high=1)
+
+
+def test_an_empty_column_is_not_said_to_become_zeros():
+    rows = kt.declare_missing(table(x=[1, 2], y=[0, 0]), "y", values=0)
+    assert kt.normalize(rows).findings[1:] == ["There are no values at all in 'y', so those gaps remain."]

@@ -51,3 +51,9 @@ def test_an_ambiguous_column_is_named():
     assert "could be read two ways" in kt.set_type(text("3/4/2021"), types={"v": "date"}).findings[0]
     settled = kt.set_type(text("3/4/2021"), types={"v": "date"}, day_first=False)
     assert (settled["v"][0], settled.findings) == (dt.date(2021, 3, 4), [])
+
+
+def test_numeric_stands_for_either_number_type():
+    rows = kt.set_type(table(code=["2", "1", "2"], whole=[1, 2, 3]), types={"code": "numeric", "whole": "numeric"})
+    assert rows["code"].to_list() == [2, 1, 2]
+    assert rows.types == {"code": "real", "whole": "integer"}

@@ -117,3 +117,8 @@ def test_fit_normal_picks_its_test():
     assert kt.fit_normal(heavy, mean=0, std=1).metrics["p"] == 0
     with pytest.raises(kt.KutnaError, match="Nothing varies"):
         kt.fit_normal(table(x=[0.1, 0.1, 0.1]))
+
+
+def test_frequencies_tell_close_values_apart():
+    found = kt.frequencies(table(x=[1.00001, 1.00001, 1.00002]))
+    assert "1.00001 (2, 67%) and 1.00002 (1, 33%)" in found.findings[0]

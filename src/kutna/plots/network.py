@@ -72,7 +72,10 @@ def plot_network(
     start, end, strongest = links.row(0)
     way = f"from {start!r} to {end!r}" if directed else f"between {start!r} and {end!r}"
     size = f"{count(len(names), 'node')} and {count(len(links), 'link')}"
-    return rows.result(links, f"The network has {size}. The strongest, at {number(strongest, 4)}, runs {way}.", draw)
+    verdict = f"The strongest, at {number(strongest, 4)}, runs {way}."
+    if len(every) > 1 and every["strength"].n_unique() == 1:
+        verdict = "All are equally strong." + " To tell them apart, name a column as strength." * (strength is None)
+    return rows.result(links, f"The network has {size}. {verdict}", draw)
 
 
 def _links(rows: Rows, source: str, target: str, strength: str | None, directed: bool) -> pl.DataFrame:

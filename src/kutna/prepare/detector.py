@@ -149,7 +149,7 @@ def learn_detector(
     names, notes = _chosen(table, columns, one_by_one=method in ("iqr", "z_score"))
     weights = table.weights()
     if len(table) < _FEWEST_ROWS:
-        raise KutnaError(f"Outliers need at least {_FEWEST_ROWS} rows to stand out from, and there are {len(table)}.")
+        raise KutnaError(f"Outliers need at least {_FEWEST_ROWS} rows to stand out from, not {len(table)}.")
     measures = map_columns(lambda name: _measure(*known_values(table[name], weights), method), names, len(table))
     centres, scales, low, high = np.array(measures).T
     if not scale and method in ("distance", "lof"):

@@ -49,7 +49,11 @@ class Scaling(State):
 
     def summarise(self, training: Table | None) -> Result:
         findings = [f"Rescaled {count(len(self.columns), 'column')}."]
-        if constant := [name for name, spread in zip(self.columns, self.spreads, strict=True) if not spread]:
+        flat = [name for name, spread in zip(self.columns, self.spreads, strict=True) if not spread]
+        empty = [name for name in flat if training is not None and training[name].is_null().all()]
+        if empty:
+            findings.append(f"There are no values at all in {quoted(empty)}, so those gaps remain.")
+        if constant := [name for name in flat if name not in empty]:
             findings.append(f"Nothing varies in {quoted(constant)}, so every value there became {self.offset:g}.")
         scales = pl.DataFrame({"column": self.columns, "centre": self.centres, "spread": self.spreads})
         return Result(findings=findings, tables={"Scales": scales})
@@ -86,6 +90,8 @@ def normalize(
         [-1.0, 1.0, 0.0]
     """
     names = table.pick(columns, NUMERIC)
+    if method != "min_max" and (low, high) != (0, 1):
+        raise KutnaError(f"A range was given, which the method {method} does not use. Set method to min_max.")
     if method == "l2":
         return _unit_rows(table, names)
     if method == "min_max" and low >= high:

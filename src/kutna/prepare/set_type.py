@@ -80,7 +80,7 @@ class Retyping(State):
 @table_operator(lambda settings: Kind.LEARNED if "ordinal" in settings.types.values() else Kind.MAP)
 def set_type(
     table: Table,
-    types: dict[str, WantedType],
+    types: dict[str, WantedType | Literal["numeric"]],
     *,
     decimal: DecimalMark | None = None,
     day_first: bool | None = None,
@@ -94,7 +94,8 @@ def set_type(
     Args:
         table: The rows.
         types: The new type of each column, by name or pattern. A list of values makes a column ordinal, in that order.
-            The word `ordinal` takes the levels from the training rows, sorted.
+            The word `ordinal` takes the levels from the training rows, sorted. `numeric` leaves numbers as they are,
+            and makes anything else real.
         decimal: The decimal mark, for text that could be read both ways.
         day_first: Whether the day comes before the month, for dates that could be read both ways.
         on_misfit: What to do with a value that the new type cannot hold: name it in an error, or make it missing.
@@ -104,7 +105,11 @@ def set_type(
         >>> kt.set_type(codes, types={"code": "integer"})["code"].to_list()
         [2, 1, 2]
     """
-    wanted = {name: to for word, to in types.items() for name in table.pick(word)}
+    wanted: dict[str, WantedType] = {}
+    for word, asked in types.items():
+        for name in table.pick(word):
+            now = table.columns[name].type
+            wanted[name] = (now if now in NUMERIC else "real") if asked == "numeric" else asked
     conversions = (_plan(table[name], to, decimal if to in NUMERIC else day_first) for name, to in wanted.items())
     return Retyping(tuple(conversions), on_misfit == "refuse")
 

@@ -58,7 +58,7 @@ def tsne(
         ['row', 'tsne_1', 'tsne_2', 'play']
     """
     if len(table) < _FEWEST_ROWS:
-        raise KutnaError(f"A map needs at least {_FEWEST_ROWS} rows, and there are {len(table)}.")
+        raise KutnaError(f"A map needs at least {_FEWEST_ROWS} rows, and the table has {len(table)}.")
     shown = sample_rows(len(table), max_rows, seed=seed)
     rows = table.take(shown)
     design = Design.of(rows, Features.of(rows, None if columns is None else table.pick(columns, USABLE)))

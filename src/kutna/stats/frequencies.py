@@ -92,9 +92,16 @@ def _finding(name: str, counts: pl.DataFrame) -> str:
     sizes, values = counts["count"].to_numpy(), count(len(counts), "distinct value")
     if len(counts) > 1 and sizes.min() == sizes.max():
         return f"{name!r} has {values}, all equally common ({count(sizes[0], 'row')} each)."
-    first = _commonest_first(counts).head(3).iter_rows()
-    shown = listed(f"{cell(value)} ({number(size)}, {percent(size / sizes.sum())})" for value, size in first)
+    top = _commonest_first(counts).head(3)
+    first = zip(_labels(top["value"]), top["count"], strict=True)
+    shown = listed(f"{value} ({number(size)}, {percent(size / sizes.sum())})" for value, size in first)
     return f"{name!r} has {values}{': ' if len(counts) <= 3 else '. The commonest are '}{shown}."
+
+
+def _labels(values: pl.Series) -> list[str]:
+    """Distinct values in words, with all their digits if rounding would make two alike."""
+    short = [cell(value) for value in values]
+    return short if len(set(short)) == len(short) else [str(value) for value in values]
 
 
 def frequency_chart(name: str, counts: pl.DataFrame) -> Chart:
@@ -104,4 +111,4 @@ def frequency_chart(name: str, counts: pl.DataFrame) -> Chart:
         note = f"The {_MOST_BARS} commonest of {len(counts):,} values."
         counts = _commonest_first(counts).head(_MOST_BARS)
     heights = np.asarray(counts["count"])
-    return bars(f"The values of {name}", list(map(cell, counts["value"])), heights, name, "Rows", note=note)
+    return bars(f"The values of {name}", _labels(counts["value"]), heights, name, "Rows", note=note)
