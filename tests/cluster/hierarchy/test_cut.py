@@ -101,3 +101,14 @@ def test_a_large_dendrogram_accounts_for_every_row_and_looks_past_outliers():
     assert 10 < len(sizes) <= 40
     assert f"side branches with {20_080 - sum(sizes):,} rows" in layout["title"]["subtitle"]["text"]
     assert max(sizes) < 11_000
+
+
+@pytest.mark.parametrize("prepare", [kt.normalize, kt.select])
+def test_a_feature_called_cluster_is_kept_beside_the_clusters(prepare):
+    found = kt.cut(kt.hierarchical(prepare(table(cluster=[1, 2, 8, 9, 10]), "cluster")), k=2)
+    assert found.frame.to_dict(as_series=False) == {"earlier cluster": [1, 2, 8, 9, 10], "cluster": [1, 1, 0, 0, 0]}
+    assert found.roles == {"earlier cluster": "meta", "cluster": "cluster"}
+
+
+def test_the_automatic_cut_does_not_leave_every_row_alone():
+    assert kt.hierarchical(table(x=[0, 10, 21, 33]), linkage="single").metrics["k"] < 4

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from kutna.cluster.hierarchy.model import Hierarchy
+from kutna.cluster.membership import CLUSTER
 from kutna.core.errors import KutnaError
 from kutna.core.kinds import Kind
 from kutna.core.lineage import lineage_of
@@ -52,9 +53,10 @@ class Unprepared(Stored):
                 columns[name] = was_called.get(column.origin) if name in changed else None
         return cls(steps, columns)
 
-    def restore(self, table: Table, also: list[str]) -> Table:
+    def restore(self, table: Table) -> Table:
         earlier = run_all(self.steps, table.raw_rows())
         names = {old: name for name, old in self.columns.items() if old is not None}
+        also = [name for name, role in table.roles.items() if role != "regular"]
         restored = table.beside(earlier.keep(names).rename(names), names.values())
         return restored.keep(dict.fromkeys(name for name in (*self.columns, *also) if name in restored.columns))
 
@@ -65,10 +67,11 @@ class Cut(State):
     unprepared: Unprepared | None
 
     def transform(self, table: Table) -> Table:
-        clustered = self.hierarchy.transform(table)
-        if self.unprepared is None:
-            return clustered
-        return self.unprepared.restore(clustered, also=[n for n, role in clustered.roles.items() if role != "regular"])
+        shown = table if self.unprepared is None else self.unprepared.restore(table)
+        if shown.roles.get(CLUSTER, "cluster") != "cluster":
+            # The user's own column of that name is kept, as `apply` keeps it.
+            shown = shown.with_roles({CLUSTER: "meta"}).rename({CLUSTER: shown.free_name(f"earlier {CLUSTER}")})
+        return shown.beside(self.hierarchy.transform(table), [CLUSTER])
 
     def summarise(self, training: Table | None) -> Result:
         whole = self.hierarchy.summarise(training)

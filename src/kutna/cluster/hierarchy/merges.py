@@ -71,10 +71,10 @@ class Merges(Stored):
 
     def clearest_k(self) -> int:
         """The number of clusters, up to ten, that lasts over the widest span of heights."""
-        top = np.append(0, np.maximum.accumulate(self.heights))[::-1][:_MOST_AUTOMATIC_CLUSTERS]
-        if self.trees > 1 or not top[0]:
+        top = np.maximum.accumulate(self.heights)[::-1][:_MOST_AUTOMATIC_CLUSTERS]
+        if self.trees > 1 or not top.any():
             return self.trees
-        return 2 + int(np.argmax(top[:-1] - top[1:]))
+        return 2 + int(np.argmax(top[:-1] - top[1:])) if len(top) > 1 else 2
 
 
 @inlined
