@@ -159,3 +159,11 @@ def test_ctrl_c_stops_cleanly_and_leaves_no_output():
     command.send_signal(signal.SIGINT)
     error = command.communicate(timeout=60)[1].decode()
     assert (command.returncode, "Traceback" in error, Path("out").exists()) == (130, False, False)
+
+
+def test_apply_takes_no_header_from_new_rows_if_training_had_none(kutna):
+    Path("old.csv").write_text("red,big,yes\nblue,small,no\nred,small,yes\nblue,big,no\n" * 5)
+    Path("new.csv").write_text("red,big\nblue,small\n")
+    kt.write(kt.decision_tree(kt.read("old.csv", label="column_3")), "plain.kutna")
+    kutna("apply", "plain.kutna", "new.csv", "--out", "scored.csv")
+    assert pl.read_csv("scored.csv")["prediction"].to_list() == ["yes", "no"]

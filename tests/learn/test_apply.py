@@ -1,3 +1,4 @@
+import numpy as np
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
@@ -63,3 +64,39 @@ def test_a_recoded_label_is_scored_as_the_model_knows_it():
     score = kt.performance(kt.apply(kt.decision_tree(recoded), mixed(seed=1).frame))
     assert score.metrics["positive"] == "left"
     assert score.metrics["accuracy"] > 0.7
+
+
+@pytest.mark.parametrize("values", [["a"] * 10 + ["b"] * 10, [0.5] * 10 + [2.5] * 10])
+def test_a_label_called_prediction_is_kept_and_scored(values):
+    rows = kt.read(pl.DataFrame({"x": [0, 1] * 5 + [8, 9] * 5, "prediction": values}), label="prediction")
+    tree = kt.decision_tree(rows)
+    scored = kt.apply(tree, rows)
+    assert (scored.label(), scored["true prediction"].to_list()) == ("true prediction", values)
+    assert kt.performance(scored).metrics["rows"] == 20
+    assert kt.cross_validate(tree, 2).predictions.label() == "true prediction"
+    assert kt.explain(tree).frame["importance"][0] > 0
+    assert kt.apply(tree, kt.read(rows.frame.select("x")))["prediction"].to_list() == values
+
+
+def test_truths_and_dates_may_be_written_another_way_in_new_rows():
+    frame = pl.DataFrame({"b": [True, False] * 6, "n": range(12), "y": list("abababbbabaa")})
+    frame = frame.select("b", "y", day=pl.col("n").cast(pl.Date))
+    model = kt.logistic_regression(kt.read(frame, label="y"))
+    expected = kt.apply(model, kt.read(frame))["confidence(a)"]
+    for change in (
+        pl.col("b").cast(int),
+        pl.col("b").replace_strict([True, False], ["Yes", "no"]),
+        pl.col("day").cast(str),
+    ):
+        scored = kt.apply(model, kt.read(frame.with_columns(change)))
+        assert scored["confidence(a)"].equals(expected)
+        assert not scored.findings
+
+
+def test_columns_with_no_header_are_not_mistaken_when_one_is_left_out():
+    rows = np.random.default_rng(0).normal(size=(20, 4))
+    first = kt.linear_regression(kt.select(kt.read(rows, label="column_1"), drop="column_4"))
+    with pytest.raises(kt.KutnaError, match="Step 'apply': The table has no header and 3 columns"):
+        kt.apply(first, kt.read(rows[:, 1:]))
+    last = kt.linear_regression(kt.read(rows, label="column_4"))
+    assert kt.apply(last, kt.read(rows[:, :3]))["prediction"].equals(kt.apply(last, kt.read(rows))["prediction"])

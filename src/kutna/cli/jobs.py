@@ -101,7 +101,11 @@ def convert(source: str, reading: Reading, out: Path, as_json: bool) -> None:
 
 def _read_as_trained(model: kt.Model, source: str, settings: dict[str, Any]) -> Table:
     """A few new rows can mislead a guess: codes may all look like numbers. The model knows the types."""
-    table = read_any(source, defaults=model.fit.reading, **settings)
+    defaults = model.fit.reading
+    table = read_any(source, defaults=defaults, **settings)
+    if model.fit.intake.had_no_header and not any(column.name in table.columns for column in model.fit.intake.columns):
+        defaults = defaults | {"header": False}
+        table = read_any(source, defaults=defaults, **settings)
     codes = {}
     for column in model.fit.intake.columns:
         name = loose_match(column.name, table.columns)
@@ -109,7 +113,7 @@ def _read_as_trained(model: kt.Model, source: str, settings: dict[str, Any]) -> 
             codes[name] = column.type
     if not codes:
         return table
-    return read_any(source, defaults=model.fit.reading, **settings | {"types": codes | settings.get("types", {})})
+    return read_any(source, defaults=defaults, **settings | {"types": codes | settings.get("types", {})})
 
 
 def _print(result: Result, as_json: bool) -> None:

@@ -10,7 +10,7 @@ from kutna.core.intake import Intake
 from kutna.core.lineage import Stage, lineage_of
 from kutna.core.model import Model
 from kutna.core.pipeline import Pipeline, Transform, acts_on_new_rows, run_all
-from kutna.core.predictor import Predictor
+from kutna.core.predictor import Predictor, making_room
 from kutna.core.result import Result
 from kutna.core.state import State
 from kutna.core.table import Table
@@ -28,7 +28,7 @@ class Applied(State):
     def transform(self, table: Table) -> Table:
         prepared = self.pipeline.prepare(table.raw_rows() if self.from_raw else table)
         made = self.pipeline.finish(prepared)
-        added = [name for name, column in made.columns.items() if column != prepared.columns.get(name)]
+        added = [name for name, c in made.columns.items() if c != prepared.columns.get(name) and c.role != "label"]
         remaining = {column.origin for column in made.columns.values()}
         used_up = roots_of(column for column in prepared.columns.values() if column.origin not in remaining)
         kept = table.drop(name for name in table.pick() if table.columns[name].origin in used_up)
@@ -102,8 +102,9 @@ def _make_room(table: Table, added: list[str], made: Table) -> Table:
     """Keep an earlier model's output, and any column whose name is taken, as `meta` columns."""
     roles = {made.columns[name].role for name in added} - {"regular"}
     earlier = [name for name, column in table.columns.items() if column.role in roles or name in added]
-    renamed = {name: table.free_name(f"earlier {name}") for name in earlier if name in added}
-    return table.with_roles(dict.fromkeys(earlier, "meta")).rename(renamed) if earlier else table
+    if demoted := [name for name in earlier if table.columns[name].role != "label"]:
+        table = table.with_roles(dict.fromkeys(demoted, "meta"))
+    return making_room(table, added)
 
 
 def without_first(pipeline: Pipeline, done: Sequence[Transform]) -> Pipeline | None:

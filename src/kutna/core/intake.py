@@ -19,6 +19,7 @@ from kutna.core.words import cell, count, listed, quoted
 
 # A column with more categories is like an id: new values are expected, and the old ones are not stored.
 _MOST_LEVELS = 1000
+_TRUTHS = dict.fromkeys(("1", "1.0", "yes"), "true") | dict.fromkeys(("0", "0.0", "no"), "false")
 _STORAGE: dict[str, pl.DataType] = {
     "integer": pl.Int64(),
     "real": pl.Float64(),
@@ -51,7 +52,9 @@ class Expected(Stored):
             wanted = pl.Float64()
         if values.dtype.base_type() == wanted.base_type():
             return values
-        if values.dtype.is_nested() or values.dtype.is_temporal() != wanted.is_temporal():
+        if values.dtype == pl.String and self.type == "date":
+            converted = values.str.to_date("%Y-%m-%d", strict=False)
+        elif values.dtype.is_nested() or values.dtype.is_temporal() != wanted.is_temporal():
             converted = self.blank(len(values))
         else:
             converted = (values.cast(pl.String) if values.dtype == pl.Enum else values).cast(wanted, strict=False)
@@ -108,6 +111,8 @@ class Expected(Stored):
     def _respelled(self, values: pl.Series) -> pl.Series:
         """As text, with `YES ` and `2.0` written as training wrote them."""
         text = values.cast(pl.String)
+        if self.boolean:
+            return text.str.strip_chars().str.to_lowercase().replace(_TRUTHS)
         if self.levels is None:
             return text.str.strip_suffix(".0") if values.dtype.is_float() else text
         spellings = pl.DataFrame({"level": pl.Series(self.levels, dtype=pl.String)}).with_columns(
@@ -123,6 +128,10 @@ class Expected(Stored):
 
 def _spelling_key(text: pl.Expr, numeric: bool) -> pl.Expr:
     return text.cast(pl.Float64, strict=False) if numeric else text.str.strip_chars().str.to_lowercase()
+
+
+def _are_numbered(names: Collection[str]) -> bool:
+    return all(name == f"column_{place}" for place, name in enumerate(names, 1))
 
 
 @dataclass(frozen=True)
@@ -156,6 +165,7 @@ class Intake(State):
 
     def transform(self, table: Table) -> Table:
         """The expected columns in their order, types and roles. One that no feature needs may be absent."""
+        self._require_places(table)
         found = self._found(table)
         absent = [expected.name for expected in self.columns if expected.needed and expected.name not in found]
         if absent:
@@ -183,6 +193,22 @@ class Intake(State):
         needed = [expected for expected in self.columns if expected.needed and expected.name in found]
         by_column = map_columns(lambda each: list(each.surprises(table[found[each.name]])), needed, len(table))
         return [sentence for sentences in by_column for sentence in sentences]
+
+    @property
+    def had_no_header(self) -> bool:
+        return _are_numbered([expected.name for expected in self.columns])
+
+    def _require_places(self, table: Table) -> None:
+        """With no header, leaving a column out renames all those after it, so they would be taken for others."""
+        given, last = len(table.columns), len(self.columns)
+        if given >= last or not (self.had_no_header and _are_numbered(table.columns)):
+            return
+        if any(expected.role == "label" for expected in self.columns[given:]) and given == last - 1:
+            return
+        raise KutnaError(
+            f"The table has no header and {count(given, 'column')}, but the model was trained on {last}, so they "
+            "cannot be matched. Give the same columns in the same order, with an empty one for an unknown label."
+        )
 
     def _found(self, table: Table) -> dict[str, str]:
         """Each expected name that the table has, with the table's spelling of it."""

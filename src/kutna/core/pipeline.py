@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -42,7 +43,8 @@ class Transform(Stored):
     def run(self, table: Table) -> Table:
         from kutna.core.operator import find_operator
 
-        with located(f"Step {self.op!r}"):
+        # Rows that do not fit the model's intake are the fault of whatever applies it, which names itself.
+        with nullcontext() if self.op == "read" else located(f"Step {self.op!r}"):
             made: Table = (
                 self.state.transform(table) if self.state else find_operator(self.op).call([table], self.settings)
             )

@@ -27,6 +27,13 @@ def confidence_name(level: str) -> str:
     return f"confidence({level})"
 
 
+def making_room(table: Table, outputs: Iterable[str]) -> Table:
+    """Rename the columns whose names a model's outputs are about to take."""
+    taken = [name for name in outputs if name in table.columns]
+    words = {name: "true" if table.columns[name].role == "label" else "earlier" for name in taken}
+    return table.rename({name: table.free_name(f"{word} {name}") for name, word in words.items()}) if taken else table
+
+
 def softmax(scores: Floats) -> Floats:
     """Rows by classes of scores, as probabilities."""
     odds = np.exp(scores - scores.max(axis=1, keepdims=True))
@@ -153,5 +160,6 @@ class Predictor(State):
         output, classes = self.predict(table), self.target.classes
         prediction = self.target.labels(self.decide(output)) if classes else pl.Series(output, dtype=pl.Float64)
         confidences = {confidence_name(level): pl.Series(output[:, code]) for code, level in enumerate(classes)}
-        made = table.with_columns({PREDICTION: prediction, **confidences}, role="confidence")
+        spared = making_room(table, [PREDICTION]) if self.target.name == PREDICTION else table
+        made = spared.with_columns({PREDICTION: prediction, **confidences}, role="confidence")
         return made.with_history([PREDICTION, *confidences], self.needs(table)).with_roles({PREDICTION: "prediction"})

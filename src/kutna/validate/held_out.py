@@ -18,7 +18,7 @@ from kutna.core.members import predictor_of
 from kutna.core.memory import budget
 from kutna.core.model import Model
 from kutna.core.parallel import parallel_map
-from kutna.core.predictor import PREDICTION
+from kutna.core.predictor import PREDICTION, making_room
 from kutna.core.replay import Cache
 from kutna.core.table import Table
 from kutna.core.trial import Trial
@@ -60,7 +60,7 @@ class HeldOut:
         # A fold that never met a class gives it no confidence.
         output = pl.concat(self.outputs, how="diagonal_relaxed").with_columns(pl.exclude(PREDICTION).fill_null(0.0))
         rows = rows.drop(name for name, role in rows.roles.items() if role in _OUTPUT_ROLES).take(self.tested)
-        rows = rows.rename({name: rows.free_name(f"earlier {name}") for name in output.columns if name in rows.columns})
+        rows = making_room(rows, output.columns)
         rows = rows.with_columns({rows.free_name("fold"): pl.Series(self.fold_of_row + 1)}, role="meta")
         return rows.with_columns(output.to_dict(), role="confidence").with_roles({PREDICTION: "prediction"})
 
