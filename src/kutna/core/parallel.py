@@ -3,9 +3,10 @@
 import os
 import sys
 import threading
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar, copy_context
 from functools import cache, lru_cache
 from typing import Any, TypeVar
@@ -22,6 +23,28 @@ _stopping: ContextVar[threading.Event | None] = ContextVar("stopping", default=N
 
 class _Abandoned(BaseException):
     """Ends nested work once the job around it has failed or been interrupted."""
+
+
+class _Hush:
+    """Ignores warnings while any thread is inside. Python's own guard would mix up the filters of two threads."""
+
+    def __init__(self) -> None:
+        self._lock, self._inside, self._guard = threading.Lock(), 0, ExitStack()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._inside:
+                self._guard.enter_context(warnings.catch_warnings(action="ignore"))
+            self._inside += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._inside -= 1
+            if not self._inside:
+                self._guard.close()
+
+
+no_warnings = _Hush()
 
 
 def threads() -> int:

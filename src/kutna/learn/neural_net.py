@@ -1,6 +1,5 @@
 """`neural_net`. scikit-learn fits it, and hands over the weights."""
 
-import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Literal
@@ -13,6 +12,7 @@ from kutna.charts.lines import lines
 from kutna.core.arrays import Floats
 from kutna.core.memory import require_memory
 from kutna.core.operator import model_operator
+from kutna.core.parallel import no_warnings
 from kutna.core.predictor import Labelled, Predictor, softmax
 from kutna.core.result import Result
 from kutna.core.settings import Count, NonNegative, Positive, Seed
@@ -112,7 +112,7 @@ def neural_net(
         max_iter=epochs,
         random_state=seed,
     )
-    with warnings.catch_warnings(action="ignore"):  # A finding says if it did not settle.
+    with no_warnings:  # A finding says if it did not settle.
         solver.fit(
             x if width else np.zeros((len(x), 1)), rows.y if classes else (rows.y - centre) / spread, rows.weights
         )

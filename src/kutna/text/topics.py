@@ -1,6 +1,5 @@
 """`topics`. scikit-learn finds them, and hands over each topic's weights of the terms."""
 
-import warnings
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
@@ -13,7 +12,7 @@ from kutna.core.arrays import Floats
 from kutna.core.errors import KutnaError
 from kutna.core.memory import require_memory
 from kutna.core.operator import model_operator
-from kutna.core.parallel import blocks, parallel_map
+from kutna.core.parallel import blocks, no_warnings, parallel_map
 from kutna.core.result import Result
 from kutna.core.settings import ColumnName, Count, Seed
 from kutna.core.state import State
@@ -161,7 +160,7 @@ def _fit(matrix: Sparse, repeats: Floats | None, k: int, method: Method, passes:
         solver = LatentDirichletAllocation(k, max_iter=passes or 20, random_state=seed)
     else:
         solver = NMF(k, init="nndsvda", max_iter=passes or 200, random_state=seed)
-    with warnings.catch_warnings(action="ignore"):  # The leading terms settle long before the last digits do.
+    with no_warnings:  # The leading terms settle long before the last digits do.
         solver.fit(matrix.copy() if repeats is None else matrix.multiply(np.sqrt(repeats)[:, None]).tocsr())
     return np.asarray(solver.components_)
 

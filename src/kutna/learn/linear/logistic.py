@@ -1,6 +1,5 @@
 """`logistic_regression`. scikit-learn fits it, and hands over the coefficients."""
 
-import warnings
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +9,7 @@ from kutna.charts.ranking import ranking
 from kutna.core.arrays import Floats
 from kutna.core.design import Design
 from kutna.core.operator import model_operator
+from kutna.core.parallel import no_warnings
 from kutna.core.predictor import Labelled, Predictor, softmax
 from kutna.core.result import Result
 from kutna.core.settings import Count, NonNegative
@@ -106,7 +106,7 @@ def logistic_regression(table: Table, *, ridge: NonNegative = 1.0, max_iteration
             tol=1e-4 if ridge else 1e-8,
             max_iter=max_iterations,
         )
-        with warnings.catch_warnings(action="ignore"):  # A finding says if it did not converge.
+        with no_warnings:  # A finding says if it did not converge.
             solver.fit(x, rows.y, rows.weights)
         fitted = slice(int(classes == 2), None)
         levels[:], converged = 0, bool(solver.n_iter_.max() < max_iterations)
