@@ -83,3 +83,23 @@ def test_a_score_on_training_rows_says_that_it_is_optimistic_even_after_saving()
         assert is_optimistic(model, mixed())
         assert not is_optimistic(model, test)
         assert not is_optimistic(model, mixed(seed=1))
+
+
+def test_a_few_groups_never_narrow_an_interval():
+    random = np.random.default_rng(0)
+    columns = {"y": random.normal(size=60), "prediction": random.normal(size=60), "label": "y"}
+    alone = kt.performance(table(**columns)).metrics
+    for groups in (1, 2, 3):
+        grouped = kt.performance(table(**columns, g=np.arange(60) % groups, roles={"g": "group"})).metrics
+        assert grouped["mae_low"] <= alone["mae_low"] < alone["mae_high"] <= grouped["mae_high"]
+
+
+def test_rows_of_no_weight_add_no_certainty_and_are_counted():
+    columns = {"y": ["a", "b"] * 10, "prediction": ["a", "b"] * 10, "w": [1] * 4 + [0] * 16}
+    score = kt.performance(table(**columns, label="y", roles={"w": "weight"}))
+    assert score.metrics["accuracy_low"] == pytest.approx(proportion_confint(4, 4, method="wilson")[0])
+    assert "Each row counts by its weight, which is zero for 16 of them." in score.findings
+
+
+def test_one_error_is_given_no_interval():
+    assert "likely" not in kt.performance(table(y=[1.5], prediction=[2.0], label="y")).findings[0]

@@ -151,7 +151,7 @@ def bootstrap_validate(model: Model, rounds: Count = 50, *, positive: Value | No
     )
     share = 1 - float(np.mean([len(fold.test) for fold in drawn])) / len(unit)
     note = f"Each sample drew about {share:.1%} of the rows. The .632 estimate of {spoken(name)} is {number(mixed)}."
-    return _score(held_out, drawn, positive, [note], {f"{name}_632": mixed, "drawn_share": share})
+    return _score(held_out, drawn, positive, [note], {f"{name}_632": mixed, "drawn_share": share}, "samples")
 
 
 def _score(
@@ -160,6 +160,7 @@ def _score(
     positive: Value | None,
     notes: Sequence[str] = (),
     metrics: dict[str, float] | None = None,
+    turns: str = "folds",
 ) -> Score:
     trial, predictions = held_out.trial, held_out.predictions
     by_fold = _fold_scores(held_out, predictions.positive(positive))
@@ -167,9 +168,10 @@ def _score(
     notes = [*held_out.units.notes, *notes]
     if 1 < by_fold.height < len(predictions):
         name = "accuracy" if predictions.classes else "rmse"
-        mean, deviation = number(spread[f"{name}_mean"]), number(spread[f"{name}_std"], 2)
+        mean, deviation = number(spread[f"{name}_mean"]), spread[f"{name}_std"]
+        deviation = number(deviation if deviation > 1e-12 * spread[f"{name}_mean"] else 0, 2)
         notes.insert(
-            0, f"Over {by_fold.height} folds, {spoken(name)} is {mean} with a standard deviation of {deviation}."
+            0, f"Over {by_fold.height} {turns}, {spoken(name)} is {mean} with a standard deviation of {deviation}."
         )
 
     labelled = trial.rows[trial.rows.label()].is_not_null().to_numpy()

@@ -32,14 +32,24 @@ class Estimate:
     def interval(self, units: Ints | None = None) -> tuple[float, float] | None:
         if self.value is None:
             return None
-        influence = self.influence() if units is None else np.bincount(units, self.influence())
-        error, value = math.sqrt(np.square(influence).sum()), self.value
+        error, value = _standard_error(self.influence(), units), self.value
         if self.scale == "share":
             return _wilson(value, value * (1 - value) / error**2 if error > 1e-12 and 0 < value < 1 else self.rows)
         # A loss is positive and skewed, so its interval is taken on a log scale. A skill is 1 less a relative loss.
         loss = value if self.scale == "size" else 1 - value
         factor = math.exp(min(Z95 * error / loss, 10)) if loss > 0 else 1.0
         return (loss / factor, loss * factor) if self.scale == "size" else (1 - loss * factor, 1 - loss / factor)
+
+
+def _standard_error(influence: Floats, units: Ints | None) -> float:
+    """Units only ever widen an interval. A few of them say little of their own spread, as Student's t allows for."""
+    error = math.sqrt(np.square(influence).sum())
+    if units is None or not 1 < (size := np.count_nonzero(np.bincount(units))) < len(units):
+        return error
+    from scipy.special import stdtrit
+
+    pooled = math.sqrt(np.square(np.bincount(units, influence)).sum() * size / (size - 1))
+    return max(error, pooled * float(stdtrit(size - 1, 0.975)) / Z95)
 
 
 def classification(
@@ -90,7 +100,9 @@ def ratio(above: Array, below: Array, weights: Floats, scale: Literal["share", "
     if not total:
         return Estimate(None, lambda: np.zeros(len(weights)), scale)
     value = float((above * weights).sum()) / total
-    return Estimate(value, lambda: weights * (above - value * below) / total, scale, int(np.count_nonzero(below)))
+    return Estimate(
+        value, lambda: weights * (above - value * below) / total, scale, int(np.count_nonzero(below * weights))
+    )
 
 
 def auc(actual: Array, scores: Floats, weights: Floats) -> Estimate:
@@ -107,7 +119,7 @@ def auc(actual: Array, scores: Floats, weights: Floats) -> Estimate:
         value,
         lambda: weights * np.where(actual, (beats[rank] - value) / positives, (beaten_by[rank] - value) / negatives),
         "share",
-        int(min(actual.sum(), (~actual).sum())),
+        int(min(np.count_nonzero(weights * side) for side in (actual, ~actual))),
     )
 
 

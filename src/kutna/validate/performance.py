@@ -1,5 +1,6 @@
 """`performance`, and the summary of predictions that every validation gives."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -87,6 +88,8 @@ def summarise(
     if positive is not None:
         figures["positive"] = predictions.classes[positive]
     schema = {"metric": pl.String} | dict.fromkeys(("value", "low", "high", "baseline"), pl.Float64)
+    if (predictions.weights != 1).any():
+        notes = [*notes, _weights_note(predictions, noun)]
     describe = _class_findings if predictions.classes else _number_findings
     return Score(
         pl.DataFrame(lines, schema, orient="row"),
@@ -96,6 +99,11 @@ def summarise(
         charts=lambda: [_chart(predictions)],
         outputs={"predictions": scored},
     )
+
+
+def _weights_note(predictions: Predictions, noun: str) -> str:
+    idle = int((predictions.weights == 0).sum())
+    return f"Each {noun} counts by its weight" + (f", which is zero for {idle:,} of them." if idle else ".")
 
 
 def _class_findings(predictions: Predictions, figures: dict[str, Any], rows: str) -> list[str]:
@@ -118,11 +126,16 @@ def _class_findings(predictions: Predictions, figures: dict[str, Any], rows: str
     return findings
 
 
+def likely_error(figures: Mapping[str, Any]) -> str:
+    """The interval of the mean error, in brackets. Errors that are all alike, or only one, give none."""
+    low, high = figures["mae_low"], figures["mae_high"]
+    return "" if math.isclose(low, high) else f" (likely {number(low)} to {number(high)})"
+
+
 def _number_findings(predictions: Predictions, figures: dict[str, Any], rows: str) -> list[str]:
     findings = [
-        f"Predictions of {predictions.label!r} are off by {number(figures['mae'])} on average over {rows} (likely "
-        f"{number(figures['mae_low'])} to {number(figures['mae_high'])}). Always guessing the mean would be off by "
-        f"{number(figures['baseline_mae'])}."
+        f"Predictions of {predictions.label!r} are off by {number(figures['mae'])} on average over {rows}"
+        f"{likely_error(figures)}. Always guessing the mean would be off by {number(figures['baseline_mae'])}."
     ]
     if figures["r2"] is not None:
         explained = percent(figures["r2"]) if figures["r2"] > 0 else "none"

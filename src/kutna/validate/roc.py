@@ -68,9 +68,8 @@ def roc(scored: Table | Score, *, positive: Value | None = None) -> Result:
         f"AUC for {name!r} is {metrics['auc']:.3f}: the chance that such a row is ranked above one of another class.",
         f"False acceptance and false rejection are equal, at {percent(metrics['eer'], 1)}, with a cut-off near "
         f"{number(metrics['eer_threshold'], 2)}.",
-        f"The top 10% of rows hold {percent(caught[1])} of all {name!r}, which is {number(caught[1] / 0.1, 2)} times "
-        "what chance gives.",
-        f"On average, the stated confidence is {number(100 * gap, 2)} points from the share that was observed.",
+        f"The top 10% of rows hold {percent(caught[1])} of all {name!r}, where chance would give 10%.",
+        f"On average, the stated confidence is {number(round(100 * gap, 2), 2)} points from the observed share.",
     ]
     return Result(
         frame,

@@ -225,4 +225,5 @@ def _equation(label: str, frame: pl.DataFrame, intercept: bool) -> str:
         name = "" if intercept and index == 0 else f" × [{term}]" if "=" in term else f" × {term}"
         parts.append(f"{'-' if value < 0 else '+'} {number(abs(value), 4)}{name}")
     more = f" + … ({frame.height - len(parts):,} more terms)" if frame.height > len(parts) else ""
-    return f"{label} = {' '.join(parts).removeprefix('+ ') or '0'}{more}"
+    terms = " ".join(parts).removeprefix("+ ")
+    return f"{label} = {'-' + terms[2:] if terms.startswith('- ') else terms or '0'}{more}"
