@@ -63,3 +63,20 @@ def test_contradictory_options_are_refused():
         kt.mine(mixed(), drop="outcome")
     with pytest.raises(kt.KutnaError, match="above zero"):
         kt.mine(mixed(), time=0)
+
+
+def test_a_label_of_zeros_and_ones_is_a_class_however_it_is_named():
+    frame = mixed_frame().select("x", y=(pl.col("x") > 0).cast(int))
+    assert kt.mine(kt.read(frame), "y").metrics["accuracy"] == kt.mine(frame, "y").metrics["accuracy"]
+
+
+def test_the_answer_counts_by_weight():
+    rows = table(x=[0, 1] * 10, y=["a", "b"] * 10, n=[1, 9] * 10, label="y", roles={"n": "weight"})
+    assert "10% of 20 rows have y = a." in kt.mine(rows).findings
+
+
+def test_it_says_when_there_is_nothing_to_learn_from_or_to_predict():
+    assert kt.mine(table(id=range(40), y=["a", "b"] * 20, label="y")).findings[0].startswith("No model could be tried")
+    with pytest.raises(kt.KutnaError, match=r"'y' is always 1\.5"):
+        kt.mine(table(x=[1, 5, 2, 2], y=[1.5] * 4, label="y"))
+    assert kt.mine(table(x=[1], y=["a"])).frame.height == 2

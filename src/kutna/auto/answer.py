@@ -2,10 +2,15 @@
 
 from typing import Any
 
+import numpy as np
+
+from kutna.core.features import USABLE
+from kutna.core.predictor import Labelled
 from kutna.core.result import Result
 from kutna.core.table import Table
 from kutna.core.words import count, number, percent
 from kutna.report.sections import Section
+from kutna.validate.performance import likely_error
 
 # With fewer test rows than this, failing to beat guessing says little.
 _FEW_ROWS = 30
@@ -22,9 +27,14 @@ def answer(table: Table, score: Result, model: str | None, leading: list[str]) -
     """`model` is `None` if none beats guessing. `table` holds all the rows. `leading` says what the model uses."""
     metrics, label = score.metrics, table.label()
     describe = _number if "rmse" in metrics else _two_classes if "positive" in metrics else _many_classes
-    background, achievement, figures = describe(table, label, score)
+    background, achievement, figures = describe(Labelled.of(table), label, score)
+    if weight := table.with_role("weight"):
+        achievement.append(f"Shares, means and counts of outcomes are weighted by {weight!r}.")
+    if not table.pick(None, USABLE):
+        verdict = f"No model could be tried: no column of numbers, categories or dates is left to predict {label} from."
+        return Section("The answer", Result(findings=[verdict, background]))
     if model is None:
-        verdict = f"No model beats guessing: nothing here predicts {label} reliably."
+        verdict = f"No model beats guessing: the columns that were used do not predict {label} reliably."
         if metrics["rows"] < _FEW_ROWS:
             verdict = f"No model beats guessing for certain: {count(metrics['rows'], 'test row')} cannot tell."
         return Section("The answer", Result(findings=[verdict, background, *achievement]), figures)
@@ -32,9 +42,10 @@ def answer(table: Table, score: Result, model: str | None, leading: list[str]) -
     return Section("The answer", Result(findings=[background, *achievement, " ".join([chosen, *leading])]), figures)
 
 
-def _two_classes(table: Table, label: str, score: Result) -> tuple[str, list[str], dict[str, str]]:
-    metrics, values = score.metrics, table[label].drop_nulls().cast(str)
-    outcome, share = f"{label} = {metrics['positive']}", (values == metrics["positive"]).sum() / len(values)
+def _two_classes(rows: Labelled, label: str, score: Result) -> tuple[str, list[str], dict[str, str]]:
+    metrics, values = score.metrics, rows.table[label].cast(str)
+    outcome = f"{label} = {metrics['positive']}"
+    share = float(np.average((values == metrics["positive"]).to_numpy(), weights=rows.weights))
     counts = score.tables["Confusion matrix"]
     flagged = counts.row(counts.to_series().to_list().index(metrics["positive"]), named=True)
     hits, total = flagged[f"true {metrics['positive']}"], sum(list(flagged.values())[1:])
@@ -53,15 +64,16 @@ def _two_classes(table: Table, label: str, score: Result) -> tuple[str, list[str
     return f"{percent(share)} of {count(len(values), 'row')} have {outcome}.", sentences, figures
 
 
-def _many_classes(table: Table, label: str, score: Result) -> tuple[str, list[str], dict[str, str]]:
-    metrics, values = score.metrics, table[label].drop_nulls()
+def _many_classes(rows: Labelled, label: str, score: Result) -> tuple[str, list[str], dict[str, str]]:
+    metrics, values = score.metrics, rows.table[label]
     sentences = [_accuracy(metrics, f"Among {count(metrics['rows'], 'row')} kept aside, the model is right for")]
     if "Classes" in score.tables:
         hardest = score.tables["Classes"].drop_nulls("recall").sort("recall", "rows", descending=[False, True])
-        level, rows, recall = hardest["class", "rows", "recall"].row(0)
+        level, size, recall = hardest["class", "rows", "recall"].row(0)
         if recall < 1:
             sentences.append(
-                f"The hardest class is {label} = {level}: it finds {number(recall * rows)} of {count(rows, 'row')}."
+                f"The hardest class is {label} = {level}: the model finds {number(recall * size)} of its "
+                f"{count(size, 'row')}."
             )
     figures = {
         "classes": str(values.n_unique()),
@@ -71,16 +83,15 @@ def _many_classes(table: Table, label: str, score: Result) -> tuple[str, list[st
     return f"{count(len(values), 'row')} fall into {values.n_unique()} classes of {label}.", sentences, figures
 
 
-def _number(table: Table, label: str, score: Result) -> tuple[str, list[str], dict[str, str]]:
-    metrics, values = score.metrics, table[label].drop_nulls().to_numpy()
+def _number(rows: Labelled, label: str, score: Result) -> tuple[str, list[str], dict[str, str]]:
+    metrics, values = score.metrics, rows.y
     background = (
         f"Over {count(len(values), 'row')}, {label} runs from {number(float(values.min()))} to "
-        f"{number(float(values.max()))}, with a mean of {number(float(values.mean()))}."
+        f"{number(float(values.max()))}, with a mean of {number(float(np.average(values, weights=rows.weights)))}."
     )
     sentence = (
-        f"Among {count(metrics['rows'], 'row')} kept aside, predictions are off by {number(metrics['mae'])} on average "
-        f"(likely {number(metrics['mae_low'])} to {number(metrics['mae_high'])}). Always guessing the mean would be "
-        f"off by {number(metrics['baseline_mae'])}."
+        f"Among {count(metrics['rows'], 'row')} kept aside, predictions are off by {number(metrics['mae'])} on average"
+        f"{likely_error(metrics)}. Always guessing the mean would be off by {number(metrics['baseline_mae'])}."
     )
     figures = {"average error": number(metrics["mae"]), "average error by guessing": number(metrics["baseline_mae"])}
     if metrics["r2"] is not None:

@@ -9,6 +9,7 @@ from kutna.core.columns import Role
 from kutna.core.errors import KutnaError
 from kutna.core.table import Table
 from kutna.core.words import count, quoted
+from kutna.sources.column_types import MOST_NUMBERED_CATEGORIES
 
 
 @dataclass
@@ -20,10 +21,20 @@ class Cleaning:
 
 def clean(table: Table, roles: dict[str, Role], keep: Sequence[str], drop: Sequence[str]) -> Cleaning:
     cleaning = Cleaning(kt.set_role(table, roles).named("roles") if roles else table)
+    _take_codes_as_classes(cleaning, [name for name, role in roles.items() if role == "label"])
     _drop_repeated_rows(cleaning)
     _drop_columns(cleaning, table.pick(list(keep)), table.pick(list(drop)))
     _note_gaps(cleaning)
     return cleaning
+
+
+def _take_codes_as_classes(cleaning: Cleaning, new_labels: list[str]) -> None:
+    """As `read` would have, had it been told the label."""
+    table = cleaning.table
+    for name in new_labels:
+        if table.types[name] == "integer" and table[name].drop_nulls().n_unique() <= MOST_NUMBERED_CATEGORIES:
+            cleaning.table = kt.set_type(table, {name: "nominal"}).named("classes")
+            cleaning.findings.append(f"The label {name!r} holds a few whole numbers, which were taken as classes.")
 
 
 def _drop_repeated_rows(cleaning: Cleaning) -> None:
@@ -58,7 +69,9 @@ def _drop_columns(cleaning: Cleaning, keep: list[str], drop: list[str]) -> None:
         cleaning.findings.append(f"Left out as you asked: {quoted(drop)}.")
     useless = kt.drop_useless(table, [name for name in table.pick() if name not in (*keep, *drop)])
     cleaning.dropped = [*drop, *useless.metrics["dropped"]]
-    if useless.metrics["dropped"]:
+    if len(cleaning.dropped) == len(table.columns):
+        cleaning.dropped = drop  # Otherwise nothing would be left to describe.
+    elif useless.metrics["dropped"]:
         cleaning.findings.append(f"{' '.join(useless.findings)} To use such a column anyway, name it with --keep.")
     if cleaning.dropped:
         cleaning.table = kt.select(table, drop=cleaning.dropped).named("useful")

@@ -3,16 +3,19 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 import kutna as kt
 from kutna.auto.answer import answer, beats_guessing
 from kutna.auto.search import BASELINE, TREE, Search, search
 from kutna.core import progress
+from kutna.core.errors import KutnaError
 from kutna.core.model import Model
+from kutna.core.predictor import Labelled
 from kutna.core.result import Result
 from kutna.core.table import Table
-from kutna.core.words import count, quoted
+from kutna.core.words import cell, count, quoted
 from kutna.report.sections import Section
 
 # Explaining shuffles each column in turn.
@@ -32,7 +35,12 @@ class Prediction:
 
 
 def predict_label(table: Table, seconds: float, seed: int) -> Prediction:
-    kt.baseline(table)  # A label that cannot be learned is named before anything is split.
+    rows = Labelled.of(table)  # A label that cannot be learned is named before anything is split.
+    if not rows.target.classes and np.ptp(rows.y) == 0:
+        raise KutnaError(
+            f"The label {rows.target.name!r} is always {cell(float(rows.y[0]))}, so there is nothing to predict. "
+            "Choose another label."
+        )
     parts = kt.split(table, seed=seed).named("parts")
     found = search(parts.train, seconds, seed)
     learn = found.learners[found.winner]
