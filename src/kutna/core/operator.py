@@ -209,7 +209,8 @@ def _public(operator: Operator) -> Callable[..., Any]:
 
 def _as_input(value: Any, port: Port) -> Any:
     """A frame, an array or a path stands for the table that `read` would give."""
-    if Table in port.accepts and not (isinstance(value, Result) and value.link):
+    unfit_for_any_result = Result in port.accepts and not isinstance(value, (Result, *port.accepts))
+    if unfit_for_any_result or (Table in port.accepts and not (isinstance(value, Result) and value.link)):
         source = value.frame if isinstance(value, Table) else value
         return find_operator("read")(source)
     return value
