@@ -114,7 +114,9 @@ def test_what_nothing_settles_is_named_with_its_setting():
     assert said(column("1,234", "5,678"), "'x'", "'1,234'", "1234", "decimal=','")
     assert column("1,234", decimal=",")["x"][0] == 1.234
     assert column("3/4/2021", day_first=False)["x"][0] == dt.date(2021, 3, 4)
-    assert read("a,b\n1.234,x").findings == ["Read 1 row and 2 columns, with commas between cells."]
+    assert read("a,b\n1.234,x").findings == [
+        "Read 1 row and 2 columns, with commas between cells and line 1 ('a, b') as the header."
+    ]
 
 
 def test_a_date_in_the_other_order_or_on_no_day_is_reported():

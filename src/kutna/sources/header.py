@@ -115,8 +115,9 @@ def _is_header(row: Row, below: list[Row], layout: Layout, mentioned: Collection
 
 def _is_dirty_pair(row: Row, word: str, below: list[Row], layout: Layout) -> bool:
     """Whether two cells are data, although `word` stands above numbers or dates."""
-    # A year is a likely name, and so is the 0 that pandas gives to an unnamed column.
-    measured = any(kind_of(cell) == "number" and not _YEAR.fullmatch(cell) for cell in {*layout.values_in(row)} - {"0"})
+    # A number can name a later column, but the first only as a year, or as the 0 that pandas gives.
+    first = row.filled[0]
+    measured = kind_of(first) == "number" and first != "0" and not _YEAR.fullmatch(first)
     return measured or bool(_SLIP.fullmatch(word)) or _recurs(row, below, layout)
 
 
