@@ -117,8 +117,8 @@ def test_a_sheet_loses_nothing_of_its_values():
     rows = [["tiny", "mixed", "day", "code", "ok"], [1.5e-12, 1.234, dt.date(2021, 4, 3), "007", True]]
     table = read(workbook(s=[["Title"], [], *rows, [0.1 + 0.7, "2,5", "25.4.2021", 12, False]]))
     assert table.frame.rows() == [
-        (1.5e-12, 1.234, dt.date(2021, 4, 3), "007", "true"),
-        (0.1 + 0.7, 2.5, dt.date(2021, 4, 25), "12", "false"),
+        (1.5e-12, 1.234, dt.date(2021, 4, 3), "007", True),
+        (0.1 + 0.7, 2.5, dt.date(2021, 4, 25), "12", False),
     ]
 
 

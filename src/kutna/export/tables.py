@@ -32,13 +32,25 @@ def _write_delimited(value: Result, path: Path, delimiter: str) -> list[str]:
             guarded += changed
         columns.append(as_text(values) if values.dtype in (pl.Datetime, pl.Time) else values)
     names, changed = _guarded(pl.Series([values.name for values in columns]))
+    frame, notes = pl.DataFrame(dict(zip(names, columns, strict=True))), []
+    if guarded := guarded + changed:
+        cells = count(guarded, "cell")
+        notes.append(f"Put an apostrophe before {cells} that a spreadsheet would run. Reading takes it off again.")
+    if len(empty := _empty_rows(frame)):
+        frame.replace_column(0, frame.to_series(0).cast(pl.String).scatter(empty, "N/A"))
+        notes.append(f"Put N/A first in {count(len(empty), 'row')} with no values, as an empty row is not read.")
+    # Without quotes, the header would pass for a comment.
+    hashed = names[0].startswith(("#", "//"))
     with path.open("wb") as file:
-        pl.DataFrame(dict(zip(names, columns, strict=True))).write_csv(file, separator=delimiter)
-    guarded += changed
-    note = (
-        f"Put an apostrophe before {count(guarded, 'cell')} that a spreadsheet would run. Reading takes it off again."
-    )
-    return [note] if guarded else []
+        frame.clear().write_csv(file, separator=delimiter, quote_style="always" if hashed else "necessary")
+        frame.write_csv(file, separator=delimiter, include_header=False)
+    return notes
+
+
+def _empty_rows(frame: pl.DataFrame) -> pl.Series:
+    if not all(values.has_nulls() for values in frame):
+        return pl.Series(dtype=pl.UInt32)
+    return frame.select(pl.all_horizontal(pl.all().is_null())).to_series().arg_true()
 
 
 def _guarded(text: pl.Series) -> tuple[pl.Series, int]:

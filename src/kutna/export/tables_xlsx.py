@@ -22,6 +22,7 @@ from kutna.export.tables_cells import (
     holds_text,
     spread_vectors,
 )
+from kutna.sources.sheet_stamp import Stamp
 
 MOST_ROWS = 1_048_575
 MOST_COLUMNS = 16_384
@@ -102,6 +103,7 @@ def write_xlsx(value: Result, path: Path) -> list[str]:
             notes.append(f"Column {values.name!r} is written as text, as a spreadsheet cannot hold {lost}.")
         columns.append(_fitting(as_text(values)) if lost or holds_text(values) else values)
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.comment = bytes(Stamp(frame.height, [holds_text(values) for values in frame]))
         for name, part in _FIXED_PARTS.items():
             archive.writestr(name, _DECLARATION + part)
         # Some spreadsheets refuse the zip format for huge files, so it is used only where the sheet may need it.

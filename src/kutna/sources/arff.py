@@ -13,6 +13,7 @@ from kutna.sources.cells import Cells, Notes, shortened, unique_names
 from kutna.sources.convert import parse, require_fit
 from kutna.sources.dates import parse_moments
 from kutna.sources.limits import require_size
+from kutna.sources.spellings import as_booleans
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _ATTRIBUTE = re.compile(rf"(?i)@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\{{.*\}}|[a-z]+)\s*(.*)")
@@ -116,6 +117,8 @@ def _column(text: pl.Series, attribute: _Attribute, cells: Cells, notes: Notes) 
     if attribute.levels and len(rows := (~text.is_in(list(attribute.levels))).arg_true()):
         found = f"{shortened(text[rows[0]])} in {cells.place(rows[0])}"
         notes.say(f"Column {text.name!r} holds {found}, which the file does not declare.")
+    if set(attribute.levels) <= {"true", "false"} and attribute.kind == "nominal":
+        return as_booleans(text)
     if attribute.kind in ("nominal", "string"):
         return text
     if attribute.kind == "date":

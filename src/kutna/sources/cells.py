@@ -75,6 +75,8 @@ class Cells:
     usual_decimal: DecimalMark | None = None
     # Columns in which the format stored true numbers among text. A point there is a decimal point.
     with_numbers: frozenset[str] = frozenset()
+    # Columns of text that are not to be parsed, though the others are.
+    verbatim: frozenset[str] = frozenset()
     # Columns of text that are parsed already, with the decimal mark that they had.
     reals: Mapping[str, str] = field(default_factory=dict)
 

@@ -17,6 +17,7 @@ from kutna.sources.splitting import SMALL_BYTES, Split, split
 
 _SEP_LINE = re.compile(rb'"?sep=([ -~\t])"?[;,\t]*(?=\r|\n)', re.IGNORECASE)
 _LEADING_COMMENTS = re.compile(rb"(?:#[^\r\n]*+|\s++)*+")
+_QUOTED_HASH = re.compile(rb'"((?:#++|//) *+([^"]+))"')
 _LINE_END = re.compile(rb"\r\n?|\n|\Z")
 _USUAL_DECIMAL: dict[str, DecimalMark] = {",": ".", ";": ","}
 # Past this share of lines of other lengths, a file was never meant as a table.
@@ -36,6 +37,11 @@ def read_delimited(content: bytes, options: Options, notes: Notes) -> Cells:
         if options.header is not False and (orange := read_orange(text.grid, dialect.delimiter, options, notes)):
             return orange
         cells = _evened(find_table(text.grid, options, notes), text, options, notes).cells(text.grid)
+    if (hashed := _QUOTED_HASH.match(content)) and (first := cells.frame.columns[0]) == hashed[2].decode():
+        # In quotes, a hash is part of the first name.
+        name = unique_names([*cells.frame.columns[1:], hashed[1].decode()])[-1]
+        reals = {name if old == first else old: mark for old, mark in cells.reals.items()}
+        cells = replace(cells, frame=cells.frame.rename({first: name}), reals=reals)
     frame = _unguarded(cells.frame) if b"'" in content else cells.frame
     return replace(cells, frame=frame, usual_decimal=_USUAL_DECIMAL.get(dialect.delimiter))
 

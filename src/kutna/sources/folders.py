@@ -145,4 +145,5 @@ def _stacked(parts: list[tuple[str, Cells]], notes: Notes) -> Cells:
         return f"{name}, {cells.origin(row - starts[part])}" if cells.origin else name
 
     with_numbers = frozenset().union(*(cells.with_numbers for _, cells in parts), *(cells.reals for _, cells in parts))
-    return replace(first, frame=frame, origin=origin, with_numbers=with_numbers)
+    verbatim = first.verbatim.intersection(*(cells.verbatim for _, cells in parts))
+    return replace(first, frame=frame, origin=origin, with_numbers=with_numbers, verbatim=verbatim)

@@ -7,11 +7,16 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+import polars as pl
+
 from kutna.core.errors import KutnaError, unknown
+from kutna.core.words import quoted
 from kutna.sources.cells import Cells, Notes, Options
+from kutna.sources.column_types import MOST_NUMBERED_CATEGORIES
 from kutna.sources.frames import beside, from_values, spelled, stored
 from kutna.sources.grid import Grid, find_table, frame_of
 from kutna.sources.limits import MOST_DEPTH, require_size, too_deep
+from kutna.sources.spellings import as_booleans
 
 _SPACE_AND_COMMENTS = re.compile(r"(?:\s+|(?://|#)[^\r\n]*)*+")
 
@@ -31,7 +36,26 @@ def read_json(text: bytes, options: Options, notes: Notes) -> Cells:
         raise KutnaError("It holds no records.")
     with_numbers = frozenset(name for name, values in columns if float in map(type, values))
     frame = stored(beside([from_values(name, values) for name, values in columns]))
-    return Cells(frame, usual_decimal=".", with_numbers=with_numbers)
+    verbatim = frozenset(_quoted_on_purpose(frame, options, notes))
+    return Cells(frame, usual_decimal=".", with_numbers=with_numbers, verbatim=verbatim)
+
+
+def _quoted_on_purpose(frame: pl.DataFrame, options: Options, notes: Notes) -> list[str]:
+    """The columns of `true` and `false` in quotes, and of a few whole numbers in quotes beside bare numbers."""
+    text = [column for column in frame if column.dtype == pl.String and column.count()]
+    codes = [column.name for column in text if column.name not in options.types and _are_numbered(column)]
+    # Some programs put every number in quotes.
+    if not any(dtype.is_numeric() for dtype in frame.dtypes):
+        codes = []
+    if codes:
+        notes.say(f"The numbers in {quoted(codes)} are stored as text. To compute with them, give types.")
+    return codes + [column.name for column in text if as_booleans(column).dtype == pl.Boolean]
+
+
+def _are_numbered(text: pl.Series) -> bool:
+    return (
+        text.str.contains(r"^(?:0|[1-9][0-9]{0,5})$").all() and text.drop_nulls().n_unique() <= MOST_NUMBERED_CATEGORIES
+    )
 
 
 def _parsed(text: str) -> Any:

@@ -152,5 +152,6 @@ def _renamed(cells: Cells, names: list[str]) -> Cells:
         types={new[name]: kind for name, kind in cells.types.items()},
         roles={new[name]: role for name, role in cells.roles.items()},
         with_numbers=frozenset(new[name] for name in cells.with_numbers),
+        verbatim=frozenset(new[name] for name in cells.verbatim),
         reals={new[name]: mark for name, mark in cells.reals.items()},
     )

@@ -40,6 +40,13 @@ def without(text: pl.Series, spellings: Collection[str]) -> pl.Series:
     return text.set(found.fill_null(False), None) if found.any() else text
 
 
+def as_booleans(text: pl.Series) -> pl.Series:
+    """Booleans, if every cell is `true` or `false`. Those are a Boolean's own labels, so no spelling is lost."""
+    if text.count() and all(part.is_in(["true", "false"]).all() for part in (text.head(20), text)):
+        return text == "true"
+    return text
+
+
 def is_free_text(text: pl.Series) -> bool:
     """Whether the cells are sentences, rather than names of categories."""
     sample = spread(text).to_list()

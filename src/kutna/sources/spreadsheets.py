@@ -2,6 +2,7 @@
 
 import datetime as dt
 import io
+import itertools
 import re
 import zipfile
 import zlib
@@ -9,12 +10,16 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
+import polars as pl
+
 from kutna.core.columns import loose_match
 from kutna.core.errors import KutnaError, unknown
 from kutna.core.words import count, quoted
 from kutna.sources.cells import Cells, Notes, Options
+from kutna.sources.frames import beside
 from kutna.sources.grid import Grid, find_table, frame_of
 from kutna.sources.limits import require_size
+from kutna.sources.sheet_stamp import Stamp, stamp_of
 
 # A sheet's rows from the first on. A cell is a string, a number, a date, an error or None.
 Rows = list[list[Any]]
@@ -41,6 +46,11 @@ def read_workbook(content: bytes, options: Options, notes: Notes) -> Cells:
         def load(name: str) -> Rows:
             return _rows(book.get_sheet_by_name(name, load_merged_cells=merges), merges)
 
+        whole = options.header in (None, True) and not (options.skip or options.footer or options.sheet)
+        if whole and len(sheets) == 1 and (stamp := stamp_of(content)):
+            rows = load(sheets[0].name)
+            if 0 < len(rows) <= stamp.rows + 1 and len(rows[0]) == len(stamp.text):
+                return _as_stamped(rows, stamp)
         return _read([sheet.name for sheet in sheets], hidden, load, options, notes)
     except calamine.PasswordError:
         raise KutnaError(_ENCRYPTED) from None
@@ -78,6 +88,17 @@ def _read(names: list[str], hidden: set[str], load: Callable[[str], Rows], optio
         if any(_is_fraction(row[left + position]) for row in rows if len(row) > left + position)
     )
     return replace(found.cells(grid), with_numbers=frozenset(with_numbers))
+
+
+def _as_stamped(rows: Rows, stamp: Stamp) -> Cells:
+    require_size(stamp.rows, len(stamp.text))
+    # Rows with no value are not stored at the end of a sheet.
+    rows = rows + [[None] * len(stamp.text)] * (stamp.rows + 1 - len(rows))
+    columns = [[None if cell is None else _spelled(cell) for cell in column] for column in zip(*rows, strict=True)]
+    frame = beside([pl.Series(name or "", cells, pl.String) for name, *cells in columns])
+    text = frozenset(itertools.compress(frame.columns, stamp.text))
+    values = frozenset(frame.columns) - text
+    return Cells(frame, origin=lambda row: f"sheet row {row + 2}", with_numbers=values, verbatim=text)
 
 
 def _is_fraction(cell: Any) -> bool:

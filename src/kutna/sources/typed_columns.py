@@ -18,6 +18,7 @@ from kutna.sources.spellings import (
     ALWAYS_MISSING,
     USUAL_MISSING,
     Spellings,
+    as_booleans,
     is_free_text,
     merge_spellings,
     without,
@@ -101,8 +102,10 @@ def type_columns(cells: Cells, options: Options, notes: Notes) -> list[Typed]:
 
 
 def _typed(column: pl.Series, to: WantedType | None, gaps: list[str], cells: Cells, options: Options) -> Typed:
-    if column.dtype == pl.String and not cells.typed:
+    if column.dtype == pl.String and not cells.typed and column.name not in cells.verbatim:
         done = _from_text(column, to, gaps, cells, options)
+        if to is None and done.values.dtype == pl.String:
+            done = replace(done, values=as_booleans(done.values))
     elif column.name in cells.reals and to is None:
         done = Typed(column, column, "real", Parsed(column, cells.reals[column.name]))
     else:
