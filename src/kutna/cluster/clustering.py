@@ -20,7 +20,10 @@ from kutna.core.state import State
 from kutna.core.table import Table, free_name
 from kutna.core.words import count
 from kutna.stats.proximity import nearest
-from kutna.stats.space import Metric, Space, VectorSpace
+from kutna.stats.space import Metric, Space, SparseSpace, VectorSpace
+from kutna.stats.sparse_points import SparsePoints
+
+_TERMS_A_CENTRE = 10
 
 
 @dataclass(frozen=True)
@@ -33,11 +36,13 @@ class Points:
     weights: Floats | None
 
     @classmethod
-    def of(cls, table: Table, metric: Metric = "euclidean", columns: Columns | None = None) -> Points:
+    def of(
+        cls, table: Table, metric: Metric = "euclidean", columns: Columns | None = None, sparse: bool = False
+    ) -> Points:
         table = counted_rows(table)
         if not len(table):
             raise KutnaError("There is no row to cluster. Give a table with rows whose weight, if any, is above zero.")
-        space = Space.of(table, metric, columns)
+        space = Space.of(table, metric, columns, sparse)
         if all(table[name].null_count() == len(table) for name in space.columns):
             raise KutnaError("Every value is missing, so there is nothing to cluster by. Choose other columns.")
         return cls(table, space, space.points(table), table.weights())
@@ -101,12 +106,18 @@ class CentredClustering(Clustering):
         return self.centres
 
     def centre_frame(self, centres: Floats | None = None) -> pl.DataFrame:
-        """The centres, or those given, with a column for each coordinate."""
-        assert isinstance(self.space, VectorSpace)
-        centres = self.centres if centres is None else centres
+        """The centres, or those given, with a column for each coordinate. Of sparse terms, only the heaviest."""
+        space, centres = self.space, self.centres if centres is None else centres
+        ordinary = space.ordinary if isinstance(space, SparseSpace) else space
+        assert isinstance(ordinary, VectorSpace)
+        centres, weights = np.split(centres, [len(ordinary.units)], axis=1)
         columns: dict[str, object] = {CLUSTER: range(len(centres))}
-        for name, values in zip(self.space.design.names, (centres * self.space.units).T, strict=True):
+        for name, values in zip(ordinary.design.names, (centres * ordinary.units).T, strict=True):
             columns[free_name(name, columns)] = values
+        if isinstance(space, SparseSpace):
+            names = [name for vector in space.vectors for name in vector.names]
+            for term in dict.fromkeys(np.argsort(-weights, kind="stable")[:, :_TERMS_A_CENTRE].T.flat):
+                columns[free_name(names[term], columns)] = weights[:, term]
         return pl.DataFrame(columns)
 
 
@@ -186,6 +197,8 @@ def without_copies(points: Floats, weights: Floats | None) -> tuple[Floats, Floa
 
 
 def _as_keys(points: Floats) -> Array:
+    if isinstance(points, SparsePoints):
+        return points.fingerprints()
     # Adding zero turns -0.0 into 0.0, so that equal points have equal bytes.
     return np.ascontiguousarray(points + 0.0).view(f"V{8 * points.shape[1]}").ravel()
 

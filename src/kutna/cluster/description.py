@@ -4,26 +4,29 @@ import numpy as np
 import polars as pl
 
 from kutna.charts import clusters as drawn
+from kutna.charts.terms import term_panels
 from kutna.cluster.coordinates import principal_axes, scaled
+from kutna.cluster.leading_terms import leading_terms
 from kutna.cluster.membership import CLUSTER, Membership, sample, whole
 from kutna.cluster.traits import TELLING, Trait, original_columns, traits_of
 from kutna.core.arrays import Floats
 from kutna.core.columns import NUMERIC
 from kutna.core.result import Chart, Result
 from kutna.core.table import free_name
-from kutna.core.words import cell, count, listed, percent
+from kutna.core.words import cell, count, listed, percent, quoted
 from kutna.stats.proximity import pairwise
 from kutna.stats.space import VectorSpace
 
 _MOST_SENTENCES = 10
 _MOST_TRAITS = 3
+_MOST_TERMS = 5
 _MOST_SCALED_ROWS = 600
 
 
 def describe_clusters(members: Membership, centres: Floats | None = None) -> Result:
     """The frame has a row for each cluster. `centres` are the method's own points, if it has any."""
     original = original_columns(members.table, members.space.columns)
-    traits = traits_of(members, original)
+    traits, terms = traits_of(members, original), leading_terms(members)
     typical, spreads = _typical_rows_and_spreads(members, centres)
     numbers = pl.Series(CLUSTER, range(members.clusters), pl.Int64)
     frame = pl.DataFrame(
@@ -33,7 +36,7 @@ def describe_clusters(members: Membership, centres: Floats | None = None) -> Res
             "share": members.sizes / members.weights.sum(),
             "spread": spreads,
             "typical_row": members.names(typical),
-            "set_apart_by": pl.Series([_set_apart(traits, cluster) for cluster in numbers], dtype=pl.String),
+            "set_apart_by": pl.Series([_set_apart(traits, terms, cluster) for cluster in numbers], dtype=pl.String),
         }
     )
     key = numbers.alias(free_name(CLUSTER, original.columns))
@@ -41,12 +44,16 @@ def describe_clusters(members: Membership, centres: Floats | None = None) -> Res
         "Centres in original units": pl.DataFrame([key, *(trait.centres.alias(trait.name) for trait in traits)]),
         "Most typical rows": pl.DataFrame([key, *(original[name].gather(typical) for name in original.columns)]),
     }
+    if len(terms):
+        tables["Leading terms"] = terms
+    if not traits and len(terms):
+        del tables["Centres in original units"]
     return Result(
         frame,
         metrics={"k": members.clusters},
         findings=[*dominance(members), *_sentences(frame), *members.space.notes],
         tables=tables,
-        charts=lambda: [*_plane(members), *_profile(members, traits)],
+        charts=lambda: [*_plane(members), *_profile(members, traits), *_term_bars(terms)],
     )
 
 
@@ -62,9 +69,12 @@ def _typical_rows_and_spreads(members: Membership, centres: Floats | None) -> tu
     return pl.Series(typical, dtype=pl.Int64), pl.Series(spreads, dtype=pl.Float64)
 
 
-def _set_apart(traits: list[Trait], cluster: int) -> str:
+def _set_apart(traits: list[Trait], terms: pl.DataFrame, cluster: int) -> str:
     telling = sorted(traits, key=lambda trait: -round(trait.strengths[cluster], 9))[:_MOST_TRAITS]
-    return listed(trait.words(cluster) for trait in telling if trait.strengths[cluster] >= TELLING)
+    words = [trait.words(cluster) for trait in telling if trait.strengths[cluster] >= TELLING]
+    if len(terms) and len(own := terms.filter(pl.col(CLUSTER) == cluster)["term"][:_MOST_TERMS]):
+        words.append(f"the {'terms' if len(own) > 1 else 'term'} {quoted(own)}")
+    return listed(words)
 
 
 def _sentences(clusters: pl.DataFrame) -> list[str]:
@@ -135,6 +145,13 @@ def _plane(members: Membership) -> list[Chart]:
     return [
         drawn.plane("The clusters, on the first two principal components", places, titles, labels, members.clusters)
     ]
+
+
+def _term_bars(terms: pl.DataFrame) -> list[Chart]:
+    parts = terms.partition_by(CLUSTER, maintain_order=True)
+    names, words = [f"Cluster {part[CLUSTER][0]}" for part in parts], [part["term"].to_list() for part in parts]
+    leads = [(part["weight"] - part["weight_elsewhere"]).to_numpy() for part in parts]
+    return [term_panels("The terms that set each cluster apart", names, words, leads)] if parts else []
 
 
 def _profile(members: Membership, traits: list[Trait]) -> list[Chart]:

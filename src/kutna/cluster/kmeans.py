@@ -1,14 +1,17 @@
 """`kmeans`: groups of rows around k centres."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import polars as pl
 
 from kutna.cluster.clustering import CentredClustering, Points, fewer_clusters
-from kutna.cluster.lloyd import MeansMetric, k_means
+from kutna.cluster.lloyd import MeansMetric, Partition, k_means
 from kutna.cluster.membership import Membership, whole
 from kutna.cluster.seeding import Init
+from kutna.cluster.sparse_lloyd import sparse_k_means
 from kutna.core.arrays import Floats
 from kutna.core.columns import Columns
 from kutna.core.errors import KutnaError
@@ -17,8 +20,9 @@ from kutna.core.result import Result
 from kutna.core.settings import Count, NonNegative, Seed
 from kutna.core.table import Table, free_name
 from kutna.core.words import count, number, percent, quoted
-from kutna.stats.proximity import nearest
-from kutna.stats.space import VectorSpace
+from kutna.stats.proximity import nearest, pairwise
+from kutna.stats.space import SparseSpace, VectorSpace
+from kutna.stats.sparse_points import mean_point
 
 Start = Init | list[list[float]] | list[float]
 
@@ -44,8 +48,8 @@ class Means(CentredClustering):
             f"The inertia, the sum of {_INERTIA[self.space.metric]} to the centres, is {number(self.inertia, 4)}."
         )
         if members and self.space.metric == "euclidean" and len(self.centres) > 1:
-            offsets = members.points - np.average(members.points, axis=0, weights=members.weights)
-            metrics["explained"] = 1 - self.inertia / (np.einsum("ij,ij,i->", offsets, offsets, members.weights) or 1)
+            offsets = pairwise(members.points, mean_point(members.points, members.weights)[None])[:, 0]
+            metrics["explained"] = 1 - self.inertia / (members.weights @ offsets**2 or 1)
             finding += f" The clusters account for {percent(max(metrics['explained'], 0))} of the variance."
         findings = [*self.notes, finding]
         if not self.converged:
@@ -94,6 +98,9 @@ def kmeans(
     column's mean, and weights as repeats of their rows. Clusters are numbered from the largest, unless `init` gives
     the centres. With fewer than k distinct rows, each becomes a cluster.
 
+    A vector column stays sparse, unless the metric is `manhattan`, or centres are given, or it is traced. The frame
+    then shows each centre's ten heaviest terms, and the findings name the terms that set each cluster apart.
+
     Args:
         table: The rows.
         k: The number of clusters. By default 3, or as many as the centres in `init`.
@@ -112,9 +119,12 @@ def kmeans(
         >>> kt.kmeans(pl.DataFrame({"x": [1, 2, 3, 10, 12]}), k=2).frame["x"].to_list()
         [2.0, 11.0]
     """
-    rows = Points.of(table, metric, columns)
+    rows = Points.of(table, metric, columns, sparse=isinstance(init, str) and not trace)
     start, k = start_and_k(init, k, rows)
-    found = k_means(
+    method: Callable[..., Partition] = (
+        sparse_k_means if isinstance(rows.space, SparseSpace) else partial(k_means, trace=trace)
+    )
+    found = method(
         rows.points,
         k,
         rows.weights,
@@ -124,7 +134,6 @@ def kmeans(
         max_iterations=max_iterations,
         tolerance=tolerance,
         seed=seed,
-        trace=trace,
     )
     notes = fewer_clusters(len(found.centres), k, distinct=not found.iterations)
     sizes = np.bincount(found.labels, rows.repeats)

@@ -10,7 +10,8 @@ from kutna.charts.sampling import sample as sample
 from kutna.core.arrays import Floats, Ints
 from kutna.core.table import Table
 from kutna.stats.proximity import pairwise
-from kutna.stats.space import Space, VectorSpace
+from kutna.stats.space import Space, SparseSpace, VectorSpace
+from kutna.stats.sparse_points import mean_point
 
 CLUSTER = "cluster"
 # The cluster of a row that is in none.
@@ -52,8 +53,8 @@ class Membership:
     def centre(self, cluster: int) -> Floats:
         """The mean point or, where points cannot be averaged, the one nearest to the rest, judged on a sample."""
         rows = self.rows[cluster]
-        if isinstance(self.space, VectorSpace):
-            return np.asarray(np.average(self.points[rows], axis=0, weights=self.weights[rows]))
+        if isinstance(self.space, VectorSpace | SparseSpace):
+            return mean_point(self.points[rows], self.weights[rows])
         rows = rows[sample(len(rows), _MOST_MEDOID_CANDIDATES)]
         costs = pairwise(self.points[rows], self.points[rows], self.space.metric) @ self.weights[rows]
         return np.asarray(self.points[rows[costs.argmin()]])

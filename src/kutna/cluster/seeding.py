@@ -7,7 +7,7 @@ import numpy as np
 
 from kutna.core.arrays import Floats, Ints
 from kutna.core.parallel import check_stop
-from kutna.stats.proximity import Targets, pairwise
+from kutna.stats.proximity import pairwise, targets_for
 from kutna.stats.space import Metric
 
 Init = Literal["k-means++", "random"]
@@ -37,7 +37,7 @@ def seeder(points: Floats, weights: Floats, k: int, init: Init, metric: Metric, 
 
 def spread_out(points: Floats, weights: Floats, k: int, metric: Metric, random: np.random.Generator) -> Ints:
     """Greedy k-means++: each further row is the best of a few, drawn by their squared distance from those chosen."""
-    targets, power = Targets(points, metric), 2 if metric == "euclidean" else 1
+    targets, power = targets_for(points, points, metric), 2 if metric == "euclidean" else 1
     costs, chosen = np.full(len(points), np.inf), np.empty(k, np.int64)
     for index in range(k):
         check_stop()

@@ -72,7 +72,7 @@ class Design(Stored):
     @property
     def sources(self) -> list[str]:
         """The table's columns that the matrix is made from."""
-        return [terms.feature.name for terms in self.terms]
+        return list(dict.fromkeys(terms.feature.source for terms in self.terms))
 
     @property
     def means(self) -> Floats:
@@ -85,7 +85,7 @@ class Design(Stored):
         ends = np.cumsum([len(terms.fill) for terms in self.terms]).tolist()
 
         def read(rows: slice) -> Floats:
-            columns = np.empty((ends[-1] + (also is not None), rows.stop - rows.start))
+            columns = np.empty((sum(ends[-1:]) + (also is not None), rows.stop - rows.start))
             for terms, own, end in zip(self.terms, values, ends, strict=True):
                 terms.write(own[rows], columns[end - len(terms.fill) : end])
             if also is not None:

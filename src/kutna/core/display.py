@@ -11,7 +11,8 @@ import polars as pl
 
 from kutna.core.result import Result
 from kutna.core.table import Table
-from kutna.core.words import cell, count
+from kutna.core.vectors import vectors_in
+from kutna.core.words import cell, count, number
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -39,7 +40,22 @@ class Excerpt:
 def excerpts(result: Result, columns: int = _MOST_COLUMNS) -> list[Excerpt]:
     rows = _MOST_DATA_ROWS if isinstance(result, Table) else _MOST_RESULT_ROWS
     further = [Excerpt(title, frame, _MOST_RESULT_ROWS, columns) for title, frame in result.tables.items()]
-    return [part for part in (Excerpt("", result.frame, rows, columns), *further) if part.names]
+    return [part for part in (Excerpt("", _readable(result, rows), rows, columns), *further) if part.names]
+
+
+def _readable(result: Result, rows: int) -> pl.DataFrame:
+    """The main table, with the vectors of its first rows as their heaviest terms."""
+    frame = result.frame
+    for vector in vectors_in(result, list(result.columns)) if isinstance(result, Table) else ():
+        texts = []
+        for entries in frame[vector.name].head(rows):
+            pairs = zip(entries["index"] or (), entries["value"] or (), strict=True) if entries else ()
+            heaviest = sorted(pairs, key=lambda pair: -pair[1])[:_LONGEST_CELL]
+            texts.append(", ".join(f"{vector.terms[index]} {number(value, 2)}" for index, value in heaviest))
+        frame = frame.with_columns(
+            pl.Series(vector.name, texts, pl.String).extend_constant(None, len(frame) - len(texts))
+        )
+    return frame
 
 
 def printable(text: str) -> str:

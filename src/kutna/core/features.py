@@ -9,15 +9,22 @@ from itertools import compress
 import numpy as np
 import polars as pl
 
-from kutna.core.arrays import Floats
+from kutna.core.arrays import Floats, Ints
 from kutna.core.columns import CATEGORICAL, NUMERIC, TEMPORAL, ColumnType, levels_of
 from kutna.core.errors import KutnaError
 from kutna.core.parallel import map_columns
 from kutna.core.state import Stored
 from kutna.core.table import Table
+from kutna.core.vectors import Vector, term_values, vectors_in
 from kutna.core.words import cell, number, quoted
 
 USABLE: tuple[ColumnType, ...] = (*NUMERIC, *CATEGORICAL, *TEMPORAL)
+WITH_VECTORS: tuple[ColumnType, ...] = (*USABLE, "vector")
+_REMEDIES = {
+    "text": "To use text, vectorize it first.",
+    "tokens": "To use text, vectorize it first.",
+    "vector": "To use a vector, turn it into a few columns with topics.",
+}
 _MICROSECONDS_A_DAY = 86_400e6
 _NANOSECONDS_AN_HOUR = 3_600e9
 
@@ -56,6 +63,11 @@ class Feature(Stored):
             return cls(name, type, tuple(values.dtype.categories))
         return cls(name, type, tuple(levels_of(values)) if type == "nominal" else ())
 
+    @property
+    def source(self) -> str:
+        """The table's column that it is read from."""
+        return self.name
+
     def values(self, table: Table) -> Floats:
         """Read-only. NaN stands for a missing or infinite value, and for a category that training did not see."""
         values = self.unchecked(table)
@@ -82,12 +94,31 @@ class Feature(Stored):
         return cell(value) if value.is_integer() else number(value, digits)
 
 
+@dataclass(frozen=True, kw_only=True)
+class VectorTerm(Feature):
+    """One term of a vector column, as a column of its own."""
+
+    column: str
+    term: str
+
+    @property
+    def source(self) -> str:
+        return self.column
+
+    def unchecked(self, table: Table) -> Floats:
+        return term_values(table, self.column, self.term)
+
+
 @dataclass(frozen=True)
 class Features(Stored):
-    """The columns that a method uses, and sentences about what it could not use."""
+    """The columns that a method uses, and sentences about what it could not use.
+
+    A method that asks for the type `vector` finds those columns in `vectors`, and not in `each`.
+    """
 
     each: tuple[Feature, ...]
     notes: tuple[str, ...] = ()
+    vectors: tuple[Vector, ...] = ()
 
     @classmethod
     def of(cls, table: Table, names: Sequence[str] | None = None, types: Collection[ColumnType] = USABLE) -> Features:
@@ -97,14 +128,34 @@ class Features(Stored):
             names = table.pick(None, types)
             if unused := sorted(set(table.pick()) - set(names), key=list(table.columns).index):
                 kinds = " or ".join(dict.fromkeys(table.columns[name].type for name in unused))
-                notes.append(f"Not used, as this method takes no {kinds} columns: {quoted(unused)}.")
+                remedies = dict.fromkeys(
+                    _REMEDIES[kind] for name in unused if (kind := table.columns[name].type) in _REMEDIES
+                )
+                notes.append(
+                    " ".join([f"Not used, as this method takes no {kinds} columns: {quoted(unused)}.", *remedies])
+                )
         if not names:
             raise KutnaError(f"There is no regular column to learn from. {' '.join(notes)}".strip())
         reals = [name for name in names if table.columns[name].type == "real"]
         found = map_columns(lambda name: np.isinf(table[name].to_numpy()).any(), reals, len(table))
         if infinite := list(compress(reals, found)):
             notes.append(f"Infinite values in {quoted(infinite)} were treated as missing.")
-        return cls(tuple(Feature.of(table, name) for name in names), tuple(notes))
+        each = tuple(Feature.of(table, name) for name in names if table.columns[name].type != "vector")
+        return cls(each, tuple(notes), vectors_in(table, names))
+
+    def with_terms(self, chosen: Sequence[Ints], notes: Sequence[str] = ()) -> Features:
+        """With some terms of each vector, given by their places, as features in its stead."""
+        terms = [
+            VectorTerm(vector.names[place], "vector", column=vector.name, term=vector.terms[place])
+            for vector, places in zip(self.vectors, chosen, strict=True)
+            for place in places
+        ]
+        return Features((*self.each, *terms), (*self.notes, *notes))
+
+    @property
+    def sources(self) -> list[str]:
+        """The table's columns that the features are read from."""
+        return [*dict.fromkeys(feature.source for feature in self.each), *(vector.name for vector in self.vectors)]
 
     @property
     def names(self) -> list[str]:

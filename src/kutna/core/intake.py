@@ -27,6 +27,7 @@ _STORAGE: dict[str, pl.DataType] = {
     "time": pl.Time(),
     "date_time": pl.Datetime("us"),
     "tokens": pl.List(pl.String),
+    "vector": pl.Struct({"index": pl.List(pl.Int32), "value": pl.List(pl.Float64)}),
 }
 
 

@@ -9,6 +9,8 @@ import polars as pl
 from kutna.core.errors import KutnaError
 from kutna.core.files import replacing
 from kutna.core.result import Result
+from kutna.core.table import Table
+from kutna.core.vectors import self_contained
 from kutna.core.words import count, quoted
 from kutna.export.tables_arff import write_arff
 from kutna.export.tables_cells import as_text, holds_infinity, holds_text, spread_vectors
@@ -71,7 +73,7 @@ def _write_json(value: Result, path: Path, lines: bool) -> list[str]:
 
 def _write_parquet(value: Result, path: Path) -> list[str]:
     with path.open("wb") as file:
-        value.frame.write_parquet(file)
+        (self_contained(value) if isinstance(value, Table) else value.frame).write_parquet(file)
     return []
 
 

@@ -62,6 +62,7 @@ def discriminant(
 
     Covariances have divisor n. A nominal column gets a 0/1 term for each category but its first, and a missing value is
     filled with the column's mean. Dependent columns do no harm. Weights count as repeats of their rows.
+    A vector column gives its 500 most informative terms.
 
     Args:
         table: The training rows.

@@ -14,13 +14,14 @@ from kutna.core.features import Features
 from kutna.core.predictor import Labelled
 from kutna.core.state import Stored
 from kutna.core.table import Table
+from kutna.learn.terms import dense_features
 
 
 @dataclass(frozen=True)
 class Inputs(Stored):
     """The design's terms less their means, times `scales`: numbers get a deviation of 1, and 0/1 terms keep theirs.
 
-    `spreads` holds each term's standard deviation. A constant term has a scale of 0.
+    So do a vector's terms. `spreads` holds each term's standard deviation. A constant term has a scale of 0.
     """
 
     design: Design
@@ -28,9 +29,9 @@ class Inputs(Stored):
     spreads: Floats
 
     @classmethod
-    def of(cls, rows: Labelled, reference: bool = False) -> tuple[Inputs, Floats]:
+    def of(cls, rows: Labelled, reference: bool = False, features: Features | None = None) -> tuple[Inputs, Floats]:
         """The inputs, and their matrix for the training rows."""
-        design = Design.of(rows.table, Features.of(rows.table), rows.weights, reference)
+        design = Design.of(rows.table, features or dense_features(rows.table, rows), rows.weights, reference)
         x = design.matrix(rows.table)
         varies = np.ptp(x, axis=0) > 1e-14 * np.abs(design.means)
         x -= design.means
@@ -39,7 +40,7 @@ class Inputs(Stored):
         if not np.isfinite(spreads).all():
             name = design.names[int(np.argmin(np.isfinite(spreads)))]
             raise KutnaError(f"The values of {name!r} are too large to square. Rescale them, or declare them missing.")
-        is_number = np.array([terms.levels is None for terms in design.terms for _ in terms.fill], bool)
+        is_number = np.array([t.feature.type not in ("nominal", "vector") for t in design.terms for _ in t.fill], bool)
         scales = np.divide(1, np.where(is_number, spreads, 1), out=np.zeros(len(varies)), where=spreads > 0)
         x *= scales
         return cls(design, scales, spreads), x

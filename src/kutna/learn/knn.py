@@ -59,6 +59,7 @@ def knn(
 
     It does not rescale columns, so `normalize` first unless they share a unit. Nominal columns and gaps are treated as
     in `distances`. A neighbour's vote is multiplied by its weight. The saved model holds the training rows.
+    A vector column stays sparse with the `euclidean` and `cosine` metrics; `cosine` suits documents best.
 
     Args:
         table: The training rows.
@@ -72,7 +73,7 @@ def knn(
         ['yes', 'no']
     """
     rows = Labelled.of(table)
-    space = Space.of(rows.table, metric)
+    space = Space.of(rows.table, metric, sparse=True)
     points = space.points(rows.table)
     return NearestNeighbours(
         rows.target, tuple(space.columns), space, points, rows.y, rows.repeats, k, weighting == "distance"

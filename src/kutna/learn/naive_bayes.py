@@ -1,5 +1,6 @@
 """`naive_bayes`."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,7 +8,8 @@ import polars as pl
 
 from kutna.core.arrays import Floats
 from kutna.core.columns import CATEGORICAL, TEMPORAL
-from kutna.core.features import Feature, Features
+from kutna.core.errors import KutnaError
+from kutna.core.features import WITH_VECTORS, Feature, Features
 from kutna.core.memory import require_memory
 from kutna.core.operator import model_operator
 from kutna.core.parallel import map_columns
@@ -16,8 +18,10 @@ from kutna.core.result import Result
 from kutna.core.settings import NonNegative
 from kutna.core.state import Stored
 from kutna.core.table import Table
-from kutna.core.words import count, listed, percent
+from kutna.core.vectors import Vector
+from kutna.core.words import count, listed, percent, quoted
 from kutna.learn.inputs import require_classes
+from kutna.learn.terms import class_totals
 
 # A class whose values are all equal would rule out every other value, so it gets this share of the column's variance.
 _LEAST_VARIANCE = 1e-3
@@ -31,7 +35,8 @@ class LevelChances(Stored):
     feature: Feature
     chances: Floats
 
-    def log_likelihoods(self, values: Floats) -> Floats:
+    def log_likelihoods(self, table: Table) -> Floats:
+        values = self.feature.values(table)
         by_level = np.vstack([np.log(np.maximum(self.chances, _LEAST_PROBABILITY)), np.zeros(self.chances.shape[1])])
         return np.asarray(by_level[np.nan_to_num(values, nan=-1).astype(np.intp)])
 
@@ -47,7 +52,8 @@ class NormalCurves(Stored):
     means: Floats
     deviations: Floats
 
-    def log_likelihoods(self, values: Floats) -> Floats:
+    def log_likelihoods(self, table: Table) -> Floats:
+        values = self.feature.values(table)
         distances = np.clip((values[:, None] - self.means) / self.deviations, -1e150, 1e150)
         return np.asarray(np.nan_to_num(-0.5 * distances**2 - np.log(self.deviations), copy=False))
 
@@ -57,15 +63,47 @@ class NormalCurves(Stored):
 
 
 @dataclass(frozen=True)
+class TermChances(Stored):
+    """Terms by classes: the probability that a word is this term, given the class (the multinomial model)."""
+
+    feature: Vector
+    chances: Floats
+
+    @classmethod
+    def of(cls, vector: Vector, rows: Labelled, smoothing: float) -> "TermChances":
+        require_memory(32 * len(vector.terms) * len(rows.target.classes), f"The terms of {vector.name!r} in each class")
+        counts = class_totals(vector.matrix(rows.table), rows) + smoothing
+        if counts.min() < 0:
+            raise KutnaError(
+                f"The vector {vector.name!r} has values below zero, which are no counts. Use another learner."
+            )
+        return cls(vector, _shares(counts))
+
+    def log_likelihoods(self, table: Table) -> Floats:
+        return np.asarray(self.feature.matrix(table) @ np.log(np.maximum(self.chances, _LEAST_PROBABILITY)))
+
+    def figures(self) -> tuple[list[str], Floats]:
+        return [f"P({term})" for term in self.feature.terms], self.chances
+
+    def findings(self, classes: tuple[str, ...]) -> Iterator[str]:
+        """The terms that give most evidence for each class, by both how often they occur and how much they say."""
+        overall = np.maximum(self.chances.mean(axis=1), _LEAST_PROBABILITY)
+        for level, own in zip(classes[:10], self.chances.T, strict=False):
+            evidence = own * np.log(np.maximum(own, _LEAST_PROBABILITY) / overall)
+            if leading := [self.feature.names[t] for t in np.argsort(-evidence, kind="stable")[:5] if evidence[t] > 0]:
+                yield f"The class {level!r} is favoured most by {quoted(leading)}."
+
+
+@dataclass(frozen=True)
 class NaiveBayes(Predictor):
     priors: Floats
-    evidence: tuple[LevelChances | NormalCurves, ...]
+    evidence: tuple[LevelChances | NormalCurves | TermChances, ...]
     notes: tuple[str, ...]
 
     def predict(self, table: Table) -> Floats:
         scores = np.tile(np.log(self.priors), (len(table), 1))
         for column in self.evidence:
-            scores += column.log_likelihoods(column.feature.values(table))
+            scores += column.log_likelihoods(table)
         return softmax(scores)
 
     def summarise(self, training: Table | None) -> Result:
@@ -81,6 +119,8 @@ class NaiveBayes(Predictor):
             f"It starts from the class shares ({shares}), and weighs {count(len(self.evidence), 'column')} as if each "
             "were separate evidence. Columns that say the same thing make it too confident."
         ]
+        for column in self.evidence:
+            findings += column.findings(self.target.classes) if isinstance(column, TermChances) else []
         frame = pl.DataFrame(lines, ["column", "figure", *names], orient="row")
         return Result(frame, findings=[*findings, *self.target.notes, *self.notes])
 
@@ -91,16 +131,17 @@ def naive_bayes(table: Table, *, smoothing: NonNegative = 1.0) -> NaiveBayes:
 
     Numbers and dates get a normal curve for each class (with divisor n), and nominal and ordinal columns get a table of
     shares. A missing value or an unseen category gives no evidence. Weights count as repeats of their rows.
+    A vector column stays sparse, and its values count as the occurrences of its terms (the multinomial model).
 
     Args:
         table: The training rows.
-        smoothing: What is added to every count of a category in a class. 1 is Laplace's correction, and 0 is none.
+        smoothing: What is added to every count of a category or term in a class. 1 is Laplace's correction.
 
     Examples:
         >>> kt.naive_bayes(kt.read("sample:golf"), smoothing=0).frame.row(3)
         ('outlook', 'P(sunny)', 0.6, 0.2222222222222222)
     """
-    rows, features = Labelled.of(table), Features.of(table)
+    rows, features = Labelled.of(table), Features.of(table, None, WITH_VECTORS)
     classes, repeats = require_classes(rows, "linear_regression"), rows.repeats
 
     def learn(feature: Feature) -> LevelChances | NormalCurves | None:
@@ -113,8 +154,7 @@ def naive_bayes(table: Table, *, smoothing: NonNegative = 1.0) -> NaiveBayes:
             cells = len(feature.levels) * classes
             require_memory(8 * cells, f"The shares of {feature.name!r} in each class", "Leave that column out")
             counts = np.bincount(values.astype(np.intp) * classes + y, weights, cells).reshape(-1, classes) + smoothing
-            counts[:, ~counts.any(axis=0)] = 1
-            return LevelChances(feature, counts / counts.sum(axis=0))
+            return LevelChances(feature, _shares(counts))
         centre, totals = np.average(values, weights=weights), np.bincount(y, weights, classes)
         deviations, sizes = values - centre, np.where(totals > 0, totals, 1)
         overall, shifts = (
@@ -127,5 +167,12 @@ def naive_bayes(table: Table, *, smoothing: NonNegative = 1.0) -> NaiveBayes:
         return NormalCurves(feature, centre + shifts, np.sqrt(np.maximum(variances, _LEAST_VARIANCE * overall)))
 
     evidence = tuple(filter(None, map_columns(learn, features.each, len(rows.y))))
+    terms = tuple(TermChances.of(vector, rows, smoothing) for vector in features.vectors)
     priors = np.bincount(rows.y, repeats) / repeats.sum()
-    return NaiveBayes(rows.target, tuple(features.names), priors, evidence, features.notes)
+    return NaiveBayes(rows.target, tuple(features.sources), priors, evidence + terms, features.notes)
+
+
+def _shares(counts: Floats) -> Floats:
+    """Each class's column of counts as shares. A class with none has equal ones."""
+    counts[:, ~counts.any(axis=0)] = 1
+    return np.asarray(counts / counts.sum(axis=0))

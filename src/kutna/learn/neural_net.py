@@ -83,6 +83,7 @@ def neural_net(
 
     Numeric columns and a numeric label are standardised for the fit. A nominal column gets a 0/1 term for each
     category, and a missing value is filled with the column's mean. Weights scale each row's part in the loss.
+    A vector column gives its 500 most informative terms.
 
     Args:
         table: The training rows.

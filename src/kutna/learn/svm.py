@@ -15,8 +15,10 @@ from kutna.core.predictor import Labelled, Predictor, softmax
 from kutna.core.result import Result
 from kutna.core.settings import Count, NonNegative, Positive
 from kutna.core.table import Table
+from kutna.core.vectors import vectors_in
 from kutna.core.words import count
 from kutna.learn.inputs import Inputs, label_scale
+from kutna.learn.linear.sparse import SparseLinear, sparse_svm
 
 Kernel = Literal["rbf", "linear", "polynomial", "sigmoid"]
 # The fit takes time with about the square of the rows, and cannot be interrupted.
@@ -92,12 +94,15 @@ def svm(
     gamma: Positive | None = None,
     degree: Count = 3,
     epsilon: NonNegative = 0.1,
-) -> SupportVectors:
+) -> SupportVectors | SparseLinear:
     """Separate the classes by the widest margin, or fit a number within a tube (LIBSVM).
 
     Numeric columns and a numeric label are standardised for the fit. A nominal column gets a 0/1 term for each
     category, and a missing value is filled with the column's mean. Weights scale each row's cost. It takes at most
     50,000 rows. The saved model holds the support vectors, which are training rows.
+
+    With the linear kernel a vector column stays sparse, and there is no limit on the rows (LIBLINEAR, with squared
+    errors). The other kernels use its 500 most informative terms.
 
     Args:
         table: The training rows.
@@ -114,6 +119,8 @@ def svm(
     from sklearn.svm import SVC, SVR
 
     rows = Labelled.of(table)
+    if kernel == "linear" and vectors_in(table):
+        return sparse_svm(rows, cost, epsilon)
     if len(rows.y) > MOST_ROWS:
         raise KutnaError(
             f"There are {len(rows.y):,} rows, and an SVM takes at most {MOST_ROWS:,}, as its time grows with their "

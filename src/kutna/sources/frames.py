@@ -10,6 +10,7 @@ import polars as pl
 from kutna.core.errors import KutnaError
 from kutna.core.plain import plain
 from kutna.core.table import ROW, Table
+from kutna.core.vectors import self_contained, terms_inside, with_indices
 from kutna.sources.cells import harmless_name, unique_names, without_nan
 from kutna.sources.limits import MOST_DEPTH, require_size, too_deep
 from kutna.sources.spellings import is_free_text
@@ -21,7 +22,7 @@ _EXACT_IN_A_FLOAT = 2**53
 def from_frame(frame: pl.DataFrame) -> Table:
     """A table of any Polars frame. Columns of sentences are `text`."""
     frame = stored(frame)
-    return Table(frame, {c.name: "text" for c in frame if c.dtype == pl.String and is_free_text(c)})
+    return with_indices(Table(frame, {c.name: "text" for c in frame if c.dtype == pl.String and is_free_text(c)}))
 
 
 def stored(frame: pl.DataFrame) -> pl.DataFrame:
@@ -34,7 +35,7 @@ def stored(frame: pl.DataFrame) -> pl.DataFrame:
 def to_polars(source: Any) -> pl.DataFrame:
     """A frame that shares no memory that the caller could change."""
     if isinstance(source, Table):
-        return source.frame
+        return self_contained(source)
     if isinstance(source, pl.LazyFrame):
         return source.collect()
     if isinstance(source, pl.DataFrame | pl.Series):
@@ -91,7 +92,9 @@ def _stored(values: pl.Series, depth: int) -> Iterator[pl.Series]:
     dtype = values.dtype
     if depth > MOST_DEPTH:
         raise too_deep()
-    if isinstance(dtype, pl.Struct):
+    if terms_inside(dtype) is not None:
+        yield values
+    elif isinstance(dtype, pl.Struct):
         for part in values.struct.unnest():
             yield from _stored(part.alias(harmless_name(f"{values.name}.{part.name}")), depth + 1)
     elif isinstance(dtype, pl.List | pl.Array):

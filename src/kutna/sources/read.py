@@ -15,6 +15,7 @@ from kutna.core.operator import table_operator
 from kutna.core.result import Result
 from kutna.core.settings import PATH, ColumnName
 from kutna.core.table import Table
+from kutna.core.vectors import with_indices
 from kutna.core.words import count, listed
 from kutna.sources.cells import Cells, DecimalMark, Missing, Notes, Options, Ragged, WantedType, unique_names
 from kutna.sources.findings import explain
@@ -111,7 +112,7 @@ def read(
     explain(columns, cells, options, notes)
 
     frame = pl.DataFrame([column.values.alias(column.name) for column in columns])
-    table = Table(frame, {column.name: column.type for column in columns})
+    table = with_indices(Table(frame, {column.name: column.type for column in columns}))
     named: dict[str, Role] = {label: "label"} if label else {}
     for given in (cells.roles, options.roles, named):
         table = table.with_roles(given) if given else table

@@ -13,6 +13,7 @@ from kutna.core.memory import require_memory
 from kutna.core.parallel import blocks, parallel_map
 from kutna.stats import distance_kernels as kernels
 from kutna.stats.space import Metric
+from kutna.stats.sparse_points import SparsePoints, SparseTargets
 
 R = TypeVar("R")
 
@@ -35,14 +36,14 @@ _CELLS_A_BLOCK = 2**20
 def pairwise(a: Floats, b: Floats, metric: Metric = "euclidean") -> Floats:
     """The matrix of distances from each of `a` to each of `b`. One that would not fit is refused."""
     require_memory(8 * len(a) * len(b), f"The distances between {len(a):,} and {len(b):,} rows", "Use fewer rows")
-    targets, out = Targets(b, metric), np.empty((len(a), len(b)))
+    targets, out = targets_for(a, b, metric), np.empty((len(a), len(b)))
     parallel_map(lambda rows: targets.measure(a[rows], out[rows]), targets.blocks(len(a)))
     return out
 
 
 def map_distances(function: Callable[[slice, Floats], R], a: Floats, b: Floats, metric: Metric) -> list[R]:
     """`function(rows, distances)` for each block of rows of that matrix, in order, without ever holding all of it."""
-    targets = Targets(b, metric)
+    targets = targets_for(a, b, metric)
     return parallel_map(lambda rows: function(rows, targets.measure(a[rows])), targets.blocks(len(a)))
 
 
@@ -52,10 +53,12 @@ def nearest(queries: Floats, points: Floats, metric: Metric = "euclidean", k: in
     require_memory(16 * len(queries) * k, f"The {k:,} nearest neighbours of {len(queries):,} rows", "Ask for fewer")
     indices, distances = np.zeros((len(queries), k), np.int64), np.full((len(queries), k), np.inf)
     if k:
-        kept = _first_copies(points, k) if len(queries) > _ROWS_TO_SPOT_COPIES else None
+        kept = (
+            _first_copies(points, k) if len(queries) > _ROWS_TO_SPOT_COPIES and isinstance(points, np.ndarray) else None
+        )
         points = points if kept is None else points[kept]
-        targets = Targets(points, metric)
-        size = 4096 if targets.tree else max(256, _CELLS_A_BLOCK // len(points) // 8)
+        targets = targets_for(queries, points, metric)
+        size = 4096 if isinstance(targets, Targets) and targets.tree else max(256, _CELLS_A_BLOCK // len(points) // 8)
         parallel_map(
             lambda rows: targets.search(queries[rows], indices[rows], distances[rows]), blocks(len(queries), size)
         )
@@ -84,6 +87,12 @@ def neighbours(points: Floats, metric: Metric = "euclidean", k: int = 1) -> tupl
     own[:, -1:] |= ~own.any(axis=1, keepdims=True)
     shape = len(points), max(indices.shape[1] - 1, 0)
     return indices[~own].reshape(shape), distances[~own].reshape(shape)
+
+
+def targets_for(queries: Floats, points: Floats, metric: Metric) -> "Targets | SparseTargets":
+    """The points laid out for such queries. Either may be `SparsePoints`, where the metric allows."""
+    sparse = isinstance(queries, SparsePoints) or isinstance(points, SparsePoints)
+    return SparseTargets(points, metric) if sparse else Targets(points, metric)
 
 
 def unit_rows(points: Floats) -> Floats:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
 import numpy as np
 import polars as pl
@@ -12,12 +12,14 @@ from kutna.core.arrays import Floats, Mask
 from kutna.core.columns import NUMERIC, TEMPORAL, Columns, ColumnType
 from kutna.core.design import Design
 from kutna.core.errors import KutnaError
-from kutna.core.features import USABLE, Feature, Features, as_floats
+from kutna.core.features import USABLE, WITH_VECTORS, Feature, Features, as_floats
 from kutna.core.memory import require_memory
 from kutna.core.parallel import blocks, map_columns
 from kutna.core.state import Stored
 from kutna.core.table import Table
+from kutna.core.vectors import Vector, side_by_side, vectors_in
 from kutna.core.words import quoted
+from kutna.stats.sparse_points import SPARSE_METRICS, SparsePoints
 from kutna.stats.weighted import known_values, variance
 
 Metric = Literal["euclidean", "manhattan", "chebyshev", "cosine", "hamming", "jaccard", "levenshtein", "dtw", "gower"]
@@ -26,6 +28,7 @@ _SPELLED: tuple[ColumnType, ...] = ("text", "nominal", "ordinal", "integer")
 # Past this, a sum of squares overflows.
 _LARGEST_VALUE = 1e140
 _MANY_NAMES = 20
+MOST_DENSE_TERMS = 5000
 _CELLS_A_BLOCK = 200_000
 
 
@@ -37,26 +40,35 @@ class Space(Stored):
     notes: tuple[str, ...]
 
     @staticmethod
-    def of(table: Table, metric: Metric = "euclidean", columns: Columns | None = None) -> Space:
-        """The space of the chosen columns, or of all regular ones that the metric can use."""
+    def of(table: Table, metric: Metric = "euclidean", columns: Columns | None = None, sparse: bool = False) -> Space:
+        """The space of the chosen columns, or of all regular ones that the metric can use.
+
+        A caller that can work with `SparsePoints` says `sparse`. For others, each term of a vector is a coordinate.
+        """
         if metric == "levenshtein":
             return SpelledSpace.of_column(table, metric, _text_column(table, columns))
         chosen = table.pick(columns)
         if metric == "hamming" and len(chosen) == 1 and _holds_codes(table, chosen[0]):
             return SpelledSpace.of_column(table, metric, chosen[0])
         if metric == "jaccard":
+            if vectors := vectors_in(table, chosen):
+                raise KutnaError(
+                    f"The jaccard metric takes tokens, and {vectors[0].name!r} is a vector. Leave vectorize out."
+                )
             return SetSpace.of_columns(table, table.pick(columns, (*USABLE, "tokens")))
-        types = NUMERIC if metric == "dtw" else USABLE
-        kind = CodedSpace if metric in ("hamming", "gower", "dtw") else VectorSpace
+        coded = metric in ("hamming", "gower", "dtw")
+        types = NUMERIC if metric == "dtw" else USABLE if coded else WITH_VECTORS
+        stays_sparse = sparse and metric in SPARSE_METRICS and vectors_in(table, chosen)
+        kind = CodedSpace if coded else SparseSpace if stays_sparse else VectorSpace
         if columns is not None:
             return kind.of_features(table, metric, Features.of(table, table.pick(columns, types)))
         # Hamming and Gower are made for categories, so in a short table a column of different ones is no sign of names.
-        names = [name for name in chosen if _names_rows(table, name, 4 if kind is VectorSpace else _MANY_NAMES)]
+        names = [name for name in chosen if _names_rows(table, name, _MANY_NAMES if coded else 4)]
         if not names or not table.drop(names).pick(None, types):
             return kind.of_features(table, metric, Features.of(table, None, types))
         features = Features.of(table.drop(names), None, types)
         note = f"Not used, as nearly every row has its own value, like a name: {quoted(names)}."
-        return kind.of_features(table, metric, Features(features.each, (*features.notes, note)))
+        return kind.of_features(table, metric, replace(features, notes=(*features.notes, note)))
 
     @property
     def columns(self) -> list[str]:
@@ -81,6 +93,7 @@ class VectorSpace(Space):
     @classmethod
     def of_features(cls, table: Table, metric: Metric, features: Features) -> VectorSpace:
         _refuse_huge(table, features)
+        features = _with_all_terms(features)
         design, notes = Design.of(table, features, table.weights()), []
         if nominal := _of_type(features, "nominal"):
             notes.append(f"Each category of {quoted(nominal)} counts as a column of 0 and 1.")
@@ -105,7 +118,7 @@ class VectorSpace(Space):
         require_memory(8 * shape[0] * shape[1], f"A matrix of {shape[0]:,} rows by {shape[1]:,} terms")
         points = np.empty(shape)
         # Turning columns into rows is quick on a block that fits the cache.
-        parts = blocks(len(table), max(_CELLS_A_BLOCK // shape[1], 3000))
+        parts = blocks(len(table), max(_CELLS_A_BLOCK // max(1, shape[1]), 3000))
         map_columns(lambda rows: np.copyto(points[rows], read(rows).T), parts, len(table))
         points[:, self.units != 1] /= self.units[self.units != 1]
         for terms in self.design.terms:
@@ -113,6 +126,28 @@ class VectorSpace(Space):
                 points[_unseen(terms.feature, table), start : start + len(terms.fill)] = 0
             start += len(terms.fill)
         return points
+
+
+@dataclass(frozen=True)
+class SparseSpace(Space):
+    """The coordinates of the `ordinary` columns and then the terms of the `vectors`, as `SparsePoints`."""
+
+    ordinary: VectorSpace
+    vectors: tuple[Vector, ...]
+
+    @classmethod
+    def of_features(cls, table: Table, metric: Metric, features: Features) -> SparseSpace:
+        ordinary = VectorSpace.of_features(table, metric, replace(features, vectors=()))
+        numbers = _of_type(features, *NUMERIC)
+        note = f"The terms count beside {quoted(numbers)}, and wide ranges there drown them. normalize evens that out."
+        return cls(metric, (*ordinary.notes, *[note] * bool(numbers)), ordinary, features.vectors)
+
+    @property
+    def columns(self) -> list[str]:
+        return [*self.ordinary.columns, *(vector.name for vector in self.vectors)]
+
+    def points(self, table: Table) -> Any:
+        return SparsePoints.of(side_by_side(self.ordinary.points(table), self.vectors, table))
 
 
 @dataclass(frozen=True)
@@ -222,6 +257,17 @@ class SpelledSpace(Space):
         width = int(texts.str.len_chars().to_numpy().max(initial=1))
         require_memory(12 * width * len(table), f"{len(table):,} texts of up to {width:,} characters")
         return np.array(texts.to_list(), dtype=f"U{width}").view(np.uint32).reshape(-1, width).astype(np.float64)
+
+
+def _with_all_terms(features: Features) -> Features:
+    for vector in features.vectors:
+        if len(vector.terms) > MOST_DENSE_TERMS:
+            raise KutnaError(
+                f"The vector {vector.name!r} has {len(vector.terms):,} terms, and this takes at most "
+                f"{MOST_DENSE_TERMS:,}. Set max_terms in vectorize, or use topics first. kmeans and knn take any "
+                "number with the euclidean or cosine metric."
+            )
+    return features.with_terms([np.arange(len(vector.terms)) for vector in features.vectors])
 
 
 def _text_column(table: Table, columns: Columns | None) -> str:

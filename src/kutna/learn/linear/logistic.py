@@ -14,8 +14,10 @@ from kutna.core.predictor import Labelled, Predictor, softmax
 from kutna.core.result import Result
 from kutna.core.settings import Count, NonNegative
 from kutna.core.table import Table
+from kutna.core.vectors import vectors_in
 from kutna.core.words import quoted
 from kutna.learn.inputs import Inputs, require_classes
+from kutna.learn.linear.sparse import SparseLinear, sparse_logistic
 
 # Newton's method needs few steps and is exact, but each step costs the square of the number of coefficients.
 _MOST_FOR_NEWTON = 150
@@ -73,13 +75,15 @@ class LogisticRegression(Predictor):
 
 
 @model_operator
-def logistic_regression(table: Table, *, ridge: NonNegative = 1.0, max_iterations: Count = 200) -> LogisticRegression:
+def logistic_regression(
+    table: Table, *, ridge: NonNegative = 1.0, max_iterations: Count = 200
+) -> LogisticRegression | SparseLinear:
     """Model the odds of each class as a weighted sum of the features.
 
     Numeric columns are standardised for the fit, and coefficients are given in the columns' own units. With two
     classes they are about the second; with more, the model is multinomial. A nominal column gets a 0/1 term for each
     category, or with no ridge for each but its first. A missing value is filled with the column's mean. Weights count
-    as repeats of their rows.
+    as repeats of their rows. A vector column stays sparse, and its terms are not standardised.
 
     Args:
         table: The training rows.
@@ -94,6 +98,8 @@ def logistic_regression(table: Table, *, ridge: NonNegative = 1.0, max_iteration
 
     rows = Labelled.of(table)
     classes = require_classes(rows, "linear_regression")
+    if vectors_in(table):
+        return sparse_logistic(rows, ridge, max_iterations)
     scaled, x = Inputs.of(rows, reference=not ridge)
     design, scales = scaled.design, scaled.scales
     coefficients, converged = np.zeros((len(scales), classes)), True

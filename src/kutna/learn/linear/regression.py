@@ -13,15 +13,17 @@ from kutna.core.arrays import Floats, Ints
 from kutna.core.columns import NUMERIC
 from kutna.core.design import Design
 from kutna.core.errors import KutnaError
-from kutna.core.features import Features
 from kutna.core.operator import model_operator
 from kutna.core.predictor import BOUNDS, PREDICTION, Labelled, Predictor
 from kutna.core.result import Chart, Result
 from kutna.core.settings import NonNegative
 from kutna.core.table import Table
+from kutna.core.vectors import vectors_in
 from kutna.core.words import count, listed, number, percent, quoted
 from kutna.learn.linear.least_squares import Factor
 from kutna.learn.linear.selection import Selection, select_terms
+from kutna.learn.linear.sparse import SparseLinear, sparse_ridge
+from kutna.learn.terms import dense_features
 
 _MOST_WRITTEN_TERMS = 8
 
@@ -130,12 +132,13 @@ def linear_regression(
     alpha: Annotated[float, Gt(0), Lt(1)] = 0.05,
     min_tolerance: Annotated[float, Ge(0), Lt(1)] = 0.0,
     interval: Annotated[float, Gt(0), Lt(1)] | None = None,
-) -> LinearRegression:
+) -> LinearRegression | SparseLinear:
     """Fit a numeric label as a weighted sum of the features, by least squares.
 
     A nominal column gets a 0/1 term for each category but its first. A missing value is filled with the column's mean.
     A term that earlier terms explain is dropped by name. Whole weights count as repeats of their rows; with other
     weights, the degrees of freedom count rows. Nearly dependent columns, such as high powers, are solved by QR.
+    With `ridge` a vector column stays sparse. Without it, or with `selection`, its 500 most informative terms are used.
 
     Args:
         table: The training rows.
@@ -161,8 +164,10 @@ def linear_regression(
             f"The label {rows.target.name!r} is a class, and this needs a number. Use logistic_regression, or give "
             "the label the type real."
         )
+    if ridge and selection == "none" and not interval and vectors_in(table):
+        return sparse_ridge(rows, ridge, intercept)
     weights = None if rows.weights is None else rows.repeats
-    design = Design.of(rows.table, Features.of(table), weights, reference=intercept)
+    design = Design.of(rows.table, dense_features(table, rows), weights, reference=intercept)
     names, read_terms = design.names, design.reader(rows.table, also=rows.y)
     factor = Factor.of(read_terms, len(rows.y), len(names) + 1, weights, intercept)
 

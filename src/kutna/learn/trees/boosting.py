@@ -1,25 +1,30 @@
 """`gradient_boosting`. LightGBM fits it, and hands over its trees as arrays."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Annotated, Any
 
 import numpy as np
 from annotated_types import Ge, Le
 
 from kutna.core.arrays import Array, Floats
-from kutna.core.features import Features
+from kutna.core.features import WITH_VECTORS, Features
 from kutna.core.operator import model_operator
-from kutna.core.parallel import check_stop, threads
+from kutna.core.parallel import blocks, check_stop, threads
 from kutna.core.predictor import Labelled, Predictor, softmax
 from kutna.core.result import Result
 from kutna.core.settings import Count, Fraction, NonNegative, Seed
 from kutna.core.table import Table
+from kutna.core.vectors import side_by_side
 from kutna.core.words import count
 from kutna.learn.importance import by_importance
 from kutna.learn.trees.nodes import Trees
 
 # Bits of LightGBM's `decision_type`.
 _IS_NOMINAL, _GAPS_GO_LEFT, _KNOWS_GAPS = 1, 2, 8
+# A tree on tens of thousands of terms would otherwise keep gigabytes of histograms.
+_BINS_A_TERM, _MEGABYTES_OF_HISTOGRAMS = 15, 256
+_CELLS_A_BLOCK = 2**24
 
 
 @dataclass(frozen=True)
@@ -32,7 +37,13 @@ class Boosting(Predictor):
     importance: Floats
 
     def predict(self, table: Table) -> Floats:
-        scores = self.trees.outputs(self.features, table, len(self.target.classes) or 1)[0]
+        # Each term that the trees use becomes a column, so only some of the rows can be held at once.
+        has_terms = any(feature.type == "vector" for feature in self.features.each)
+        parts = blocks(len(table), max(256, _CELLS_A_BLOCK // len(self.features.each))) if has_terms else []
+        tables = (table.take(np.arange(rows.start, rows.stop)) for rows in parts) if len(parts) > 1 else [table]
+        scores = np.vstack(
+            [self.trees.outputs(self.features, rows, len(self.target.classes) or 1)[0] for rows in tables]
+        )
         return softmax(scores) if self.target.classes else scores[:, 0] + self.offset
 
     def summarise(self, training: Table | None) -> Result:
@@ -59,6 +70,7 @@ def gradient_boosting(
 
     It is often the most accurate learner on a table. Nominal columns need no encoding. Missing values go down the
     branch that suits them best, or where training had none, the larger one. Weights scale each row's part in the loss.
+    A vector column stays sparse.
 
     Args:
         table: The training rows.
@@ -66,7 +78,8 @@ def gradient_boosting(
         learning_rate: How much of each tree is added. A smaller rate needs more rounds.
         leaves: The most leaves in a tree.
         max_depth: The most splits on a path. By default only `leaves` limits it.
-        min_leaf: The fewest rows in a leaf. By default 20, or a tenth of the rows if that is less.
+        min_leaf: The fewest rows in a leaf. By default 20, or 5 with a vector column, or a tenth of the rows if that is
+            less.
         row_share: The share of the rows that each tree is grown on.
         column_share: The share of the columns that each tree may use.
         ridge: The L2 penalty on leaf values.
@@ -78,11 +91,11 @@ def gradient_boosting(
     """
     import lightgbm
 
-    rows, features = Labelled.of(table), Features.of(table)
+    rows, features = Labelled.of(table), Features.of(table, None, WITH_VECTORS)
     classes, size = len(rows.target.classes), len(rows.y)
     # LightGBM holds labels in single precision, which would lose a small spread around a large value.
     offset = 0.0 if classes else float(np.average(rows.y, weights=rows.weights))
-    parameters = {
+    parameters: dict[str, Any] = {
         "objective": "multiclass" if classes > 2 else "binary" if classes == 2 else "regression",
         "num_class": classes if classes > 2 else 1,
         "learning_rate": learning_rate,
@@ -101,14 +114,37 @@ def gradient_boosting(
         "verbose": -1,
     }
     nominal = [index for index, feature in enumerate(features.each) if feature.type == "nominal"]
-    data = lightgbm.Dataset(
-        features.matrix(rows.table), rows.y - offset, weight=rows.weights, categorical_feature=nominal
-    )
+    x = features.matrix(rows.table)
+    if features.vectors:
+        from scipy.sparse import csr_matrix
+
+        x = csr_matrix(side_by_side(x, features.vectors, rows.table))
+        parameters |= {
+            "min_data_in_leaf": min_leaf or min(5, max(1, size // 10)),
+            "max_bin_by_feature": [255] * len(features.each) + [_BINS_A_TERM] * (x.shape[1] - len(features.each)),
+            "histogram_pool_size": _MEGABYTES_OF_HISTOGRAMS,
+            # Looking for terms that can share a column takes longer than it saves.
+            "enable_bundle": False,
+            "force_col_wise": False,
+            "force_row_wise": True,
+        }
+    data = lightgbm.Dataset(x, rows.y - offset, weight=rows.weights, categorical_feature=nominal)
     booster = lightgbm.train(parameters, data, rounds, callbacks=[lambda _: check_stop()], keep_training_booster=True)
     texts = booster.model_to_string().partition("end of trees")[0].split("\nTree=")[1:]
     outputs = range(classes) if classes > 2 else [int(classes == 2)]
     trees = Trees.joined([_tree(text, outputs[index % len(outputs)]) for index, text in enumerate(texts)])
-    return Boosting(rows.target, tuple(features.names), features, trees, offset, booster.feature_importance("gain"))
+    state = Boosting(rows.target, tuple(features.sources), features, trees, offset, booster.feature_importance("gain"))
+    return _with_used_terms(state) if features.vectors else state
+
+
+def _with_used_terms(state: Boosting) -> Boosting:
+    """The same model, with the terms that its trees ask about as features in the place of the vectors."""
+    features, asked = state.features, state.trees.feature
+    used = np.union1d(np.arange(len(features.each)), asked[asked >= 0])
+    starts = np.cumsum([len(features.each), *(len(vector.terms) for vector in features.vectors)])
+    chosen = [used[(start <= used) & (used < end)] - start for start, end in pairwise(starts)]
+    trees = replace(state.trees, feature=np.where(asked >= 0, np.searchsorted(used, asked), -1))
+    return replace(state, features=features.with_terms(chosen), trees=trees, importance=state.importance[used])
 
 
 def _tree(text: str, output: int) -> Trees:

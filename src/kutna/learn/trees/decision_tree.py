@@ -15,6 +15,7 @@ from kutna.core.result import Result
 from kutna.core.settings import Count
 from kutna.core.table import Table
 from kutna.core.words import count, listed
+from kutna.learn.terms import dense_features
 from kutna.learn.trees import pruning
 from kutna.learn.trees.growing import Criterion, Grower
 from kutna.learn.trees.measures import entropy, split_measures
@@ -87,6 +88,7 @@ def decision_tree(
     where training had none, they and unseen categories take the largest branch. Whole weights count as repeats of
     their rows, and other weights are scaled to a mean of 1. Thresholds are exact up to 5,000 rows, and beyond that are
     chosen among 255 bins of each column.
+    A vector column gives its 500 most informative terms.
 
     Args:
         table: The training rows.
@@ -106,7 +108,8 @@ def decision_tree(
         >>> kt.decision_tree(kt.read("sample:golf")).tables["Rules"]["rule"][0]
         'IF outlook = overcast THEN play = yes'
     """
-    rows, features = Labelled.of(table), table.remembered(Features, lambda: Features.of(table))
+    rows = Labelled.of(table)
+    features = table.remembered(Features, lambda: dense_features(table, rows))
     rules = {"criterion": criterion, "min_leaf": min_leaf, "multiway": nominal_split == "multiway"}
     tree, sums = _grow(rows, features, max_depth=max_depth, **rules)
     classes = bool(rows.target.classes)
@@ -119,8 +122,8 @@ def decision_tree(
         )
         splits = pruning.splits_to_keep(tree, savings, classes)
     tree, kept = pruning.cut_back(tree, splits, sums / sums.sum(axis=1, keepdims=True) if classes else sums[:, 1:2])
-    gappy = tuple(name for name in features.names if rows.table[name].has_nulls())
-    state = DecisionTree(rows.target, tuple(features.names), features, tree, sums[kept], gappy, int((~kept).sum()))
+    gappy = tuple(name for name in features.sources if rows.table[name].has_nulls())
+    state = DecisionTree(rows.target, tuple(features.sources), features, tree, sums[kept], gappy, int((~kept).sum()))
     return replace(state, candidates=_candidates(state, rows, rules)) if trace else state
 
 

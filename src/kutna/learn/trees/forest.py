@@ -17,6 +17,7 @@ from kutna.core.settings import Count, Seed
 from kutna.core.table import Table
 from kutna.core.words import count, number, percent
 from kutna.learn.importance import by_importance
+from kutna.learn.terms import dense_features
 from kutna.learn.trees.growing import Criterion, Grower
 from kutna.learn.trees.nodes import Trees
 
@@ -79,6 +80,7 @@ def random_forest(
     It is accurate with no tuning, but cannot be read as one tree can. Nominal columns split into two sets of
     categories, with no encoding. Missing values go down the branch that suits them best. Rows are drawn in proportion
     to their weights. The result ranks the columns by their total gain, and gives the out-of-bag score.
+    A vector column gives its 500 most informative terms.
 
     Args:
         table: The training rows.
@@ -94,7 +96,8 @@ def random_forest(
         >>> kt.random_forest(kt.read("sample:iris")).metrics["oob_accuracy"] > 0.9
         True
     """
-    rows, features = Labelled.of(table), Features.of(table)
+    rows = Labelled.of(table)
+    features = dense_features(table, rows)
     width = len(features.each)
     tries = columns_per_split or max(math.isqrt(width), 0 if rows.target.classes else width // 3)
     grower = Grower(rows, features, criterion, max_depth, min_leaf, multiway=False, tries=tries)
@@ -109,7 +112,9 @@ def random_forest(
             return growth.tree, growth.importance
 
         grown, importances = zip(*parallel_map(grow, range(trees)), strict=True)
-    return Forest(rows.target, tuple(features.names), features, Trees.joined(grown), np.sum(importances, axis=0), seed)
+    return Forest(
+        rows.target, tuple(features.sources), features, Trees.joined(grown), np.sum(importances, axis=0), seed
+    )
 
 
 def _bootstrap(rows: Labelled, seed: int, tree: int) -> tuple[Ints, int]:
