@@ -17,6 +17,7 @@ from .core.model import Model as Model
 from .core.process import Process as Process
 from .core.result import Result as Result
 from .core.table import Table as Table
+from .export.estimator.to_sklearn import to_sklearn as to_sklearn
 from .export.model_file import read_model as read_model
 from .export.sql import write_sql as write_sql
 from .export.write import write as write

@@ -67,11 +67,7 @@ class Fields:
         """Declare an input. A Boolean is a word, as some scorers read a missing one as false."""
         field = Field(column.name) if column.needed else self.claim(column.name)
         if column.type not in (*NUMERIC, *WORDS, "date"):
-            reason = "counts time only in whole seconds" if "time" in column.type else "has no such type"
-            raise KutnaError(
-                f"The model reads the {column.type} column {column.name!r}, and PMML {reason}. "
-                "Leave that column out with select, or write the model as .kutna."
-            )
+            raise unfit_type(column.name, column.type)
         self.inputs[field] = element("DataField", name=field, **typed(column.type not in NUMERIC))
         return self._days(field) if column.type == "date" else field
 
@@ -91,6 +87,14 @@ class Fields:
         leaps = call("+", call("-", _quotient(years, 4), _quotient(years, 100)), _quotient(years, 400))
         days = total([call("*", years, 365), leaps, within, day, -_DAYS_BEFORE_1970])
         return self.derive(f"days({field.name})", if_known(field, days))
+
+
+def unfit_type(name: str, type: ColumnType) -> KutnaError:
+    reason = "counts time only in whole seconds" if "time" in type else "has no such type"
+    return KutnaError(
+        f"The model reads the {type} column {name!r}, and PMML {reason}. "
+        "Leave that column out with select, or write the model as .kutna."
+    )
 
 
 def _quotient(value: Expression, divisor: int) -> Element:

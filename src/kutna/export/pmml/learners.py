@@ -9,7 +9,7 @@ from kutna.cluster.kmeans import Means
 from kutna.core.design import Design
 from kutna.core.errors import KutnaError
 from kutna.core.pipeline import Transform
-from kutna.export.pmml.fields import Sheet, typed
+from kutna.export.pmml.fields import Sheet, typed, unfit_type
 from kutna.export.pmml.markup import Element, Expression, Field, call, element, lookup, schema, total
 from kutna.export.pmml.trees import TreeWriter
 from kutna.learn.linear.logistic import LogisticRegression
@@ -27,6 +27,9 @@ Line = tuple[float, Mapping[Field, float]]
 
 
 def learner(step: Transform, sheet: Sheet, target: Field | None) -> Element:
+    for name in step.state.reads(sheet.table) if step.state else ():
+        if sheet.table.columns[name].type == "vector":
+            raise unfit_type(name, "vector")
     match state := step.state:
         case DecisionTree():
             return TreeWriter(sheet, state.features, state.tree, state.target.classes).model(0, target)
