@@ -3,6 +3,7 @@
 import gzip
 import json
 import tempfile
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -42,6 +43,24 @@ def write_markup(frame, path, document, row, cell, header=True):
     path.write_text(document.format("\n".join(lines)))
 
 
+def write_ods(frame, path):
+    row = "<table:table-row>{}</table:table-row>"
+    cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+    spaces = " ".join(
+        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"' for name in ("office", "table", "text")
+    )
+    document = (
+        f'<office:document-content {spaces}><office:body><office:spreadsheet><table:table table:name="s">{{}}'
+        "</table:table></office:spreadsheet></office:body></office:document-content>"
+    )
+    write_markup(frame, path, document, row, cell)
+    content = path.read_text().replace("\n", "")
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest/>")
+        archive.writestr("content.xml", content, zipfile.ZIP_DEFLATED, 1)
+
+
 def write_arff(frame, path):
     kinds = [f"@attribute {c.name} {'numeric' if c.dtype.is_numeric() else 'string'}\n" for c in frame]
     path.write_text("@relation r\n" + "".join(kinds) + "@data\n" + frame.write_csv(include_header=False))
@@ -67,6 +86,7 @@ FORMATS = {
     "Orange": (write_orange, 20_000),
     "Parquet": (lambda frame, path: frame.write_parquet(path), 20_000),
     "XLSX": (write_xlsx, 2_000),
+    "ODS": (write_ods, 1_000),
     "Excel 2003 XML": (
         lambda frame, path: write_markup(
             frame,
