@@ -37,11 +37,7 @@ def read_delimited(content: bytes, options: Options, notes: Notes) -> Cells:
         if options.header is not False and (orange := read_orange(text.grid, dialect.delimiter, options, notes)):
             return orange
         cells = _evened(find_table(text.grid, options, notes), text, options, notes).cells(text.grid)
-    if (hashed := _QUOTED_HASH.match(content)) and (first := cells.frame.columns[0]) == hashed[2].decode():
-        # In quotes, a hash is part of the first name.
-        name = unique_names([*cells.frame.columns[1:], hashed[1].decode()])[-1]
-        reals = {name if old == first else old: mark for old, mark in cells.reals.items()}
-        cells = replace(cells, frame=cells.frame.rename({first: name}), reals=reals)
+    cells = _with_quoted_hash(cells, content)
     frame = _unguarded(cells.frame) if b"'" in content else cells.frame
     return replace(cells, frame=frame, usual_decimal=_USUAL_DECIMAL.get(dialect.delimiter))
 
@@ -144,6 +140,17 @@ def _overlong(found: Found, text: Split, lengths: pl.Series, long: pl.Series, wi
         f"{fault} Put quotes around a cell that holds the delimiter, or give ragged=skip to leave such lines out, or "
         "ragged=keep to add columns."
     )
+
+
+def _with_quoted_hash(cells: Cells, content: bytes) -> Cells:
+    """In quotes, a hash is part of the first name rather than the mark of a comment."""
+    first, *others = cells.frame.columns
+    hashed = _QUOTED_HASH.match(content)
+    if not hashed or hashed[2].decode() != first:
+        return cells
+    name = unique_names([*others, hashed[1].decode()])[-1]
+    reals = {name if old == first else old: mark for old, mark in cells.reals.items()}
+    return replace(cells, frame=cells.frame.rename({first: name}), reals=reals)
 
 
 def _unguarded(frame: pl.DataFrame) -> pl.DataFrame:

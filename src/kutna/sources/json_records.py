@@ -43,16 +43,16 @@ def read_json(text: bytes, options: Options, notes: Notes) -> Cells:
 def _quoted_on_purpose(frame: pl.DataFrame, options: Options, notes: Notes) -> list[str]:
     """The columns of `true` and `false` in quotes, and of a few whole numbers in quotes beside bare numbers."""
     text = [column for column in frame if column.dtype == pl.String and column.count()]
-    codes = [column.name for column in text if column.name not in options.types and _are_numbered(column)]
     # Some programs put every number in quotes.
-    if not any(dtype.is_numeric() for dtype in frame.dtypes):
-        codes = []
+    has_bare_numbers = any(dtype.is_numeric() for dtype in frame.dtypes)
+    codes = [c.name for c in text if has_bare_numbers and c.name not in options.types and _are_numbered(c)]
     if codes:
         notes.say(f"The numbers in {quoted(codes)} are stored as text. To compute with them, give types.")
     return codes + [column.name for column in text if as_booleans(column).dtype == pl.Boolean]
 
 
 def _are_numbered(text: pl.Series) -> bool:
+    """Whether the cells could be the numbers of a few categories."""
     return (
         text.str.contains(r"^(?:0|[1-9][0-9]{0,5})$").all() and text.drop_nulls().n_unique() <= MOST_NUMBERED_CATEGORIES
     )
