@@ -149,6 +149,18 @@ def test_a_feature_may_be_named_like_the_label():
     np.testing.assert_allclose(estimator.predict(frame[["Y"]]), frame["y"])
 
 
+def test_a_label_that_a_step_declares_a_class():
+    x, y = load_wine(return_X_y=True)
+    rows = kt.set_type(kt.read(pl.DataFrame(x).with_columns(y=y), "y", types={"y": "integer"}), {"y": "nominal"})
+    assert kt.to_sklearn(kt.naive_bayes(rows)).fit(x[::2], y[::2]).score(x[1::2], y[1::2]) > 0.9
+
+
+def test_text():
+    x, y = pl.DataFrame({"note": ["a fine day", "a poor meal", "fine wine", "poor service"]}), [1, 0, 1, 0]
+    model = kt.naive_bayes(kt.vectorize(kt.tokenize(kt.read(x.with_columns(y=pl.Series(y)), "y"), "note")))
+    assert kt.to_sklearn(model).fit(x, y).predict(pl.DataFrame({"note": ["so poor", "so fine"]})).tolist() == [0, 1]
+
+
 def test_a_split_is_passed_over_and_a_reshape_is_the_start():
     rows = kt.append(mixed(label="amount"), mixed(seed=3, label="amount"))
     estimator = kt.to_sklearn(kt.linear_regression(kt.split(kt.normalize(rows)).train))

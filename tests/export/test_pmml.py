@@ -178,6 +178,11 @@ def test_a_tie_goes_to_the_first_class(agree, learn):
         agree(learn(rows), rows.frame.drop("y"))
 
 
+def test_numbers_that_stand_for_categories(agree):
+    rows = kt.read(mixed_frame().select("whole", "amount"), "amount", types={"whole": "nominal"})
+    agree(kt.linear_regression(rows), mixed_frame(seed=1).select("whole"))
+
+
 def test_dates_across_leap_days_and_centuries(agree):
     days = np.datetime64("1899-12-25") + np.r_[0:75, 35_100:35_140, 36_560:36_620, 73_100:73_130]
     rows = table(label="y", day=days, y=np.arange(len(days)) / 2)
@@ -212,6 +217,9 @@ def test_only_the_columns_that_are_read_are_inputs():
         (lambda t: kt.linear_regression(kt.detrend(training("amount"), "amount", along="day")), "'detrend' .* units"),
         (lambda t: kt.naive_bayes(kt.read(t.frame.cast({"day": pl.Datetime}), "outcome")), "date_time column 'day'"),
         (lambda t: kt.naive_bayes(table(label="y", x=["a\x01", "b"], y=["p", "q"])), "control character in 'a"),
+        (lambda t: kt.naive_bayes(kt.vectorize(kt.tokenize(t, "colour"))), "vector column"),
+        (lambda t: kt.logistic_regression(kt.vectorize(kt.tokenize(t, "colour"))), "vector column"),
+        (lambda t: kt.kmeans(kt.vectorize(kt.tokenize(t, "colour"))), "vector column"),
         (lambda t: t, "Only a model"),
     ],
 )

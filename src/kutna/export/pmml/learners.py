@@ -3,18 +3,19 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 
-import numpy as np
+import polars as pl
 
 from kutna.cluster.kmeans import Means
 from kutna.core.design import Design
 from kutna.core.errors import KutnaError
 from kutna.core.pipeline import Transform
+from kutna.core.table import Table
 from kutna.export.pmml.fields import Sheet, typed, unfit_type
 from kutna.export.pmml.markup import Element, Expression, Field, call, element, lookup, schema, total
 from kutna.export.pmml.trees import TreeWriter
 from kutna.learn.linear.logistic import LogisticRegression
 from kutna.learn.linear.regression import LinearRegression
-from kutna.learn.naive_bayes import LevelChances, NaiveBayes, NormalCurves
+from kutna.learn.naive_bayes import LevelChances, NaiveBayes, NormalCurves, TermChances
 from kutna.learn.trees.boosting import Boosting
 from kutna.learn.trees.decision_tree import DecisionTree
 from kutna.learn.trees.forest import Forest
@@ -115,11 +116,12 @@ def _naive_bayes(state: NaiveBayes, sheet: Sheet, target: Field | None) -> Eleme
     return _softmax(classes, [(0.0, {score: 1.0, best: -1.0}) for score in scores], target)
 
 
-def _log_likelihoods(column: LevelChances | NormalCurves, sheet: Sheet) -> Iterable[Expression]:
+def _log_likelihoods(column: LevelChances | NormalCurves | TermChances, sheet: Sheet) -> Iterable[Expression]:
     """One for each class. A gap gives no evidence."""
+    assert not isinstance(column, TermChances), "A vector column has been refused"
     feature = column.feature
     if isinstance(column, LevelChances):
-        by_class = column.log_likelihoods(np.arange(len(feature.levels), dtype=float)).T.tolist()
+        by_class = column.log_likelihoods(Table(pl.DataFrame({feature.name: feature.levels}))).T.tolist()
         return [lookup(sheet[feature.name], dict(zip(feature.levels, own, strict=True)), 0, 0) for own in by_class]
     value = sheet.number(feature)
 
