@@ -80,3 +80,13 @@ def test_it_says_when_there_is_nothing_to_learn_from_or_to_predict():
     with pytest.raises(kt.KutnaError, match=r"'y' is always 1\.5"):
         kt.mine(table(x=[1, 5, 2, 2], y=[1.5] * 4, label="y"))
     assert kt.mine(table(x=[1], y=["a"])).frame.height == 2
+
+
+def test_the_label_cannot_also_be_the_group():
+    with pytest.raises(kt.KutnaError, match="One column cannot be two"):
+        kt.mine(mixed_frame(), label="outcome", group="outcome")
+
+
+def test_the_outcome_of_interest_is_the_rarer_in_the_whole_table():
+    rows = table(x=[0, 1, 2, 3] * 10, day=range(40), y=["no", "no", "no", "yes"] * 8 + ["yes"] * 8, label="y")
+    assert kt.mine(rows, order="day").metrics["positive"] == "yes"

@@ -42,3 +42,12 @@ def test_effects_and_reasons_of_a_linear_model_follow_its_coefficients():
     assert found.metrics["base"] + found.tables["Reasons"]["effect"].sum() == pytest.approx(
         kt.apply(model, new)["prediction"][7]
     )
+
+
+def test_sentences_keep_the_sign_of_r2_and_give_no_reason_without_effect():
+    x = [0.0, 1.0, 2.0, 3.0] * 5
+    model = kt.decision_tree(table(x=x, idle=[1, 2, 3, 4, 5] * 4, y=x, label="y"))
+    shifted = table(x=x, idle=[1, 2, 3, 4, 5] * 4, y=[value + 2 for value in x], label="y")
+    findings = kt.explain(model, shifted, metric="r2", row=0).findings
+    assert findings[0].endswith("from -2.2.")
+    assert "idle" not in findings[-1]

@@ -55,3 +55,8 @@ def test_in_time_the_test_part_comes_last():
 def test_ratios_must_add_up():
     with pytest.raises(kt.KutnaError, match=r"add up to 0\.9"):
         kt.split(mixed(), [0.7, 0.2])
+
+
+def test_an_order_of_text_is_said_to_be_alphabetical():
+    rows = table(month=["Jan", "Feb", "Mar", "Apr"], x=range(4), roles={"month": "order"})
+    assert "later in the alphabet" in kt.split(rows).findings[-1]

@@ -130,3 +130,8 @@ def test_feature_search_finds_the_two_real_columns(method):
     assert found.metrics["columns"] == ["b", "d"]
     expected = kt.apply(kt.linear_regression(kt.select(rows, ["b", "d"])), rows)["prediction"]
     np.testing.assert_allclose(kt.apply(found, rows.frame["b", "d"])["prediction"], expected)
+
+
+def test_an_empty_grid_is_refused_in_plain_words():
+    with pytest.raises(kt.KutnaError, match=r"it should have at least 1 item\.$"):
+        kt.tune(kt.knn(kt.read("sample:iris")), grid={})

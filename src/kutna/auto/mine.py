@@ -102,6 +102,7 @@ def mine(
 
 
 def _new_roles(table: Table, **wanted: str | None) -> dict[str, Role]:
+    wanted["label"] = wanted["label"] or table.with_role("label")
     given = {role: table.find(name) for role, name in wanted.items() if name is not None}
     if len(set(given.values())) < len(given):
         raise KutnaError("One column cannot be two of the label, the group and the order. Name different columns.")

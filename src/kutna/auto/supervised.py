@@ -46,7 +46,9 @@ def predict_label(table: Table, seconds: float, seed: int) -> Prediction:
     learn = found.learners[found.winner]
     with progress.task(f"Testing the {found.winner}"):
         tested = learn(parts.train).named("tested")
-        score = kt.performance(kt.apply(tested, parts.test).named("scored")).named("score")
+        score = kt.performance(kt.apply(tested, parts.test).named("scored"), positive=_rarer_of_two(rows)).named(
+            "score"
+        )
     with progress.task("Refitting on all rows"):
         model = learn(table).named("model")
 
@@ -82,6 +84,14 @@ def predict_label(table: Table, seconds: float, seed: int) -> Prediction:
             Section("The models compared", _comparison(found, leaderboard, len(parts.train), len(parts.test))),
         ],
     )
+
+
+def _rarer_of_two(rows: Labelled) -> str | None:
+    """Judged on all the rows, since a small or late test part may hold the classes in other shares."""
+    if len(rows.target.classes) != 2:
+        return None
+    first, second = np.bincount(rows.y, rows.weights)
+    return rows.target.classes[int(second <= first)]
 
 
 def _tree_section(tree: Model, is_winner: bool) -> Section:

@@ -112,7 +112,7 @@ class Operator:
         """Check the kinds of value on the inputs."""
         ports = self.ports_for(len(given))
         if len(given) != len(ports) or len(given) < sum(port.required for port in self.ports):
-            wanted = ", ".join(port.name + "..." * port.many for port in self.ports) or "none"
+            wanted = ", ".join("one or more " * port.many + port.name for port in self.ports) or "none"
             raise KutnaError(f"It was given {len(given)} input{'s' * (len(given) != 1)}, but its inputs are: {wanted}.")
         for port, found in zip(ports, given, strict=True):
             if not issubclass(found, port.accepts):

@@ -160,6 +160,6 @@ class Predictor(State):
         output, classes = self.predict(table), self.target.classes
         prediction = self.target.labels(self.decide(output)) if classes else pl.Series(output, dtype=pl.Float64)
         confidences = {confidence_name(level): pl.Series(output[:, code]) for code, level in enumerate(classes)}
-        spared = making_room(table, [PREDICTION]) if self.target.name == PREDICTION else table
+        spared = making_room(table, {self.target.name} & {PREDICTION, *confidences})
         made = spared.with_columns({PREDICTION: prediction, **confidences}, role="confidence")
         return made.with_history([PREDICTION, *confidences], self.needs(table)).with_roles({PREDICTION: "prediction"})

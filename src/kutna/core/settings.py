@@ -111,6 +111,12 @@ class Setting:
         for fault in faults:
             if fault["type"] == "literal_error" and isinstance(fault["input"], str):
                 return unknown(f"choice of {self.name} called", fault["input"], self.choices)
-        wanted = " or ".join(dict.fromkeys(re.sub(r"^Input should be |, .*", "", fault["msg"]) for fault in faults))
-        lead = "it should be " if faults[0]["msg"].startswith("Input should be") else ""
+        said = [_in_plain_words(fault["msg"]) for fault in faults]
+        wanted = " or ".join(dict.fromkeys(re.sub(r"^Input should be |, .*", "", each) for each in said))
+        lead = "it should be " if said[0].startswith("Input should be") else ""
         return KutnaError(f"The setting {self.name} cannot be {repr(value)[:80]}: {lead}{wanted}.")
+
+
+def _in_plain_words(message: str) -> str:
+    message = message.replace("valid tuple", "list").replace(" after validation", "")
+    return re.sub(r"^(Dictionary|List|Tuple) should", "it should", message)

@@ -104,7 +104,7 @@ def explain(
     if leading.height:
         findings = [
             f"The model relies most on {quoted(leading['column'][:3])}. Shuffling {leading['column'][0]!r} worsens its "
-            f"{spoken(measure)} by {number(leading['importance'][0], 2)}, from {number(abs(before))}."
+            f"{spoken(measure)} by {number(leading['importance'][0], 2)}, from {number(merit(measure, before))}."
         ]
     if table is not None and model.fit.count_seen(table):
         findings.append("Some of these rows were used in training, so what the model memorised counts as important.")
@@ -189,10 +189,12 @@ def _reasons(probe: Probe, row: int, seed: int) -> tuple[pl.DataFrame, str, floa
     moves = (
         f"{fact} ({'+' * (effect > 0)}{number(effect, 2)})"
         for fact, effect in zip(facts[:3], frame["effect"], strict=False)
+        if abs(effect) > 1e-12 * abs(base)
     )
     what = "the prediction" if picked is None else f"the confidence of {picked!r}"
     sentence = f"For row {row}, {what} is {number(base + parts.sum())}, against {number(base)} on average."
-    sentence += f" The main reasons: {listed(moves)}."
+    if reasons := listed(moves):
+        sentence += f" The main reasons: {reasons}."
     return (
         frame,
         sentence,

@@ -46,7 +46,9 @@ class Units:
             numeric = rows.columns[label].type in NUMERIC
             by_row = -rows[label].is_null().to_numpy().astype(np.int64) if numeric else _ranks(rows[label])
             self._strata = by_row[self._first_row]
+        self._alphabetical = False
         if self.order:
+            self._alphabetical = rows[self.order].dtype == pl.String
             if rows[self.order].has_nulls():
                 gaps = count(rows[self.order].null_count(), "row")
                 raise KutnaError(f"The order column {self.order!r} is missing in {gaps}. Fill or filter them first.")
@@ -55,7 +57,13 @@ class Units:
     @property
     def notes(self) -> list[str]:
         notes = [f"Rows with the same {self.group!r} were kept together."] if self.group else []
-        return notes + ([f"Test rows come later in {self.order!r} than their training rows."] if self.order else [])
+        if self.order:
+            notes.append(f"Test rows come later in {self.order!r} than their training rows.")
+        if self._alphabetical:
+            notes.append(
+                "Its values are text, so later means later in the alphabet. Make it ordinal for another order."
+            )
+        return notes
 
     def require_no_order(self, method: str) -> None:
         if self.order:
