@@ -18,7 +18,7 @@ from kutna.core.table import Table
 
 _CELLS_A_BLOCK = 2**18
 _BATCH = 512
-_STEPS_BETWEEN_CHECKS = 4
+_STEPS_BETWEEN_CHECKS = 3
 
 
 @dataclass(frozen=True)
@@ -94,7 +94,7 @@ class Trees(Stored):
                     block[1 + index, : rows.stop - rows.start] = values[rows]
                 _descend(block, arrays, roots, totals[rows], leaves[rows])
 
-            parallel_map(descend, blocks(len(table), max(_BATCH, _CELLS_A_BLOCK // max(len(everything), len(roots)))))
+            parallel_map(descend, blocks(len(table), max(_BATCH, _CELLS_A_BLOCK // len(everything) // min(4, len(roots)))))
             return totals, leaves
 
         return walk
@@ -139,16 +139,16 @@ def _mark(trees: _Arrays) -> bool:
 @kernel
 def _descend(block: Floats, trees: _Arrays, roots: Ints, totals: Floats, leaves: Ints) -> None:
     """Move a batch of rows down one level at a time. Their steps are independent, so the processor overlaps them."""
-    last_output = np.uint32(totals.shape[1] - 1)
+    last_output, opening = np.uint32(totals.shape[1] - 1), 8
     rows, nodes = np.empty(_BATCH, np.uint32), np.empty(_BATCH, np.uint32)
     for start in range(0, len(leaves), _BATCH):
         end = min(start + _BATCH, len(leaves))
         for root in roots:
-            moving = end - start
+            moving, steps = end - start, opening
             for place in range(moving):
                 rows[place], nodes[place] = start + place, root
             while moving:
-                for _ in range(_STEPS_BETWEEN_CHECKS):
+                for _ in range(steps):
                     for place in range(moving):
                         node = nodes[place]
                         value, threshold = block[np.uint32(trees.feature[node] + 1), rows[place]], trees.threshold[node]
@@ -162,7 +162,9 @@ def _descend(block: Floats, trees: _Arrays, roots: Ints, totals: Floats, leaves:
                     row, node = rows[place], nodes[place]
                     leaves[row], rows[still], nodes[still] = node, row, node
                     still += np.uint64(trees.feature[node] >= 0)
-                moving = int(still)
+                if moving == end - start:  # Learn how deep the rows go, so as to check them first when many are done.
+                    opening = max(1, opening + (1 if 2 * still > moving else -1))
+                moving, steps = int(still), _STEPS_BETWEEN_CHECKS
             for row in range(np.uint64(start), np.uint64(end)):
                 entry = np.uint32(trees.first_entry[leaves[row]])
                 for _ in range(trees.entries[leaves[row]]):
