@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from kutna.charts.sampling import sample
 from kutna.cluster.description import describe_clusters
-from kutna.cluster.membership import CLUSTER, Membership, sample, whole
+from kutna.cluster.membership import CLUSTER, Membership, whole
 from kutna.core.arrays import Array, Floats, Ints
 from kutna.core.columns import Columns
 from kutna.core.errors import KutnaError

@@ -4,10 +4,11 @@ import numpy as np
 import polars as pl
 
 from kutna.charts import clusters as drawn
+from kutna.charts.sampling import sample
 from kutna.charts.terms import term_panels
 from kutna.cluster.coordinates import principal_axes, scaled
 from kutna.cluster.leading_terms import leading_terms
-from kutna.cluster.membership import CLUSTER, Membership, sample, whole
+from kutna.cluster.membership import CLUSTER, Membership, whole
 from kutna.cluster.traits import TELLING, Trait, original_columns, traits_of
 from kutna.core.arrays import Floats
 from kutna.core.columns import NUMERIC

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from kutna.charts.sampling import sample
 from kutna.cluster.clustering import by_size, distinct_rows
 from kutna.cluster.lloyd import MeansMetric, Partition
-from kutna.cluster.membership import sample
 from kutna.cluster.seeding import Init, spread_out
 from kutna.core.arrays import Floats, Ints
 from kutna.core.memory import require_memory

@@ -10,6 +10,7 @@ from annotated_types import Ge
 from kutna.charts.bars import bars
 from kutna.charts.lines import lines
 from kutna.charts.ranking import ranking
+from kutna.charts.sampling import sample
 from kutna.core.applying import plan
 from kutna.core.arrays import Floats
 from kutna.core.columns import CATEGORICAL
@@ -151,7 +152,7 @@ def _fold_probes(model: Model, folds: int, seed: int) -> list[Probe]:
 
 
 def _sample(rows: Table, most: int, random: np.random.Generator) -> Table:
-    return rows if len(rows) <= most else rows.take(np.sort(random.choice(len(rows), most, replace=False)))
+    return rows.take(sample(len(rows), most, random))
 
 
 def _effects_table(effects: dict[str, tuple[pl.Series, Floats]], classes: Sequence[str]) -> pl.DataFrame:
