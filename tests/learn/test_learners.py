@@ -141,3 +141,9 @@ def test_every_learner_takes_mixed_columns_with_gaps_and_heeds_weights(learner):
     x = np.random.default_rng(0).normal(size=300).round(1)
     tilted = table(x=x, y=["a", "b"] * 150, w=[1, 12] * 150, label="y", roles={"w": "weight"})
     assert (kt.apply(learner(tilted), table(x=x[:100] / 2 + 0.001))["prediction"] == "b").mean() > 0.8
+
+
+def test_knn_says_when_one_column_decides_the_distances():
+    wine = kt.read("sample:wine")
+    assert "'proline' dominates" in kt.knn(wine).findings[1]
+    assert "dominates" not in " ".join(kt.knn(kt.normalize(wine)).findings)

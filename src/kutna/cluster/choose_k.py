@@ -12,7 +12,6 @@ from kutna.charts import cluster_scores
 from kutna.charts.sampling import sample
 from kutna.cluster.clustering import Clustering, clustering_of, counted_rows, distinct_rows, recluster
 from kutna.cluster.coordinates import scaled
-from kutna.cluster.description import dominance
 from kutna.cluster.membership import Membership
 from kutna.cluster.scores import Agreement, Separation, in_words, separation, silhouettes
 from kutna.cluster.tendency import DEEP, beats_chance, shapeless_silhouettes, valleys
@@ -27,6 +26,7 @@ from kutna.core.result import Chart, Result
 from kutna.core.settings import Seed
 from kutna.core.table import Table
 from kutna.core.words import count
+from kutna.stats.dominance import dominance
 from kutna.stats.proximity import pairwise, unit_rows
 from kutna.stats.space import VectorSpace
 
@@ -114,7 +114,8 @@ def choose_k(
         findings.append("That is the most that were tried. Raise max_k to see whether there are more.")
     if whole_size > sample_size == len(table):
         findings.append(f"The scores come from a sample of {len(table):,} of the {whole_size:,} rows.")
-    return _report(trials, chosen, separation(everyone, sample_size), [*findings, *dominance(everyone), *space.notes])
+    notes = [*dominance(space, everyone.points, everyone.weights, "clusters"), *space.notes]
+    return _report(trials, chosen, separation(everyone, sample_size), [*findings, *notes])
 
 
 def _learner(source: Table | Model, columns: Columns | None) -> tuple[Table, Learner]:

@@ -11,10 +11,10 @@ from kutna.cluster.leading_terms import leading_terms
 from kutna.cluster.membership import CLUSTER, Membership, whole
 from kutna.cluster.traits import TELLING, Trait, original_columns, traits_of
 from kutna.core.arrays import Floats
-from kutna.core.columns import NUMERIC
 from kutna.core.result import Chart, Result
 from kutna.core.table import free_name
 from kutna.core.words import cell, count, listed, percent, quoted
+from kutna.stats.dominance import dominance
 from kutna.stats.proximity import pairwise
 from kutna.stats.space import VectorSpace
 
@@ -52,7 +52,11 @@ def describe_clusters(members: Membership, centres: Floats | None = None) -> Res
     return Result(
         frame,
         metrics={"k": members.clusters},
-        findings=[*dominance(members), *_sentences(frame), *members.space.notes],
+        findings=[
+            *dominance(members.space, members.points, members.weights, "clusters"),
+            *_sentences(frame),
+            *members.space.notes,
+        ],
         tables=tables,
         charts=lambda: [*_plane(members), *_profile(members, traits), *_term_bars(terms)],
     )
@@ -93,32 +97,6 @@ def _sentences(clusters: pl.DataFrame) -> list[str]:
     if len(clusters) > len(shown):
         sentences.append(f"Those are the {len(shown)} largest of {len(clusters):,}. The tables describe them all.")
     return sentences
-
-
-def dominance(members: Membership) -> list[str]:
-    """A warning if the distances are mostly one column's."""
-    space = members.space
-    if not isinstance(space, VectorSpace) or len(space.columns) < 2:
-        return []
-    rows = sample(len(members.points), 100_000)
-    weights = members.weights[rows] / (members.weights[rows].sum() or 1)
-    points = members.points[rows] - members.points[rows[0]]
-    offsets = np.abs(points - weights @ points)
-    by_axis = weights @ (offsets if space.metric == "manhattan" else offsets**2)
-    widths = [len(terms.fill) for terms in space.design.terms]
-    parts = np.bincount(np.repeat(np.arange(len(widths)), widths), by_axis, len(widths))
-    varying = np.count_nonzero(parts)
-    # Over half, and the fewer the columns the more: 90% of two, 70% of four.
-    if varying < 2 or parts.max() <= (0.5 + 0.8 / varying) * parts.sum():
-        return []
-    feature = space.design.terms[int(parts.argmax())].feature
-    remedy = (
-        "normalize the table first" if feature.type in NUMERIC else "make it a number and normalize, or leave it out"
-    )
-    return [
-        f"Column {feature.name!r} dominates the distances, with {percent(parts.max() / parts.sum())} of the spread, so "
-        f"the clusters mostly follow it. To let the other columns count, {remedy}."
-    ]
 
 
 def _plane(members: Membership) -> list[Chart]:

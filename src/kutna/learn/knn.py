@@ -13,6 +13,7 @@ from kutna.core.result import Result
 from kutna.core.settings import Count
 from kutna.core.table import Table
 from kutna.core.words import count
+from kutna.stats.dominance import dominance
 from kutna.stats.proximity import nearest
 from kutna.stats.space import Metric, Space
 
@@ -44,10 +45,11 @@ class NearestNeighbours(Predictor):
     def summarise(self, training: Table | None) -> Result:
         k, rows, metric = min(self.k, len(self.y)), len(self.y), self.space.metric
         finding = f"It predicts from the {k} nearest of {count(rows, 'training row')}, by the {metric} distance."
+        skewed = dominance(self.space, self.points, self.weights, "predictions")
         return Result(
             pl.DataFrame({"k": [k], "metric": [metric], "rows": [rows]}),
             metrics={"k": k},
-            findings=[finding, *self.target.notes, *self.space.notes],
+            findings=[finding, *skewed, *self.target.notes, *self.space.notes],
         )
 
 

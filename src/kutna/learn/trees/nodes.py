@@ -94,7 +94,9 @@ class Trees(Stored):
                     block[1 + index, : rows.stop - rows.start] = values[rows]
                 _descend(block, arrays, roots, totals[rows], leaves[rows])
 
-            parallel_map(descend, blocks(len(table), max(_BATCH, _CELLS_A_BLOCK // len(everything) // min(4, len(roots)))))
+            parallel_map(
+                descend, blocks(len(table), max(_BATCH, _CELLS_A_BLOCK // len(everything) // min(4, len(roots))))
+            )
             return totals, leaves
 
         return walk
