@@ -23,8 +23,8 @@ _TURNED: WeakKeyDictionary[Table, dict[str, tuple[dict[str, int], Sparse]]] = We
 
 def flatten(lists: pl.Series) -> tuple[pl.Series, Ints]:
     """All the lists' items end to end, and where each list starts and the last one ends. A missing list is empty."""
-    starts = np.zeros(len(lists) + 1, np.int64)
-    np.cumsum(lists.list.len().fill_null(0).to_numpy(), out=starts[1:])
+    lengths, starts = lists.list.len(), np.zeros(len(lists) + 1, np.int64)
+    np.cumsum((lengths.fill_null(0) if lengths.has_nulls() else lengths).to_numpy(), out=starts[1:])
     return lists.explode(empty_as_null=False, keep_nulls=False), starts
 
 

@@ -28,12 +28,13 @@ class Coded:
         """With all the terms that occur, in order of their code points."""
         flat, starts = flatten(tokens)
         # Looking a token up is much quicker than collecting it, and a sample already holds the terms of most tokens.
-        common = flat.gather_every(max(1, len(flat) // _TOKENS_A_BLOCK)).unique()
-        codes = _places(flat, common)
-        missed = np.flatnonzero(codes < 0)
-        rare = flat.gather(missed).unique()
-        codes[missed] = len(common) + _places(flat.gather(missed), rare)
-        terms = pl.concat([common, rare])
+        step = len(flat) // _TOKENS_A_BLOCK
+        terms = (flat.gather_every(step) if step > 1 else flat).unique()
+        codes = _places(flat, terms)
+        if len(missed := np.flatnonzero(codes < 0)):
+            rest = flat.gather(missed)
+            rare = rest.unique()
+            codes[missed], terms = len(terms) + _places(rest, rare), pl.concat([terms, rare])
         order = terms.arg_sort().to_numpy()
         return cls(terms.gather(order), np.argsort(order).astype(np.int32)[codes], starts)
 
@@ -82,7 +83,8 @@ def _places(tokens: pl.Series, terms: pl.Series) -> Ints:
     known, places = pl.Enum(terms), np.empty(len(tokens), np.int32)
 
     def look_up(part: slice) -> None:
-        places[part] = tokens[part].cast(known, strict=False).to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
+        found = tokens[part].cast(known, strict=False).to_physical().cast(pl.Int32)
+        places[part] = (found.fill_null(-1) if found.has_nulls() else found).to_numpy()
 
     parallel_map(look_up, blocks(len(tokens), _TOKENS_A_BLOCK))
     return places

@@ -14,7 +14,8 @@ from kutna.core.words import quoted
 WORD = r"\w+(?:'\w+)*"
 WRITTEN: tuple[ColumnType, ...] = ("text", "tokens")
 
-_ROWS_A_BLOCK = 2048
+_ROWS_A_BLOCK, _FEWEST_ROWS = 2048, 64
+_BYTES_A_BLOCK = 2**19
 # Composing is slow, and changes neither Latin letters that are already composed nor common punctuation.
 _MAY_COMPOSE = r"[^\x00-\u02ff\u2010-\u2122]"
 # What typesetting does to words: curly apostrophes, soft hyphens and ligatures.
@@ -43,9 +44,8 @@ def text_column(table: Table, wanted: str | None, types: tuple[ColumnType, ...] 
 def plain_spelling(texts: pl.Series, lowercase: bool = True) -> pl.Series:
     """The texts with one spelling for what looks the same, such as a composed and a decomposed accent."""
     texts = texts.cast(pl.String)
-    if texts.str.len_bytes().sum() != texts.str.len_chars().sum():
-        if texts.str.contains(f"[{''.join(_TYPESET)}]").any():
-            texts = texts.str.replace_many(_TYPESET)
+    if texts.str.contains(f"{_MAY_COMPOSE}|[{''.join(_TYPESET)}]").any():
+        texts = texts.str.replace_many(_TYPESET)
         if texts.str.contains(_MAY_COMPOSE).any():
             texts = texts.str.normalize("NFC")
     return texts.str.to_lowercase() if lowercase else texts
@@ -53,7 +53,9 @@ def plain_spelling(texts: pl.Series, lowercase: bool = True) -> pl.Series:
 
 def by_blocks(function: Callable[[pl.Series], pl.Series], values: pl.Series) -> pl.Series:
     """A function of each row, worked out on several threads."""
-    parts = blocks(len(values), _ROWS_A_BLOCK) or [slice(0, 0)]
+    # A few long documents are worth sharing out too. The cut does not change the outcome.
+    size = min(_ROWS_A_BLOCK, max(_FEWEST_ROWS, len(values) * _BYTES_A_BLOCK // max(1, int(values.estimated_size()))))
+    parts = blocks(len(values), size) or [slice(0, 0)]
     return pl.concat(parallel_map(lambda rows: function(values[rows]), parts))
 
 
