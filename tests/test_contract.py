@@ -76,7 +76,7 @@ def look_at(result):
 def test_docstring_explains_every_input_and_setting(name):
     operator = OPERATORS[name]
     assert operator.doc.short_description.endswith(".")
-    assert [key.lstrip("*") for key in operator.help] == list(operator._signature.parameters)
+    assert list(operator.help) == list(operator._signature.parameters)
     assert not {"op", "from", "freeze"} & operator.settings.keys()
     assert name not in {path.name for path in Path(kt.__file__).parent.iterdir()}
 

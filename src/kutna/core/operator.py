@@ -83,7 +83,7 @@ class Operator:
     @property
     def help(self) -> dict[str, str]:
         """What the docstring says of each input and setting."""
-        return {param.arg_name: " ".join((param.description or "").split()) for param in self.doc.params}
+        return {param.arg_name.lstrip("*"): " ".join((param.description or "").split()) for param in self.doc.params}
 
     def kind(self, settings: Mapping[str, Any]) -> Kind:
         return self.kind_rule if isinstance(self.kind_rule, Kind) else self.kind_rule(self._with_defaults(settings))

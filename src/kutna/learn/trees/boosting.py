@@ -20,6 +20,8 @@ from kutna.core.words import count
 from kutna.learn.importance import by_importance
 from kutna.learn.trees.nodes import Trees
 
+# On fewer rows LightGBM's threads mostly wait for each other, and on a busy machine they spin.
+_ROWS_WORTH_THREADS = 5000
 # Bits of LightGBM's `decision_type`.
 _IS_NOMINAL, _GAPS_GO_LEFT, _KNOWS_GAPS = 1, 2, 8
 # A tree on tens of thousands of terms would otherwise keep gigabytes of histograms.
@@ -108,7 +110,7 @@ def gradient_boosting(
         "feature_fraction": column_share,
         "lambda_l2": ridge,
         "seed": seed,
-        "num_threads": threads(),
+        "num_threads": threads() if size >= _ROWS_WORTH_THREADS else 1,
         "deterministic": True,
         "force_col_wise": True,
         "verbose": -1,
