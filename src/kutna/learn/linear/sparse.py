@@ -78,7 +78,8 @@ def sparse_logistic(rows: Labelled, ridge: float, max_iterations: int) -> Sparse
     from sklearn.linear_model import LogisticRegression
 
     # The solver's tolerance is on a mean gradient, which for a rare term is small from the start.
-    return _fit(rows, LogisticRegression(C=1 / ridge if ridge else np.inf, tol=1e-6, max_iter=max_iterations))
+    strength = 1 / ridge if ridge else np.inf
+    return _fit(rows, LogisticRegression(C=strength, solver="newton-cg", tol=1e-7, max_iter=max_iterations))
 
 
 def sparse_ridge(rows: Labelled, ridge: float, intercept: bool) -> SparseLinear:
