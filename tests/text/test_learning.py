@@ -97,8 +97,10 @@ def test_numbers_are_predicted_from_terms(learner):
 
 
 def test_boosting_predicts_the_same_in_blocks(monkeypatch):
+    monkeypatch.setattr(boosting, "MOST_TERMS", 24)
     table = kt.vectorize(themed("x", rows=600))
     model = kt.gradient_boosting(table, 5)
+    assert "it uses the 24 that say most" in model.findings[-1]
     whole = confidences(model, table)
     monkeypatch.setattr(boosting, "_CELLS_A_BLOCK", 1)
     np.testing.assert_array_equal(confidences(model, table), whole)

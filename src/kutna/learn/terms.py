@@ -1,4 +1,6 @@
-"""Vector columns for the learners that need each feature as a column of its own."""
+"""Vector columns for the learners that cannot take all their terms."""
+
+from dataclasses import replace
 
 import numpy as np
 
@@ -18,20 +20,24 @@ def dense_features(table: Table, rows: Labelled) -> Features:
     if features.vectors and table.memo is not None and (weight := table.with_role("weight")):
         # The members of an ensemble share one choice, so no one's weights may decide it.
         rows = Labelled.of(table.drop([weight]))
-    chosen, notes = [], []
+    features = with_fewer_terms(features, rows, MOST_TERMS)
+    return features.with_terms([np.arange(len(vector.terms)) for vector in features.vectors])
+
+
+def with_fewer_terms(features: Features, rows: Labelled, most: int) -> Features:
+    """Each vector narrowed to the `most` terms that say most about the label, with a note if it had more."""
+    vectors, notes = [], list(features.notes)
+    remedy = "logistic_regression and naive_bayes use" if rows.target.classes else "linear_regression with ridge uses"
     for vector in features.vectors:
-        chosen.append(np.sort(np.argsort(-_explained(vector.matrix(rows.table), rows), kind="stable")[:MOST_TERMS]))
-        if len(vector.terms) > MOST_TERMS:
-            remedy = (
-                "logistic_regression and naive_bayes use"
-                if rows.target.classes
-                else "linear_regression with ridge uses"
-            )
+        if len(vector.terms) > most:
             notes.append(
-                f"Of the {count(len(vector.terms), 'term')} of {vector.name!r}, it uses the {MOST_TERMS} that say most "
-                f"about the label. Learners that stay sparse take more: {remedy} them all."
+                f"Of the {count(len(vector.terms), 'term')} of {vector.name!r}, it uses the {most:,} that say most "
+                f"about the label, where {remedy} them all."
             )
-    return features.with_terms(chosen, notes)
+            best = np.argsort(-_explained(vector.matrix(rows.table), rows), kind="stable")[:most]
+            vector = replace(vector, terms=tuple(vector.terms[place] for place in np.sort(best)))
+        vectors.append(vector)
+    return replace(features, notes=tuple(notes), vectors=tuple(vectors))
 
 
 def class_totals(matrix: Sparse, rows: Labelled) -> Floats:

@@ -18,14 +18,15 @@ from kutna.core.table import Table
 from kutna.core.vectors import side_by_side
 from kutna.core.words import count
 from kutna.learn.importance import by_importance
+from kutna.learn.terms import with_fewer_terms
 from kutna.learn.trees.nodes import Trees
 
 # On fewer rows LightGBM's threads mostly wait for each other, and on a busy machine they spin.
 _ROWS_WORTH_THREADS = 5000
 # Bits of LightGBM's `decision_type`.
 _IS_NOMINAL, _GAPS_GO_LEFT, _KNOWS_GAPS = 1, 2, 8
-# A tree on tens of thousands of terms would otherwise keep gigabytes of histograms.
-_BINS_A_TERM, _MEGABYTES_OF_HISTOGRAMS = 15, 256
+# Every leaf keeps and scans a histogram of every term, so time and memory grow with both.
+MOST_TERMS, _BINS_A_TERM = 2000, 15
 _CELLS_A_BLOCK = 2**24
 
 
@@ -72,7 +73,7 @@ def gradient_boosting(
 
     It is often the most accurate learner on a table. Nominal columns need no encoding. Missing values go down the
     branch that suits them best, or where training had none, the larger one. Weights scale each row's part in the loss.
-    A vector column stays sparse.
+    A vector column stays sparse, and gives its 2,000 most informative terms.
 
     Args:
         table: The training rows.
@@ -93,7 +94,8 @@ def gradient_boosting(
     """
     import lightgbm
 
-    rows, features = Labelled.of(table), Features.of(table, None, WITH_VECTORS)
+    rows = Labelled.of(table)
+    features = with_fewer_terms(Features.of(table, None, WITH_VECTORS), rows, MOST_TERMS)
     classes, size = len(rows.target.classes), len(rows.y)
     # LightGBM holds labels in single precision, which would lose a small spread around a large value.
     offset = 0.0 if classes else float(np.average(rows.y, weights=rows.weights))
@@ -124,9 +126,6 @@ def gradient_boosting(
         parameters |= {
             "min_data_in_leaf": min_leaf or min(5, max(1, size // 10)),
             "max_bin_by_feature": [255] * len(features.each) + [_BINS_A_TERM] * (x.shape[1] - len(features.each)),
-            "histogram_pool_size": _MEGABYTES_OF_HISTOGRAMS,
-            # Looking for terms that can share a column takes longer than it saves.
-            "enable_bundle": False,
             "force_col_wise": False,
             "force_row_wise": True,
         }
