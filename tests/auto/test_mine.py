@@ -90,3 +90,12 @@ def test_the_label_cannot_also_be_the_group():
 def test_the_outcome_of_interest_is_the_rarer_in_the_whole_table():
     rows = table(x=[0, 1, 2, 3] * 10, day=range(40), y=["no", "no", "no", "yes"] * 8 + ["yes"] * 8, label="y")
     assert kt.mine(rows, order="day").metrics["positive"] == "yes"
+
+
+def test_free_text_is_used_through_its_words():
+    random, filler = np.random.default_rng(0), [f"word{n}" for n in range(40)]
+    verdicts = random.choice(["good", "bad"], 120)
+    reviews = [" ".join([*random.choice(filler, 8), "superb" if v == "good" else "awful"]) for v in verdicts]
+    mined = kt.mine(table(review=reviews, y=verdicts, label="y", types={"review": "text"}))
+    assert mined.metrics["accuracy"] == 1
+    assert kt.apply(mined.model, table(review=["simply awful"]))["prediction"][0] == "bad"

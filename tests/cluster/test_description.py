@@ -16,9 +16,9 @@ def people():
     )
 
 
-@pytest.mark.parametrize("method", ["z_score", "min_max"])
-def test_clusters_are_described_in_the_original_units_below_normalize(method):
-    model = kt.kmeans(kt.normalize(kt.replace_missing(people()), method=method, high=4), 2)
+@pytest.mark.parametrize("settings", [{"method": "z_score"}, {"method": "min_max", "high": 4}])
+def test_clusters_are_described_in_the_original_units_below_normalize(settings):
+    model = kt.kmeans(kt.normalize(kt.replace_missing(people()), **settings), 2)
     assert model.tables["Centres in original units"].rows() == [(0, 22, 1112.5, "Brno"), (1, 62, 5100, "Praha")]
     assert model.tables["Most typical rows"].row(1) == (1, 62, 5100, "Praha")
     assert model.findings[2] == (

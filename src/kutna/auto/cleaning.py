@@ -11,6 +11,8 @@ from kutna.core.table import Table
 from kutna.core.words import count, quoted
 from kutna.sources.column_types import MOST_NUMBERED_CATEGORIES
 
+_MOST_TERMS = 20_000
+
 
 @dataclass
 class Cleaning:
@@ -84,5 +86,13 @@ def _note_gaps(cleaning: Cleaning) -> None:
         cleaning.findings.append(f"Found {count(total, 'missing value')} in {quoted(gaps)}, and kept those rows.")
     if label and (unlabelled := table[label].null_count()):
         cleaning.findings.append(f"Left out {count(unlabelled, 'row')} with no value of {label!r}.")
-    if texts := table.pick(None, ("text", "tokens")):
-        cleaning.findings.append(f"The free text in {quoted(texts)} was not used.")
+
+
+def with_words(cleaning: Cleaning) -> Table:
+    """The cleaned table, with its free text in a form that learners can use."""
+    table = cleaning.table
+    texts = [name for name in table.pick(None, ("text", "tokens")) if table[name].count()]
+    if not texts:
+        return table
+    cleaning.findings.append(f"The free text in {quoted(texts)} was used through its words, weighted by TF-IDF.")
+    return kt.vectorize(table, texts, max_terms=_MOST_TERMS).named("words")

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import kutna as kt
-from kutna.auto.cleaning import clean
+from kutna.auto.cleaning import clean, with_words
 from kutna.auto.search import DEFAULT_SECONDS
 from kutna.auto.supervised import predict_label
 from kutna.core import progress
@@ -69,7 +69,7 @@ def mine(
     with progress.task("Cleaning"):
         cleaning = clean(table, _new_roles(table, label=label, group=group, order=order), _names(keep), _names(drop))
         profile = kt.describe(cleaning.table).named("profile")
-    rows = cleaning.table
+    rows = with_words(cleaning) if cleaning.table.with_role("label") else cleaning.table
     cleaned = Section(
         "What was read and changed",
         Result(findings=[*table.findings, *(cleaning.findings or ["Nothing had to be cleaned."])]),
