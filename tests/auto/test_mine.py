@@ -98,4 +98,5 @@ def test_free_text_is_used_through_its_words():
     reviews = [" ".join([*random.choice(filler, 8), "superb" if v == "good" else "awful"]) for v in verdicts]
     mined = kt.mine(table(review=reviews, y=verdicts, label="y", types={"review": "text"}))
     assert mined.metrics["accuracy"] == 1
+    assert "the model flagged" in mined.findings[1]
     assert kt.apply(mined.model, table(review=["simply awful"]))["prediction"][0] == "bad"

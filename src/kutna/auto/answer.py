@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from kutna.core.features import USABLE
+from kutna.core.features import WITH_VECTORS
 from kutna.core.predictor import Labelled
 from kutna.core.result import Result
 from kutna.core.table import Table
@@ -30,8 +30,8 @@ def answer(table: Table, score: Result, model: str | None, leading: list[str]) -
     background, achievement, figures = describe(Labelled.of(table), label, score)
     if weight := table.with_role("weight"):
         achievement.append(f"Shares, means and counts of outcomes are weighted by {weight!r}.")
-    if not table.pick(None, USABLE):
-        verdict = f"No model could be tried: no column of numbers, categories or dates is left to predict {label} from."
+    if not table.pick(None, WITH_VECTORS):
+        verdict = f"No model could be tried: no usable column is left to predict {label} from."
         return Section("The answer", Result(findings=[verdict, background]))
     if model is None:
         verdict = f"No model beats guessing: the columns that were used do not predict {label} reliably."

@@ -47,7 +47,7 @@ def _drop_repeated_rows(cleaning: Cleaning) -> None:
         return
     if _pairs_equal_by_chance(table) > repeats / 100:
         cleaning.findings.append(
-            f"Kept {count(repeats, 'row')} equal to an earlier one, as chance would repeat rows of so few values."
+            f"Kept {count(repeats, 'row')} equal to an earlier one, as chance alone could have made them equal."
         )
         return
     cleaning.table = distinct.named("distinct")
