@@ -19,6 +19,8 @@ from kutna.stats.weighted import known_values, mean, quantile
 
 # The types whose values can be averaged.
 MEASURED = (*NUMERIC, *TEMPORAL)
+# Polars fills a long column faster than NumPy does, but takes longer to get started.
+_ROWS_WORTH_A_QUERY = 10_000
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,7 @@ class Fills(State):
             if estimate is not None and table.columns[name].type != "text":
                 estimates = estimate(name)
                 column = column.cast(estimates.dtype).clone().scatter(column.is_null().arg_true(), estimates)
-            if column.dtype == pl.Float64:  # Far quicker on a short column than a query, and no slower on a long one.
+            if column.dtype == pl.Float64 and len(column) < _ROWS_WORTH_A_QUERY:
                 numbers = column.to_numpy()
                 return pl.Series(np.where(np.isnan(numbers), value, numbers))
             if column.dtype.is_integer() and float(value).is_integer():

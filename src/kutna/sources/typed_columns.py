@@ -85,7 +85,12 @@ def type_columns(cells: Cells, options: Options, notes: Notes) -> list[Typed]:
         done = _typed(column, wanted.get(column.name), gaps, cells, replace(settings, merge_spellings=merging))
         return _as_classes(done, cells) if column.name == label and column.name not in wanted else done
 
-    columns = map_columns(lambda column: typed(column, options), cells.frame.get_columns(), cells.frame.height)
+    # The longest texts take longest, so they go first and no thread is left waiting at the end.
+    queue = sorted(cells.frame, key=lambda column: -column.estimated_size() * (column.dtype == pl.String))
+    by_name = {
+        each.name: each for each in map_columns(lambda column: typed(column, options), queue, cells.frame.height)
+    }
+    columns = [by_name[name] for name in names]
     if cells.typed:
         return columns
     settled = replace(options, **_habits(columns, cells, options, notes))

@@ -16,6 +16,7 @@ from kutna.core.table import Table
 # Up to this many rows, every distinct value has a bin of its own, so thresholds are exact.
 EXACT_ROWS = 5000
 _BINS = 255
+_FOREST_BINS = 127
 _SAMPLE = 25_000
 _MOST_LEVELS = 2**16 - 2
 _GAP_BOUND = np.array([-np.inf])
@@ -36,7 +37,7 @@ class Binned:
 
     @classmethod
     def of(cls, table: Table, features: Features, exact: bool) -> Binned:
-        """A forest averages its thresholds, and so need not have `exact` ones on a short table either."""
+        """A forest averages its thresholds, so it needs no `exact` ones, and fewer bins serve it as well."""
         require_memory(2 * len(features.each) * len(table), "Binning the features")
         codes = np.empty((len(features.each), len(table)), np.uint16)
         bounds = map_columns(
@@ -64,25 +65,25 @@ def _bin(feature: Feature, table: Table, out: Ints, exact: bool) -> tuple[Floats
         out[:] = np.where(values < _MOST_LEVELS, values + 1, 0)
         levels = np.arange(min(len(feature.levels), _MOST_LEVELS), dtype=float)
         return levels, levels
-    if len(values) <= (EXACT_ROWS if exact else _BINS):
+    if len(values) <= (EXACT_ROWS if exact else _FOREST_BINS):
         distinct = _rank(values, values.argsort(), out)
         return distinct, distinct
-    edges = _edges(values)
+    edges = _edges(values, _BINS if exact else _FOREST_BINS)
     _assign(values, np.append(edges, np.full(_BINS + 1 - len(edges), np.inf)), out)
     return np.append(-np.inf, edges), np.append(edges, np.inf)
 
 
-def _edges(values: Floats) -> Floats:
+def _edges(values: Floats, bins: int) -> Floats:
     """Bins of about equal counts, from a sample. A very common value takes one bin and leaves the rest to others."""
     sample = values if len(values) <= _SAMPLE else values[np.random.default_rng(0).integers(len(values), size=_SAMPLE)]
     # The extremes join the sample, so that a rare flag is not missed.
     sample = np.append(sample, [np.fmin.reduce(values), np.fmax.reduce(values)])
     distinct, counts = np.unique(sample[~np.isnan(sample)], return_counts=True)
     last = np.arange(len(distinct) - 1)
-    if len(distinct) > _BINS:
+    if len(distinct) > bins:
         for _ in range(3):
-            counts = np.minimum(counts, counts.sum() / _BINS)
-        last = np.unique(np.searchsorted(np.cumsum(counts), np.arange(1, _BINS) * counts.sum() / _BINS))
+            counts = np.minimum(counts, counts.sum() / bins)
+        last = np.unique(np.searchsorted(np.cumsum(counts), np.arange(1, bins) * counts.sum() / bins))
         last = last[last < len(distinct) - 1]
     return np.asarray(distinct[last] / 2 + distinct[last + 1] / 2)
 

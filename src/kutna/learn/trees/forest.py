@@ -21,7 +21,7 @@ from kutna.learn.terms import dense_features
 from kutna.learn.trees.growing import Criterion, Grower
 from kutna.learn.trees.nodes import Trees
 
-_BYTES_A_NODE = 3 * 34  # Joining the trees copies them twice.
+_BYTES_A_NODE = 2 * 34  # Joining the trees copies them.
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,8 @@ def random_forest(
 
     It is accurate with no tuning, but cannot be read as one tree can. Nominal columns split into two sets of
     categories, with no encoding. Missing values go down the branch that suits them best. Rows are drawn in proportion
-    to their weights. The result ranks the columns by their total gain, and gives the out-of-bag score.
+    to their weights. Thresholds are chosen among 127 bins of each column.
+    The result ranks the columns by their total gain, and gives the out-of-bag score.
     A vector column gives its 500 most informative terms.
 
     Args:

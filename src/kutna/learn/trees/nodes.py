@@ -12,7 +12,7 @@ from kutna.core.arrays import Array, Floats, Ints
 from kutna.core.errors import KutnaError
 from kutna.core.features import Features
 from kutna.core.kernel import inlined, kernel
-from kutna.core.parallel import blocks, parallel_map
+from kutna.core.parallel import blocks, map_columns, parallel_map
 from kutna.core.state import Stored
 from kutna.core.table import Table
 
@@ -44,7 +44,7 @@ class Trees(Stored):
     def __post_init__(self) -> None:
         for own in fields(self):
             dtype = np.float64 if own.name in ("threshold", "entry_value") else np.int32
-            object.__setattr__(self, own.name, np.array(getattr(self, own.name), dtype))
+            object.__setattr__(self, own.name, np.require(getattr(self, own.name), dtype, ["C", "W", "O"]))
         # The kernels check no bounds, and these arrays may come from a file.
         by_node = (self.threshold, self.first_child, self.fallback, self.first_entry, self.entries)
         if (
@@ -57,12 +57,18 @@ class Trees(Stored):
 
     @classmethod
     def joined(cls, trees: Sequence[Trees]) -> Trees:
-        arrays = {own.name: np.concatenate([getattr(tree, own.name) for tree in trees]) for own in fields(cls)}
-        nodes, entries = [len(tree.feature) for tree in trees], [len(tree.entry_key) for tree in trees]
-        arrays["roots"] = (np.cumsum(nodes) - nodes).astype(np.int32)
-        arrays["first_child"] += arrays["roots"].repeat(nodes)
-        arrays["first_entry"] += (np.cumsum(entries) - entries).astype(np.int32).repeat(nodes)
-        return cls(**arrays)
+        nodes, entries = (np.cumsum([0, *(len(getattr(t, name)) for t in trees)]) for name in ("feature", "entry_key"))
+        starts = {name: entries if name.startswith("entry_") else nodes for name in _Arrays._fields}
+        arrays = {name: np.empty(starts[name][-1], getattr(trees[0], name).dtype) for name in starts}
+
+        def copy_in(index: int) -> None:
+            shifts = {"first_child": int(nodes[index]), "first_entry": int(entries[index])}
+            for name, joint in arrays.items():
+                place = joint[starts[name][index] : starts[name][index + 1]]
+                np.add(getattr(trees[index], name), shifts.get(name, 0), out=place)
+
+        map_columns(copy_in, range(len(trees)), len(trees[0].feature))
+        return cls(**arrays, roots=nodes[:-1])
 
     @property
     def parents(self) -> Ints:
