@@ -6,7 +6,6 @@ from typing import Annotated
 
 import numpy as np
 import polars as pl
-import polars.selectors as cs
 from annotated_types import MinLen
 
 from kutna.core.columns import NUMERIC, Column, Columns, levels_of, loose_match, roots_of, type_of
@@ -160,11 +159,11 @@ def unpivot(
     )
     stacked = unify([table[each] for each in names])
     repeated = rest.rows.collect()
-    # Polars refuses a stacked column that has the name of a new one, so they pass under spare names.
-    spare = {free_name(f"{index} stacked", {*repeated.columns, name, value}): each for index, each in enumerate(names)}
-    wide = repeated.hstack([values.alias(each) for each, values in zip(spare, stacked, strict=True)])
-    long = wide.unpivot(cs.by_name(spare), index=cs.by_name(repeated.columns), variable_name=name, value_name=value)
-    long = long.with_columns(pl.Series(name, names).gather(pl.int_range(len(long), eager=True) // max(len(table), 1)))
+    # Stacking whole frames copies no values.
+    long = pl.concat(
+        repeated.hstack([pl.Series(name, [each]).new_from_index(0, len(table)), values.alias(value)])
+        for each, values in zip(names, stacked, strict=True)
+    )
     roots = roots_of(table.columns[each] for each in names)
     taken_origins = roots_of(table.columns.values())
     is_text = all(table.columns[each].type == "text" for each in names)
