@@ -51,7 +51,7 @@ def balance(
     """
     label = table.find(table.label(), (*CATEGORICAL, "text"))
     classes = members_of(table[label]).drop_nulls()
-    members = [rows.to_numpy().astype(np.int64) for rows in classes["rows"]]
+    members = [rows.to_numpy() for rows in classes["rows"]]
     if not members:
         return table.noting("No row has a label, so there is nothing to balance.")
     sizes, random = np.array([len(rows) for rows in members]), np.random.default_rng(seed)

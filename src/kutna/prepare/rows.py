@@ -55,7 +55,7 @@ def shuffle(table: Table, *, seed: Seed = 0) -> Table:
         >>> len(kt.shuffle(kt.read("sample:iris"), seed=1))
         150
     """
-    return table.take(np.random.default_rng(seed).permutation(len(table)))
+    return table.take(np.random.default_rng(seed).permutation(np.arange(len(table), dtype=np.uint32)))
 
 
 def _compared(table: Table, columns: Columns | None) -> list[str]:
