@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from kutna.core.features import WITH_VECTORS
 from kutna.core.predictor import Labelled
 from kutna.core.result import Result
 from kutna.core.table import Table
@@ -30,7 +29,7 @@ def answer(table: Table, score: Result, model: str | None, leading: list[str]) -
     background, achievement, figures = describe(Labelled.of(table), label, score)
     if weight := table.with_role("weight"):
         achievement.append(f"Shares, means and counts of outcomes are weighted by {weight!r}.")
-    if not table.pick(None, WITH_VECTORS):
+    if not table.pick():
         verdict = f"No model could be tried: no usable column is left to predict {label} from."
         return Section("The answer", Result(findings=[verdict, background]))
     if model is None:

@@ -5,11 +5,12 @@ from pathlib import Path
 from typing import Any
 
 import kutna as kt
-from kutna.auto.cleaning import clean, with_words
+from kutna.auto.cleaning import clean
 from kutna.auto.search import DEFAULT_SECONDS
 from kutna.auto.supervised import predict_label
+from kutna.auto.unlabelled import explore
 from kutna.core import progress
-from kutna.core.columns import NUMERIC, Role
+from kutna.core.columns import Role
 from kutna.core.errors import KutnaError
 from kutna.core.model import Model
 from kutna.core.process import Process
@@ -20,7 +21,6 @@ from kutna.report.sections import Report, Section
 from kutna.sources.any_source import read_any
 
 _PROFILE = ("column", "type", "role", "missing", "distinct", "typical", "min", "max")
-_MOST_CORRELATED_COLUMNS = 100
 
 
 class Mined(Report):
@@ -68,35 +68,27 @@ def mine(
         raise KutnaError("The table has no rows, so there is nothing to mine.")
     with progress.task("Cleaning"):
         cleaning = clean(table, _new_roles(table, label=label, group=group, order=order), _names(keep), _names(drop))
-        profile = kt.describe(cleaning.table).named("profile")
-    rows = with_words(cleaning) if cleaning.table.with_role("label") else cleaning.table
+        profile = kt.describe(cleaning.table).frame[_PROFILE]
+    seconds = time or DEFAULT_SECONDS
+    if cleaning.table.with_role("label"):
+        found = predict_label(cleaning, seconds, seed)
+    else:
+        found = explore(cleaning.table, seconds, seed)
+
+    opening, *details = found.sections
+    warnings = [Section("Read this first", Result(findings=found.warnings), is_warning=True)] * bool(found.warnings)
     cleaned = Section(
         "What was read and changed",
         Result(findings=[*table.findings, *(cleaning.findings or ["Nothing had to be cleaned."])]),
     )
-    columns = Section("The columns", Result(profile.frame[_PROFILE]))
-
-    if rows.with_role("label") is None:
-        dependences = _dependences(rows)
-        hint = "To predict a column, name it with --label."
-        findings = [*profile.findings, *(each.findings[0] for each in dependences), hint]
-        mined = Mined(
-            profile.frame[_PROFILE], metrics={"task": "description", "dropped": cleaning.dropped}, findings=findings
-        )
-        mined.title, mined.ends = "What the table holds", [profile, *dependences]
-        opening = Section("The answer", Result(findings=findings, charts=profile.chart_specs))
-        mined.sections = [opening, cleaned, *(Section("What goes together", each) for each in dependences), columns]
-    else:
-        found = predict_label(rows, time or DEFAULT_SECONDS, seed)
-        opening, *details = found.sections
-        mined = Mined(
-            found.leaderboard,
-            metrics=found.metrics | {"dropped": cleaning.dropped},
-            findings=[*opening.content.findings, *cleaned.content.findings],
-            charts=lambda: [chart for section in details for chart in section.content.chart_specs()],
-        )
-        mined.title, mined.model, mined.ends = f"Predicting {rows.label()}", found.model, [found.score, found.model]
-        mined.sections = [opening, cleaned, *details, columns]
+    mined = Mined(
+        found.frame,
+        metrics={**found.metrics, "dropped": cleaning.dropped},
+        findings=[finding for section in (opening, *warnings, cleaned) for finding in section.content.findings],
+        charts=lambda: [chart for section in found.sections for chart in section.content.chart_specs()],
+    )
+    mined.title, mined.model, mined.ends = found.title, found.model, found.ends
+    mined.sections = [opening, *warnings, cleaned, *details, Section("The columns", Result(profile)), *found.appendix]
     mined.subtitle, mined.link = _subtitle(table, seed), mined.ends[-1].link
     return mined
 
@@ -112,11 +104,6 @@ def _new_roles(table: Table, **wanted: str | None) -> dict[str, Role]:
 
 def _names(names: str | Sequence[str] | None) -> Sequence[str]:
     return [names] if isinstance(names, str) else names or ()
-
-
-def _dependences(table: Table) -> list[Result]:
-    numbers = table.pick(None, NUMERIC)[:_MOST_CORRELATED_COLUMNS]
-    return [kt.correlation(table, numbers).named("dependences")] if len(numbers) > 1 and len(table) > 2 else []
 
 
 def _subtitle(table: Table, seed: int) -> str:

@@ -1,40 +1,26 @@
 """Mining with a label: choose a learner on the training rows, score it on the rest, and refit it on all."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
 import kutna as kt
 from kutna.auto.answer import answer, beats_guessing
+from kutna.auto.cleaning import Cleaning, with_words
+from kutna.auto.insights import Evidence, insight_sections
+from kutna.auto.outcome import Outcome
 from kutna.auto.search import BASELINE, TREE, Search, search
 from kutna.core import progress
 from kutna.core.errors import KutnaError
-from kutna.core.model import Model
 from kutna.core.predictor import Labelled
 from kutna.core.result import Result
-from kutna.core.table import Table
-from kutna.core.words import cell, count, quoted
+from kutna.core.words import cell, count
 from kutna.report.sections import Section
 
-# Explaining shuffles each column in turn.
-_MOST_EXPLAINED_COLUMNS = 200
-_SHOWN_RULES = 8
 
-
-@dataclass(frozen=True)
-class Prediction:
-    """`sections` starts with the answer."""
-
-    model: Model
-    score: Result
-    leaderboard: pl.DataFrame
-    metrics: dict[str, Any]
-    sections: list[Section]
-
-
-def predict_label(table: Table, seconds: float, seed: int) -> Prediction:
+def predict_label(cleaning: Cleaning, seconds: float, seed: int) -> Outcome:
+    table = cleaning.table
     rows = Labelled.of(table)  # A label that cannot be learned is named before anything is split.
     if not rows.target.classes and np.ptp(rows.y) == 0:
         raise KutnaError(
@@ -42,47 +28,35 @@ def predict_label(table: Table, seconds: float, seed: int) -> Prediction:
             "Choose another label."
         )
     parts = kt.split(table, seed=seed).named("parts")
-    found = search(parts.train, seconds, seed)
+    worded = with_words(replace(cleaning, table=parts.train))
+    found = search(worded, seconds, seed)
     learn = found.learners[found.winner]
     with progress.task(f"Testing the {found.winner}"):
-        tested = learn(parts.train).named("tested")
-        score = kt.performance(kt.apply(tested, parts.test).named("scored"), positive=_rarer_of_two(rows)).named(
-            "score"
-        )
+        tested, positive = learn(worded).named("tested"), _rarer_of_two(rows)
+        scored = kt.apply(tested, parts.test).named("scored")
+        score = kt.performance(scored, positive=positive).named("score")
+        simple = found.learners[TREE](worded) if TREE in found.comparison.frame["model"] else None
+        simple_score = None if simple is None else kt.performance(kt.apply(simple, parts.test), positive=positive)
     with progress.task("Refitting on all rows"):
-        model = learn(table).named("model")
+        model = learn(with_words(Cleaning(table))).named("model")
 
     useful = found.winner != BASELINE and beats_guessing(score.metrics)
-    leading, explanations = [], []
-    if useful and len(table.pick()) <= _MOST_EXPLAINED_COLUMNS:
-        with progress.task("Explaining"):
-            reliance = kt.explain(tested, parts.test, curves=2, repeats=1, seed=seed)
-        if names := reliance.frame.filter(pl.col("importance") > 0)["column"].head(3).to_list():
-            leading = [f"It relies most on {quoted(names)}."]
-        caution = (
-            "Each column was shuffled in the test rows to see how much the model suffers. That is not proof of cause."
-        )
-        explanations.append(
-            Section("What the model relies on", Result(findings=[caution], charts=reliance.chart_specs))
-        )
-    if useful and TREE in found.comparison.frame["model"]:
-        explanations.append(_tree_section(found.learners[TREE](parts.train), found.winner == TREE))
-
+    evidence = Evidence(
+        table, parts.train, parts.test, tested, scored, score, simple, simple_score, positive, useful, seed
+    )
+    with progress.task("Explaining"):
+        insights = insight_sections(evidence)
     leaderboard = _leaderboard(found)
-    quality = Result(score.frame, findings=[*score.findings, *parts.findings[1:]], charts=score.chart_specs)
-    return Prediction(
-        model,
-        score,
+    return Outcome(
+        f"Predicting {table.label()}",
+        [answer(table, score, found.winner if useful else None, []), *insights],
         leaderboard,
         {"task": "regression" if "rmse" in score.metrics else "classification", "model": found.winner}
         | score.metrics
         | {"beats_baseline": useful},
-        [
-            answer(table, score, found.winner if useful else None, leading),
-            *explanations,
-            Section("How good it is", quality),
-            Section("The models compared", _comparison(found, leaderboard, len(parts.train), len(parts.test))),
-        ],
+        [score, model],
+        model,
+        appendix=[Section("The models compared", _comparison(found, leaderboard, len(parts.train), len(parts.test)))],
     )
 
 
@@ -92,17 +66,6 @@ def _rarer_of_two(rows: Labelled) -> str | None:
         return None
     first, second = np.bincount(rows.y, rows.weights)
     return rows.target.classes[int(second <= first)]
-
-
-def _tree_section(tree: Model, is_winner: bool) -> Section:
-    standing = "This tree is the chosen model." if is_winner else "This tree is simpler than the chosen model."
-    findings = [f"{standing} {tree.findings[0]} Its figures are those of its training rows."]
-    content = Result(
-        findings=findings,
-        tables={"Its largest rules": tree.tables["Rules"].head(_SHOWN_RULES)},
-        charts=tree.chart_specs,
-    )
-    return Section("A tree that can be read", content)
 
 
 def _leaderboard(found: Search) -> pl.DataFrame:
