@@ -1,7 +1,8 @@
 """What each command does."""
 
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +27,7 @@ _PROCESS_SUFFIXES = (".yaml", ".yml")
 def mine(source: str, reading: Reading, choices: Mapping[str, Any], job: Job, as_json: bool) -> None:
     folder = job.out or Path(f"{short_name(source)}-mined")
     names = ("report.html", "process.yaml", "model.kutna")
-    with kt.use_memory(job.memory), output_folder(folder, names, job.force) as drafts, working():
+    with _started(job, folder, names) as drafts:
         options = dict(choices)
         with progress.task("Reading"):
             table = read_any(source, label=options.pop("label"), **reading.settings())
@@ -46,7 +47,7 @@ def mine(source: str, reading: Reading, choices: Mapping[str, Any], job: Job, as
 
 def run(path: Path, overrides: Sequence[str], data: Path | None, job: Job, as_json: bool) -> None:
     process, folder = read_process(path, overrides), job.out or Path(f"{path.stem}-results")
-    with kt.use_memory(job.memory), output_folder(folder, ["report.html"], job.force) as drafts, working():
+    with _started(job, folder, ["report.html"]) as drafts:
         results = kt.run(process, seed=job.seed, data=data)
         sections = step_sections(process, results)
         with progress.task("Writing the report"):
@@ -97,6 +98,18 @@ def convert(source: str, reading: Reading, out: Path, as_json: bool) -> None:
             table = read_any(source, **reading.settings())
             findings = [*table.findings, *kt.write(table, str(out)).findings]
     _print(Result(findings=findings, metrics={"path": str(out)}), as_json)
+
+
+@contextmanager
+def _started(job: Job, folder: Path, names: Sequence[str]) -> Iterator[dict[str, Path]]:
+    """The job's resources, and the drafts of the files that it writes."""
+    with (
+        kt.use_memory(job.memory),
+        output_folder(folder, names, job.force) as drafts,
+        kt.use_cluster(job.cluster),
+        working(),
+    ):
+        yield drafts
 
 
 def _read_as_trained(model: kt.Model, source: str, settings: dict[str, Any]) -> Table:

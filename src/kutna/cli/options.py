@@ -64,12 +64,14 @@ class Job:
         force: Replace the files of an earlier run in that folder.
         seed: The seed of all random draws.
         memory: The memory budget, such as 4GB. By default, half of the machine's.
+        cluster: The address of a Dask scheduler to run the work on, or local to start one on this machine.
     """
 
     out: Path | None = None
     force: bool = False
     seed: int | None = None
     memory: str | None = None
+    cluster: str | None = None
 
 
 def _pair(option: str, text: str) -> tuple[str, str]:

@@ -22,7 +22,7 @@ from kutna.core.errors import KutnaError
 from kutna.core.memory import require_memory
 from kutna.core.model import Model
 from kutna.core.operator import model_operator
-from kutna.core.parallel import blocks, parallel_map
+from kutna.core.parallel import blocks, parallel_map, spread
 from kutna.core.result import Result
 from kutna.core.settings import Count, NonNegative, Seed
 from kutna.core.state import Stored
@@ -136,16 +136,14 @@ def consensus(
     # Every cluster of the model is among the rows of the matrix, however small it is.
     probes = counted[sample_rows(len(counted), max(_MOST_MATRIX_ROWS, k), first[counted] + 1, seed=seed)]
 
+    def rerun(run: int) -> tuple[Clustering, Ints]:
+        rows = counted[sample(len(counted), size, seed * runs + run)]
+        clustering = recluster(model, shaker.shaken(table.take(rows), run), seed + run)
+        return clustering, clustering.labels(shaker.shaken(features.take(probes), run, 1))
+
     with progress.task("Runs", runs) as advance:
-
-        def rerun(run: int) -> tuple[Clustering, Ints]:
-            rows = counted[sample(len(counted), size, seed * runs + run)]
-            clustering = recluster(model, shaker.shaken(table.take(rows), run), seed + run)
-            advance()
-            return clustering, clustering.labels(shaker.shaken(features.take(probes), run, 1))
-
         # A long table keeps the threads busy within a run, and several at once would multiply its memory.
-        fitted, groupings = zip(*parallel_map(rerun, range(runs), 1 if size > 20_000 else None), strict=True)
+        fitted, groupings = zip(*spread(rerun, range(runs), advance, 1 if size > 20_000 else None), strict=True)
 
     matrix, groups = _agreed_groups(np.column_stack(groupings), k)
     voters = [Run(c, _shares(c, own, groups, weights[probes])) for c, own in zip(fitted, groupings, strict=True)]

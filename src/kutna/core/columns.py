@@ -3,6 +3,7 @@
 import fnmatch
 import itertools
 import math
+import secrets
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, get_args
@@ -27,7 +28,8 @@ TEMPORAL: tuple[ColumnType, ...] = ("date", "time", "date_time")
 SINGLE_ROLES: tuple[Role, ...] = ("label", "weight", "group", "order")
 
 _TYPE_WORDS: dict[str, tuple[ColumnType, ...]] = {"numeric": NUMERIC} | {name: (name,) for name in TYPES}
-_revisions = itertools.count()
+# The processes of a cluster make columns for one table, so each counts from a place of its own.
+_revisions = itertools.count(secrets.randbits(62))
 
 
 @dataclass(frozen=True)

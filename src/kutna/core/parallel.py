@@ -1,17 +1,19 @@
-"""All parallel work. Threads run kernels that release the GIL; work started inside a thread stays on it."""
+"""All parallel work, on threads or on a cluster. Work started inside a thread or a task stays on it."""
 
 import os
 import sys
 import threading
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar, copy_context
 from functools import cache, lru_cache
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import polars as pl
+
+from kutna.core.progress import Advance
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -19,6 +21,23 @@ R = TypeVar("R")
 _ROWS_WORTH_A_THREAD = 20_000
 # Set inside parallel work, and signalled when that work is to stop.
 _stopping: ContextVar[threading.Event | None] = ContextVar("stopping", default=None)
+_workers: ContextVar["Workers | None"] = ContextVar("workers", default=None)
+
+
+class Workers(Protocol):
+    """The workers of a cluster. Functions may be closures, but nothing that they change is seen by the caller."""
+
+    @property
+    def threads(self) -> int: ...
+
+    @property
+    def memory(self) -> int: ...
+
+    def map(self, function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+        """`function` of each item, in order."""
+
+    def hold(self, function: Callable[[T], Any], items: Sequence[T], size: int) -> list[Any]:
+        """Leave each outcome, of about `size` bytes, on a worker. As items of `map`, the handles stand for them."""
 
 
 class _Abandoned(BaseException):
@@ -58,8 +77,8 @@ def parallel_map(function: Callable[[T], R], items: Iterable[T], at_once: int | 
     To get the same numbers at any thread count, cut the work by a fixed size (`blocks`) and merge in order.
     """
     work = list(items)
-    workers = min(threads(), len(work), at_once or len(work))
-    if workers <= 1:
+    hands = min(threads(), len(work), at_once or len(work))
+    if hands <= 1:
         return [_unless_stopped(function, item) for item in work]
 
     results: dict[int, R] = {}
@@ -78,7 +97,7 @@ def parallel_map(function: Callable[[T], R], items: Iterable[T], at_once: int | 
                 stop.set()
 
     with _one_library_thread():
-        helpers = [_pool(os.getpid()).submit(copy_context().run, take_turns) for _ in range(workers - 1)]
+        helpers = [_pool(os.getpid()).submit(copy_context().run, take_turns) for _ in range(hands - 1)]
         try:
             copy_context().run(take_turns)
             for helper in helpers:
@@ -88,6 +107,42 @@ def parallel_map(function: Callable[[T], R], items: Iterable[T], at_once: int | 
     if errors:
         raise errors[min(errors)]
     return [results[index] for index in range(len(work))]
+
+
+def workers() -> Workers | None:
+    """The cluster that is in use, if any."""
+    return _workers.get()
+
+
+def spread(function: Callable[[T], R], items: Iterable[T], advance: Advance, at_once: int | None = None) -> list[R]:
+    """`parallel_map` for work that repays a trip to a cluster, if one is in use. Calls `advance` after each item."""
+
+    def counted(outcome: R) -> R:
+        advance()
+        return outcome
+
+    if cluster := workers():
+        return [counted(outcome) for outcome in cluster.map(function, items)]
+    return parallel_map(lambda item: counted(function(item)), items, at_once)
+
+
+@contextmanager
+def working_on(cluster: Workers) -> Iterator[None]:
+    token = _workers.set(cluster)
+    try:
+        yield
+    finally:
+        _workers.reset(token)
+
+
+@contextmanager
+def on_one_thread() -> Iterator[None]:
+    """For a task on a worker, whose other threads have tasks of their own."""
+    token = _stopping.set(threading.Event())
+    try:
+        yield
+    finally:
+        _stopping.reset(token)
 
 
 def map_columns(function: Callable[[T], R], columns: Iterable[T], rows: int) -> list[R]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import secrets
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -16,7 +17,8 @@ from kutna.core.files import expand
 if TYPE_CHECKING:
     from kutna.core.operator import Operator
 
-_identities = itertools.count()
+# Steps made in two processes of a cluster must not meet with one identity.
+_identities = itertools.count(secrets.randbits(62))
 
 
 @dataclass(frozen=True, eq=False)

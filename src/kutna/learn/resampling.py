@@ -13,7 +13,7 @@ from kutna.core.arrays import Array, Floats
 from kutna.core.members import Repeated, as_predictor, predict_classes
 from kutna.core.model import Model
 from kutna.core.operator import model_operator
-from kutna.core.parallel import check_stop, parallel_map
+from kutna.core.parallel import check_stop, spread
 from kutna.core.predictor import Labelled, Predictor
 from kutna.core.result import Result
 from kutna.core.settings import Count, Fraction, Positive, Seed
@@ -96,15 +96,13 @@ def bagging(model: Model, rounds: Count = 10, *, row_share: Fraction = 1.0, seed
     """
     rows = Labelled.of(model.training_rows())
     size = len(rows.y)
+
+    def fit(round: int) -> Predictor:
+        drawn = np.random.default_rng((seed, round)).integers(size, size=max(1, int(row_share * size)))
+        return as_predictor(model.relearn(rows.table.take(np.sort(drawn))))
+
     with progress.task("Bagging", rounds) as advance:
-
-        def fit(round: int) -> Predictor:
-            drawn = np.random.default_rng((seed, round)).integers(size, size=max(1, int(row_share * size)))
-            state = as_predictor(model.relearn(rows.table.take(np.sort(drawn))))
-            advance()
-            return state
-
-        states = tuple(parallel_map(fit, range(rounds)))
+        states = tuple(spread(fit, range(rounds), advance))
     return Bagging(rows.target, states[0].inputs, states, model.step.operator.name)
 
 

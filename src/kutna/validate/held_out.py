@@ -5,19 +5,20 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from typing import Literal
 
 import numpy as np
 import polars as pl
 
 from kutna.core import progress
-from kutna.core.arrays import Ints
+from kutna.core.arrays import Ints, Mask
 from kutna.core.errors import KutnaError
 from kutna.core.lineage import lineage_of
 from kutna.core.members import predictor_of
 from kutna.core.memory import budget
 from kutna.core.model import Model
-from kutna.core.parallel import parallel_map
+from kutna.core.parallel import blocks, parallel_map, spread, workers
 from kutna.core.predictor import PREDICTION, making_room
 from kutna.core.replay import Cache
 from kutna.core.table import Table
@@ -90,31 +91,37 @@ class Contest:
 
     def run(self, folds: Sequence[Fold], title: str = "Validating") -> list[HeldOut]:
         size = max(1, _COPIES_A_FOLD * int(self.trials[0].anchor.frame.estimated_size()))
-        outcomes: list[tuple[Ints, pl.DataFrame]] = []
-        with progress.task(title, len(folds) * len(self.trials)) as advance:
-
-            def try_fold(fold: Fold) -> list[tuple[Ints, pl.DataFrame]]:
-                part, test = self.trials[0].part(fold.training(len(self.rows))), fold.test[self.labelled[fold.test]]
-                cache: Cache = {}
-
-                def try_model(trial: Trial[Model]) -> tuple[Ints, pl.DataFrame]:
-                    fitted = trial.refit(part, cache)
-                    predictor_of(fitted)
-                    kept, output = trial.score(fitted, test)
-                    # Prepared tables may serve the next model; fitted learners would only fill the memory.
-                    for key in [key for key, value in list(cache.items()) if value is fitted]:
-                        del cache[key]
-                    advance()
-                    return kept, pl.DataFrame([output[n] for n, role in output.roles.items() if role in _OUTPUT_ROLES])
-
-                return parallel_map(try_model, self.trials, max(1, budget() // size))
-
-            for outcome in parallel_map(try_fold, folds, max(1, budget() // size)):
-                outcomes += outcome
+        at_once, cluster = max(1, budget() // size), workers()
+        # A cluster may have more threads than there are folds, and then shares out the models of each.
+        shares = -(-2 * cluster.threads // len(folds)) if cluster else 1
+        tasks = list(product(folds, blocks(len(self.trials), -(-len(self.trials) // shares))))
+        trials, labelled = self.trials, self.labelled
+        with progress.task(title, len(tasks)) as advance:
+            tried = spread(lambda task: _try_fold(trials[task[1]], task[0], labelled, at_once), tasks, advance, at_once)
+        outcomes = [outcome for share in tried for outcome in share]
         return [
             HeldOut(trial, self.units, *zip(*outcomes[index :: len(self.trials)], strict=True))
             for index, trial in enumerate(self.trials)
         ]
+
+
+def _try_fold(
+    trials: Sequence[Trial[Model]], fold: Fold, labelled: Mask, at_once: int
+) -> list[tuple[Ints, pl.DataFrame]]:
+    """For each model: the test rows that it scored, and its output for them."""
+    part, test = trials[0].part(fold.training(len(labelled))), fold.test[labelled[fold.test]]
+    cache: Cache = {}
+
+    def try_model(trial: Trial[Model]) -> tuple[Ints, pl.DataFrame]:
+        fitted = trial.refit(part, cache)
+        predictor_of(fitted)
+        kept, output = trial.score(fitted, test)
+        # Prepared tables may serve the next model; fitted learners would only fill the memory.
+        for key in [key for key, value in list(cache.items()) if value is fitted]:
+            del cache[key]
+        return kept, pl.DataFrame([output[name] for name, role in output.roles.items() if role in _OUTPUT_ROLES])
+
+    return parallel_map(try_model, trials, at_once)
 
 
 def _shared_stages(models: Sequence[Model]) -> int:

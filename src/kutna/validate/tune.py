@@ -8,12 +8,13 @@ import numpy as np
 import polars as pl
 from annotated_types import MinLen
 
+from kutna.core import progress
 from kutna.core.applying import plan
 from kutna.core.errors import KutnaError
 from kutna.core.members import Member, predictor_of
 from kutna.core.model import Model
 from kutna.core.operator import model_operator
-from kutna.core.parallel import parallel_map
+from kutna.core.parallel import spread
 from kutna.core.settings import ADDRESSES, Count, Seed, Value
 from kutna.core.table import Table
 from kutna.core.variants import variant
@@ -68,7 +69,8 @@ def tune(
         outcomes = [held_out.predictions for held_out in contest.run(contest.folds(folds, seed), "Tuning")]
     else:
         rows = model.fit.intake.transform(plan(model, validation).as_given(validation))
-        outcomes = parallel_map(lambda settings: _predict(variant(model, settings), rows), combinations)
+        with progress.task("Tuning", len(combinations)) as advance:
+            outcomes = spread(lambda settings: _predict(variant(model, settings), rows), combinations, advance)
     name = choose_metric(metric, outcomes[0])
     scores = [each.estimates(each.positive(positive))[name].value for each in outcomes]
     best = int(np.argmax([merit(name, score) for score in scores]))

@@ -10,7 +10,7 @@ from kutna.core.arrays import Floats, Ints
 from kutna.core.features import Features
 from kutna.core.memory import require_memory
 from kutna.core.operator import model_operator
-from kutna.core.parallel import parallel_map
+from kutna.core.parallel import spread
 from kutna.core.predictor import Labelled, Predictor
 from kutna.core.result import Result
 from kutna.core.settings import Count, Seed
@@ -103,16 +103,14 @@ def random_forest(
     tries = columns_per_split or max(math.isqrt(width), 0 if rows.target.classes else width // 3)
     grower = Grower(rows, features, criterion, max_depth, min_leaf, multiway=False, tries=tries)
 
+    def grow(index: int) -> tuple[Trees, Floats]:
+        growth = grower.grow(*_bootstrap(rows, seed, index))
+        size = _BYTES_A_NODE * len(growth.tree.feature) * trees
+        require_memory(size, f"A forest of {trees:,} such trees", "Use fewer trees or a larger min_leaf")
+        return growth.tree, growth.importance
+
     with progress.task("Growing trees", trees) as advance:
-
-        def grow(index: int) -> tuple[Trees, Floats]:
-            growth = grower.grow(*_bootstrap(rows, seed, index))
-            size = _BYTES_A_NODE * len(growth.tree.feature) * trees
-            require_memory(size, f"A forest of {trees:,} such trees", "Use fewer trees or a larger min_leaf")
-            advance()
-            return growth.tree, growth.importance
-
-        grown, importances = zip(*parallel_map(grow, range(trees)), strict=True)
+        grown, importances = zip(*spread(grow, range(trees), advance), strict=True)
     return Forest(
         rows.target, tuple(features.sources), features, Trees.joined(grown), np.sum(importances, axis=0), seed
     )

@@ -1,0 +1,22 @@
+import pytest
+
+from kutna.core.connecting import local_cluster
+
+
+@pytest.fixture(scope="session")
+def client():
+    """A real scheduler and two worker processes, on loopback."""
+    distributed = pytest.importorskip("distributed")
+    with local_cluster(2) as cluster, distributed.Client(cluster, set_as_default=False) as client:
+        yield client
+
+
+@pytest.fixture
+def tasks_run(client):
+    """Gives how many tasks each worker has run since the test began."""
+
+    def totals():
+        return client.run(lambda dask_worker: dask_worker.state.executed_count)
+
+    before = totals()
+    return lambda: [count - before.get(worker, 0) for worker, count in totals().items()]
