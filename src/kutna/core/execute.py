@@ -11,11 +11,13 @@ import polars as pl
 from kutna.core import replay
 from kutna.core.columns import roots_of
 from kutna.core.kinds import Kind
-from kutna.core.lineage import Lineage, Part, Raw, Stage, lineage_of
+from kutna.core.lineage import Lineage, Part, Stage, lineage_of
 from kutna.core.model import Model
 from kutna.core.process import Link, Step
+from kutna.core.raw import Raw
 from kutna.core.result import Result
 from kutna.core.state import State
+from kutna.core.streamed import Streamed, StreamedRaw
 from kutna.core.table import ROW, Table
 
 
@@ -33,7 +35,7 @@ def execute(step: Step, inputs: Sequence[Any]) -> Result:
 
 def begin(step: Step, table: Table, inputs: tuple[Lineage, ...] = (), copies: pl.Series | None = None) -> Table:
     """Start a lineage: the rows of `table` are raw rows."""
-    raw = Raw(table, inputs, copies)
+    raw = StreamedRaw(table, inputs) if isinstance(table, Streamed) else Raw(table, inputs, copies)
     started = raw.table.described(table).linked(Link(step))
     started.lineage = Lineage(step, raw, raw.table, parts=_shared_parts(inputs))
     return started

@@ -11,8 +11,8 @@ import polars as pl
 from kutna.core.columns import CATEGORICAL, NUMERIC, ColumnType, Role, levels_of, loose_match
 from kutna.core.errors import KutnaError
 from kutna.core.features import as_floats
-from kutna.core.lineage import Raw
 from kutna.core.parallel import map_columns
+from kutna.core.raw import Raw
 from kutna.core.state import State, Stored
 from kutna.core.table import Table
 from kutna.core.words import cell, count, listed, quoted

@@ -5,91 +5,23 @@ A lineage is a chain: the raw rows, then a stage for each step since. A step's o
 
 from __future__ import annotations
 
-import copy
-import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
-import polars as pl
 
 from kutna.core.arrays import Ints, Mask
 from kutna.core.columns import NUMERIC, Column
 from kutna.core.kinds import Kind
-from kutna.core.table import ROW, Table
+from kutna.core.raw import Raw
+from kutna.core.table import Table
 
 if TYPE_CHECKING:
     from kutna.core.model import Model
     from kutna.core.process import Step
     from kutna.core.state import State
-
-_FINGERPRINT_ROWS = 200
-
-
-class Raw:
-    """The rows at a source or a reshape. They give every row below its id.
-
-    `copies` is given when a reshape's rows are copies of its inputs' rows, as in `append`: it holds each row's
-    position among the inputs' raw rows, laid end to end.
-    """
-
-    def __init__(self, table: Table, inputs: tuple[Lineage, ...] = (), copies: pl.Series | None = None) -> None:
-        self.inputs, self._copies = inputs, copies
-        self.origins = frozenset(column.origin for column in table.columns.values())
-        numbers = pl.int_range(len(table), dtype=pl.UInt32, eager=True).alias(ROW)
-        self._rows = Table(table.frame.hstack([numbers]), known=table.columns)
-
-    @property
-    def table(self) -> Table:
-        # Made on demand: holding it would be a cycle, which keeps the rows in memory until Python's collector runs.
-        table = copy.copy(self._rows)
-        table.raw = self
-        return table
-
-    @cached_property
-    def ids(self) -> Ints:
-        """Each row's id: its source and its position there."""
-        own = np.arange(len(self.table), dtype=np.int64) + self._fingerprint
-        if self._copies is None:
-            return own
-        inherited = pl.Series(np.concatenate([lineage.raw.ids for lineage in self.inputs])).gather(self._copies)
-        return inherited.fill_null(pl.Series(own)).to_numpy()
-
-    @cached_property
-    def sources(self) -> frozenset[int]:
-        """The sources that the ids come from."""
-        if self._copies is None:
-            return frozenset([self._fingerprint])
-        return frozenset().union(*(lineage.raw.sources for lineage in self.inputs))
-
-    @cached_property
-    def ancestry(self) -> frozenset[int]:
-        """Every source that went into these rows."""
-        return self.sources.union(*(lineage.ancestry for lineage in self.inputs))
-
-    def comes_from(self, other: Raw) -> bool:
-        return self is other or any(lineage.raw.comes_from(other) for lineage in self.inputs)
-
-    @cached_property
-    def _fingerprint(self) -> int:
-        # Values are compared as text, so a file read twice with other types or roles is still one source. Taking
-        # near-copies for one source errs on the safe side, which lets a sample of the rows stand for all.
-        frame = self.table.frame
-        sample = frame.gather_every(max(1, frame.height // _FINGERPRINT_ROWS))
-        values = _spelled(sample)
-        digest = hashlib.blake2b(repr((frame.height, values)).encode(), digest_size=8).digest()
-        return int.from_bytes(digest) >> 2
-
-
-def _spelled(frame: pl.DataFrame) -> list[object]:
-    """All the values, with one spelling for 2, 2.0 and "2"."""
-    plain = [values.cast(pl.String) for values in frame if not values.dtype.is_nested()]
-    text = pl.concat([pl.Series(dtype=pl.String), *plain], rechunk=True)
-    numbers = text.cast(pl.Float64, strict=False)
-    nested = [values.to_list() for values in frame if values.dtype.is_nested()]
-    return [numbers.cast(pl.String).fill_null(text).to_list(), nested]
 
 
 @dataclass(frozen=True, eq=False)

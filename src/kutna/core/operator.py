@@ -20,6 +20,7 @@ from kutna.core.process import Step
 from kutna.core.result import Result
 from kutna.core.settings import Setting
 from kutna.core.state import State
+from kutna.core.streamed import Streamed
 from kutna.core.table import Table
 
 if TYPE_CHECKING:
@@ -55,10 +56,11 @@ class Operator:
         gives: type[Result] | None,
         conditions: Conditions | None,
         twins: Twins | None = None,
+        rowwise: bool = False,
     ) -> None:
         self.function, self.name = function, function.__name__
         self.family = function.__module__.split(".")[1]
-        self.kind_rule, self._conditions, self.twins = kind, conditions, twins
+        self.kind_rule, self._conditions, self.twins, self._rowwise = kind, conditions, twins, rowwise
         self._signature = inspect.signature(function)
         hints = get_type_hints(function, include_extras=True)
         self.gives: type[Result] = gives or hints["return"]
@@ -128,6 +130,9 @@ class Operator:
 
     def call(self, inputs: Sequence[Any], settings: Mapping[str, Any]) -> Any:
         """The bare function, with no validation and no lineage."""
+        if self._rowwise and isinstance(table := inputs[0], Streamed):
+            change = functools.partial(self.function, **settings)
+            return table.map(change).described(change(table.template))
         if any(port.many for port in self.ports):
             return self.function(*inputs, **settings)
         return self.function(**{port.name: value for port, value in zip(self.ports, inputs, strict=False)}, **settings)
@@ -161,15 +166,18 @@ class Operator:
 
 
 def table_operator(
-    kind: KindRule, conditions: Conditions | None = None, twins: Twins | None = None
+    kind: KindRule, conditions: Conditions | None = None, twins: Twins | None = None, rowwise: bool = False
 ) -> Callable[[Callable[P, Table | State]], Callable[P, Table]]:
     """Declare an operator that gives a table. A learned one returns its fitted state instead.
 
     A filter gives `conditions`: for each of its conditions, the columns whose values it reads (a test for missing does
     not count). That is how validation tells a filter on the label from one on the population. A filter that
     drops duplicates gives `twins`, the columns that it compares, so that validation keeps equal rows in one fold.
+
+    A `rowwise` operator is run on each part of a streamed table. It must keep every row, and say nothing of their
+    values. `core/parts.py` has the other ways to stream.
     """
-    return lambda function: _public(Operator(function, kind, Table, conditions, twins))
+    return lambda function: _public(Operator(function, kind, Table, conditions, twins, rowwise))
 
 
 def model_operator(function: Callable[P, State]) -> Callable[P, Model]:

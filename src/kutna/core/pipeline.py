@@ -14,6 +14,7 @@ from kutna.core.columns import Column
 from kutna.core.errors import located
 from kutna.core.kinds import Kind
 from kutna.core.lineage import Stage, lineage_of
+from kutna.core.parts import map_parts
 from kutna.core.plain import plain
 from kutna.core.predictor import BOUNDS, PREDICTION, Predictor
 from kutna.core.state import State, Stored
@@ -81,7 +82,7 @@ class Pipeline(Stored):
 
 def run_all(steps: Iterable[Transform], rows: Table) -> Table:
     for step in steps:
-        rows = step.run(rows)
+        rows = map_parts(rows, step.run)
     return rows
 
 

@@ -6,6 +6,7 @@ from typing import ClassVar
 
 from kutna.core.arrays import Floats
 from kutna.core.columns import roots_of
+from kutna.core.parts import map_parts
 from kutna.core.result import Result
 from kutna.core.table import Table
 
@@ -36,8 +37,11 @@ class State(Stored):
         raise NotImplementedError
 
     def transform_training(self, table: Table) -> Table:
-        """Apply it to the rows it was learned from, for a step that treats those differently or notes what it did."""
-        return self.transform(table)
+        """Apply it to the rows it was learned from, for a step that treats those differently or notes what it did.
+
+        These may be streamed, where `transform` is only ever given rows in memory.
+        """
+        return map_parts(table, self.transform)
 
     def invert(self, column: str, values: Floats, rows: Table) -> Floats | None:
         """Undo the change to a numeric label, so that predictions are in its own units. `None` if there is no way.

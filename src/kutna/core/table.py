@@ -18,8 +18,9 @@ from kutna.core.result import Result
 from kutna.core.words import quoted
 
 if TYPE_CHECKING:
-    from kutna.core.lineage import Lineage, Raw
+    from kutna.core.lineage import Lineage
     from kutna.core.process import Step
+    from kutna.core.raw import Raw
 
 T = TypeVar("T")
 
@@ -87,6 +88,21 @@ class Table(Result):
     def roles(self) -> dict[str, Role]:
         return {name: column.role for name, column in self.columns.items()}
 
+    @property
+    def schema(self) -> dict[str, pl.DataType]:
+        """How each column is stored."""
+        return {name: dtype for name, dtype in self._data.schema.items() if name != ROW}
+
+    @property
+    def size(self) -> float:
+        """About how many bytes the rows take in memory."""
+        # Text takes 16 bytes a cell however short it is.
+        return sum(values.estimated_size() + 16 * len(values) * (values.dtype == pl.String) for values in self._data)
+
+    @property
+    def row_size(self) -> float:
+        return self.size / max(1, len(self))
+
     def __len__(self) -> int:
         return self._data.height
 
@@ -151,6 +167,10 @@ class Table(Result):
         """The rows at these indices."""
         return self._derived(self._data[indices], self.columns)
 
+    def head(self, rows: int) -> Table:
+        """The first rows, in memory."""
+        return self._derived(self._data.head(rows), self.columns)
+
     def where(self, keep: pl.Expr | pl.Series) -> Table:
         """The rows for which `keep` is true."""
         return self._derived(self._data.filter(keep), self.columns)
@@ -165,8 +185,7 @@ class Table(Result):
         assert self.raw is not None
         if self.positions.has_nulls():
             raise KutnaError("The table holds synthetic rows, which have no raw form. Use the table above that step.")
-        whole = self.raw.table
-        return whole if self.positions.equals(whole.positions) else whole.take(self.positions)
+        return self.raw.rows_at(self.positions)
 
     def real_raw_rows(self) -> Table:
         """`raw_rows` of all but the synthetic rows."""
@@ -210,6 +229,11 @@ class Table(Result):
                 made_from=roots,
             )
         return self._derived(data, columns)
+
+    def with_storage(self, dtypes: Mapping[str, pl.DataType]) -> Table:
+        """The same values in wider storage, such as reals for whole numbers."""
+        changed = {name: replace(self.columns[name], type=type_of(dtype)) for name, dtype in dtypes.items()}
+        return self._derived(self._data.cast(pl.Schema(dtypes)), {**self.columns, **changed})
 
     def with_terms(self, name: str, terms: Iterable[str]) -> Table:
         """Name the entries of a vector column."""
@@ -265,10 +289,13 @@ class Table(Result):
 
     def described(self, summary: Result) -> Table:
         """The same rows, with the findings, metrics, further tables and charts of `summary`."""
-        table = self._derived(self._data, self.columns)
+        table = self._plain()
         table._findings, table._metrics = summary._findings, summary._metrics
         table._tables, table._charts = summary._tables, summary._charts
         return table
+
+    def _plain(self) -> Table:
+        return self._derived(self._data, self.columns)
 
     def _fresh_origin(self, name: str) -> str:
         # A renamed or dropped raw column may have had this name first.

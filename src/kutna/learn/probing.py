@@ -10,10 +10,10 @@ import polars as pl
 
 from kutna.core.arrays import Floats, Ints
 from kutna.core.columns import CATEGORICAL
-from kutna.core.lineage import Raw
 from kutna.core.members import predictor_of
 from kutna.core.model import Model
 from kutna.core.predictor import PREDICTION, confidence_name
+from kutna.core.raw import Raw
 from kutna.core.table import Table
 from kutna.validate.predictions import Predictions
 

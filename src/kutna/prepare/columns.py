@@ -16,7 +16,7 @@ from kutna.core.table import Table
 Name = Annotated[str, MinLen(1)]
 
 
-@table_operator(Kind.MAP)
+@table_operator(Kind.MAP, rowwise=True)
 def set_role(table: Table, roles: dict[str, Role]) -> Table:
     """Give columns roles. Only `regular` columns are features.
 
@@ -34,7 +34,7 @@ def set_role(table: Table, roles: dict[str, Role]) -> Table:
     return table.with_roles(roles)
 
 
-@table_operator(Kind.MAP)
+@table_operator(Kind.MAP, rowwise=True)
 def select(table: Table, columns: Columns | None = None, *, drop: Columns | None = None) -> Table:
     """Keep some columns, or drop some.
 
@@ -56,7 +56,7 @@ def select(table: Table, columns: Columns | None = None, *, drop: Columns | None
     return table.keep(kept).drop([] if drop is None else table.pick(drop))
 
 
-@table_operator(Kind.MAP)
+@table_operator(Kind.MAP, rowwise=True)
 def rename(table: Table, names: dict[str, Name]) -> Table:
     """Give columns other names.
 
@@ -73,7 +73,7 @@ def rename(table: Table, names: dict[str, Name]) -> Table:
     return table.rename({table.find(old): new for old, new in names.items()})
 
 
-@table_operator(Kind.MAP)
+@table_operator(Kind.MAP, rowwise=True)
 def reorder(table: Table, columns: Columns | None = None, *, position: Literal["first", "last"] = "first") -> Table:
     """Move columns to the front or the back.
 

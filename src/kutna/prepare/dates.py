@@ -48,7 +48,7 @@ _SPECIAL: dict[str, Callable[[pl.Expr], pl.Expr]] = {
 }
 
 
-@table_operator(Kind.MAP)
+@table_operator(Kind.MAP, rowwise=True)
 def date_parts(
     table: Table, columns: Columns | None = None, *, parts: list[DatePart] | None = None, keep: bool = True
 ) -> Table:

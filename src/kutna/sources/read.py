@@ -20,6 +20,7 @@ from kutna.core.words import count, listed
 from kutna.sources.cells import Cells, DecimalMark, Missing, Notes, Options, Ragged, WantedType, unique_names
 from kutna.sources.findings import explain
 from kutna.sources.frames import stored, to_polars
+from kutna.sources.large_files import stream
 from kutna.sources.typed_columns import type_columns
 
 
@@ -104,6 +105,8 @@ def read(
         day_first=day_first,
         merge_spellings=merge_spellings,
     )
+    if isinstance(source, str) and not (types or missing or names) and (streamed := stream(Path(source))) is not None:
+        return streamed.with_roles({**(roles or {}), **({label: "label"} if label else {})})
     notes = Notes()
     cells = _load(source, options, notes)
     if names is not None:

@@ -18,7 +18,7 @@ from kutna.core.design import Terms
 from kutna.core.errors import KutnaError
 from kutna.core.features import Feature
 from kutna.core.intake import Expected, Intake
-from kutna.core.lineage import Raw
+from kutna.core.raw import Raw
 from kutna.core.table import Table, free_name
 from kutna.export.pmml.markup import (
     LARGEST,

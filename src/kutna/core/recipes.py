@@ -1,0 +1,117 @@
+"""A recipe says how any process can load one part of a streamed table. `in_order` runs all work on parts."""
+
+from __future__ import annotations
+
+import re
+import secrets
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
+
+import polars as pl
+
+from kutna.core import progress
+from kutna.core.columns import Column, type_of
+from kutna.core.errors import KutnaError
+from kutna.core.memory import budget
+from kutna.core.parallel import parallel_map, threads
+from kutna.core.raw import Raw
+from kutna.core.table import Table
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_PARTS_IN_THE_BUDGET = 48
+_PART_BYTES = (2**14, 2**25)
+# Work on a part holds about this many times its size: the file's bytes, the raw rows, a step's outcome, arrays.
+_COPIES_A_PART = 12
+
+
+def part_bytes() -> int:
+    """How large a part should be in memory. It does not depend on the threads or workers, and so neither do results."""
+    least, most = _PART_BYTES
+    return min(max(budget() // _PARTS_IN_THE_BUDGET, least), most)
+
+
+def in_order(function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
+    """`function` of each item, with only a few under way or waiting at a time."""
+    at_once = max(1, min(threads(), budget() // (_COPIES_A_PART * part_bytes())))
+    with progress.task("Parts", len(items)) as advance:
+        for start in range(0, len(items), at_once):
+            for outcome in parallel_map(function, items[start : start + at_once]):
+                advance()
+                yield outcome
+
+
+@dataclass(frozen=True)
+class Change:
+    """A step on each part, with the columns that every part has afterwards."""
+
+    function: Callable[[Table], Table]
+    columns: Mapping[str, Column]
+    schema: Mapping[str, pl.DataType]
+    key: int = field(default_factory=lambda: secrets.randbits(64))
+
+    def run(self, part: Table) -> Table:
+        with numbered_as_in_source(part):
+            made = self.function(part)
+        return conformed(made, self.columns, self.schema)
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """`read` gives the raw rows that have the `numbers` in the `source`, and the `changes` are the steps since."""
+
+    read: Callable[[], pl.DataFrame]
+    numbers: range
+    columns: Mapping[str, Column]
+    # The source's fingerprint.
+    source: int = 0
+    changes: tuple[Change, ...] = ()
+    reading: int = field(default_factory=lambda: secrets.randbits(64))
+
+    @property
+    def key(self) -> tuple[int, ...]:
+        """The same in any process, for recipes that give the same rows."""
+        return (self.reading, *(change.key for change in self.changes))
+
+    def then(self, change: Change) -> Recipe:
+        return replace(self, changes=(*self.changes, change))
+
+    def load(self) -> Table:
+        part = Raw.within(self.source, Table(self.read(), known=self.columns), self.numbers).table
+        for change in self.changes:
+            part = change.run(part)
+        return part
+
+
+def conformed(part: Table, columns: Mapping[str, Column], schema: Mapping[str, pl.DataType]) -> Table:
+    """The part with the storage that the whole table has, as where it happens to hold only whole numbers."""
+    data = part._data
+    for name, dtype in schema.items():
+        if (values := data.get_column(name)).dtype != dtype:
+            stored = values.cast(dtype, strict=False)
+            if not stored.cast(values.dtype, strict=False).equals(values):
+                raise KutnaError(
+                    f"Column {name!r} is {type_of(dtype)} in the first rows and {type_of(values.dtype)} in later "
+                    "ones. Give it one type with set_type above this step."
+                )
+            data = data.with_columns(stored)
+    return part._derived(data, columns)
+
+
+@contextmanager
+def numbered_as_in_source(part: Table) -> Iterator[None]:
+    """A message about a part's `row 3` names that row by its number in the source."""
+
+    def renumbered(found: re.Match[str]) -> str:
+        assert part.raw is not None
+        numbers = part.raw.numbers_at(part.positions.slice(int(found[1]) - 1, 1))
+        return f"row {numbers[0] + 1}" if numbers.count() else found[0]
+
+    try:
+        yield
+    except KutnaError as error:
+        error.args = (re.sub(r"\brow ([1-9]\d*)", renumbered, str(error)),)
+        raise
