@@ -1,9 +1,8 @@
 """The process file: YAML to a checked `Process`, and back."""
 
-import graphlib
 import io
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,46 +17,26 @@ from kutna.core.files import read_bytes, replacing
 from kutna.core.operator import find_operator
 from kutna.core.plain import plain
 from kutna.core.process import NamedStep, Process
-from kutna.core.result import Result
-from kutna.core.table import Table
+from kutna.process.checking import NO_STEPS, check
 
 VERSION = 1
 MOST_BYTES = 5_000_000
 MOST_DEPTH = 30
 # Aliases can multiply a short file, so this counts values as if each alias were written out.
 MOST_VALUES = 1_000_000
-TOP_KEYS = ("kutna", "steps", "layout")
+TOP_KEYS = ("kutna", "steps", "layout", "notes")
 
 
 def read_process(path: Path, overrides: Sequence[str] = ()) -> Process:
     """`overrides` are written `STEP.SETTING=VALUE`, with paths relative to the working directory."""
     content = read_bytes(path)
     try:
-        written = _steps_in(parse_yaml(content))
+        written = steps_in(parse_yaml(content))
         for override in overrides:
             _override(written, override)
         return check(written, path.resolve().parent)
     except KutnaError as error:
         raise KutnaError(f"{path.name}: {error}") from None
-
-
-def check(written: Mapping[str, Mapping[str, Any]], folder: Path) -> Process:
-    """Validate every step's settings and wiring, and put the steps in running order. No data is read."""
-    steps = {name: _step(name, entry, folder) for name, entry in written.items()}
-    for name, step in steps.items():
-        with located(f"Step {name!r} ({step.operator.name})"):
-            step.operator.wire([_type_of(reference, steps) for reference in step.inputs])
-    needs = {name: [reference.partition(".")[0] for reference in step.inputs] for name, step in steps.items()}
-    try:
-        graphlib.TopologicalSorter(needs).prepare()
-    except graphlib.CycleError as error:
-        raise KutnaError(f"The steps form a cycle: {' → '.join(error.args[1])}. Change one `from`.") from None
-    ordered: dict[str, NamedStep] = {}
-    while len(ordered) < len(steps):
-        for name, step in steps.items():
-            if all(need in ordered for need in needs[name]):
-                ordered[name] = step
-    return Process(ordered)
 
 
 def write_process(process: Process, path: Path) -> None:
@@ -125,7 +104,8 @@ def _require_modest(content: bytes | str) -> None:
             raise KutnaError(f"It passes the limit of {MOST_DEPTH} levels or {MOST_VALUES:,} values.")
 
 
-def _steps_in(document: Any) -> dict[str, dict[str, Any]]:
+def steps_in(document: Any) -> dict[str, dict[str, Any]]:
+    """The entries under `steps`, of which there may be none yet."""
     if not isinstance(document, dict) or type(document.get("kutna")) is not int:
         raise KutnaError(f"It is not a Kutna process, which starts with the line `kutna: {VERSION}`.")
     if document["kutna"] > VERSION:
@@ -135,12 +115,13 @@ def _steps_in(document: Any) -> dict[str, dict[str, Any]]:
     for key in document:
         if key not in TOP_KEYS:
             raise unknown("top-level key", key, TOP_KEYS)
-    if not isinstance(document.get("steps"), dict) or not document["steps"]:
-        raise KutnaError("It has no steps. List them by name under `steps:`.")
-    for name, entry in document["steps"].items():
+    steps = document.get("steps") or {}
+    if not isinstance(steps, dict):
+        raise KutnaError(NO_STEPS)
+    for name, entry in steps.items():
         if not isinstance(entry, dict) or not isinstance(entry.get("op"), str):
             raise KutnaError(f"Step {name!r} names no operator. Write it like {{op: normalize, from: data}}.")
-    return {str(name): dict(entry) for name, entry in document["steps"].items()}
+    return {str(name): dict(entry) for name, entry in steps.items()}
 
 
 def _override(written: dict[str, dict[str, Any]], override: str) -> None:
@@ -165,27 +146,3 @@ def _scalar(text: str) -> Any:
     except KutnaError:
         return text
     return value if isinstance(value, int | float) or text.strip() in ("null", "~") else text
-
-
-def _step(name: str, entry: Mapping[str, Any], folder: Path) -> NamedStep:
-    settings = {str(key): value for key, value in entry.items() if key not in ("op", "from", "freeze")}
-    with located(f"Step {name!r}"):
-        if "." in name:
-            raise KutnaError("A step's name cannot hold a dot, which marks an output. Rename it.")
-        operator = find_operator(entry["op"])
-    with located(f"Step {name!r} ({operator.name})"):
-        inputs, freeze = entry.get("from", []), entry.get("freeze", False)
-        if not isinstance(freeze, bool):
-            raise KutnaError(f"freeze must be true or false, not {freeze!r}.")
-        references = tuple(map(str, inputs if isinstance(inputs, list) else [inputs]))
-        return NamedStep(operator, operator.validate(settings, folder), references, freeze)
-
-
-def _type_of(reference: str, steps: Mapping[str, NamedStep]) -> type[Result]:
-    name, dot, output = reference.partition(".")
-    if name not in steps:
-        raise unknown("step", name, steps)
-    gives = steps[name].operator.gives
-    if dot and output not in gives.output_names:
-        raise unknown(f"output of {name!r} called", output, gives.output_names)
-    return Table if dot else gives

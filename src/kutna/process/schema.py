@@ -18,6 +18,7 @@ def process_schema() -> dict[str, Any]:
             for name, operator in known.items()
         ],
     }
+    any_step = {"if": {"type": "object", "required": ["op", "unsupported"]}, "else": step}
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         "title": "Kutna process",
@@ -26,14 +27,24 @@ def process_schema() -> dict[str, Any]:
         "additionalProperties": False,
         "properties": {
             "kutna": {"const": VERSION, "description": "The format version."},
-            "steps": {"type": "object", "propertyNames": {"pattern": "^[^.]+$"}, "additionalProperties": step},
-            "layout": {"type": "object", "description": "Canvas positions, by step."},
+            "steps": {"type": "object", "propertyNames": {"pattern": "^[^.]+$"}, "additionalProperties": any_step},
+            "layout": {"type": "object", "description": "Canvas positions, by step, as [x, y]."},
+            "notes": {
+                "type": "array",
+                "items": {"type": "object", "required": ["text"]},
+                "description": "Notes on the canvas, each with text, x, y, width and height.",
+            },
         },
     }
 
 
 def _step_schema(operator: Operator) -> dict[str, Any]:
-    properties: dict[str, Any] = {"op": True, "freeze": {"type": "boolean"}}
+    properties: dict[str, Any] = {
+        "op": True,
+        "freeze": {"type": "boolean"},
+        "bypass": {"type": "boolean"},
+        "note": {"type": "string"},
+    }
     required = [name for name, setting in operator.settings.items() if setting.required]
     if operator.ports:
         inputs = ", ".join(port.name for port in operator.ports)
