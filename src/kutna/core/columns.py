@@ -6,11 +6,12 @@ import math
 import secrets
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Literal, get_args
+from typing import Annotated, Literal, get_args
 
 import polars as pl
 
 from kutna.core.errors import KutnaError, unknown
+from kutna.core.settings import Mark
 from kutna.core.words import listed
 
 ColumnType = Literal["integer", "real", "nominal", "ordinal", "text", "date", "time", "date_time", "tokens", "vector"]
@@ -18,7 +19,7 @@ Role = Literal[
     "regular", "label", "id", "weight", "group", "order", "meta", "cluster", "outlier", "prediction", "confidence"
 ]
 # Names, types (`numeric`, `nominal`, ...) or patterns (`sensor_*`).
-Columns = str | list[str]
+Columns = Annotated[str | list[str], Mark("columns")]
 
 TYPES: tuple[ColumnType, ...] = get_args(ColumnType)
 NUMERIC: tuple[ColumnType, ...] = ("integer", "real")

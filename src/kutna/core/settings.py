@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -18,18 +19,26 @@ from kutna.core.plain import plain
 if TYPE_CHECKING:
     from pydantic import TypeAdapter, ValidationError
 
+
+class Mark(str):
+    """Says what a value stands for. In the JSON Schema it is the `format`, from which a form knows what to offer."""
+
+    def __get_pydantic_json_schema__(self, schema: Any, handler: Callable[[Any], dict[str, Any]]) -> dict[str, Any]:
+        return handler(schema) | {"format": str(self)}
+
+
 # Marks a setting that names a file. A process file keeps it relative to its own folder.
-PATH = "path"
-# Marks a setting that names one column, so that a form can offer the table's columns.
-COLUMN = "column"
+PATH = Mark("path")
 # Marks a setting that names a database. Validation takes the password out, so no step ever records one.
-DATABASE = "database"
+DATABASE = Mark("database")
 # Marks a mapping whose keys are written STEP.SETTING, and so must follow when a process names its steps.
-ADDRESSES = "addresses"
+ADDRESSES = Mark("addresses")
 
 FilePath = Annotated[str, PATH]
 DatabaseUrl = Annotated[str, PATH, DATABASE]
-ColumnName = Annotated[str, COLUMN]
+ColumnName = Annotated[str, Mark("column")]
+FormulaText = Annotated[str, Mark("formula")]
+QueryText = Annotated[str, Mark("query")]
 Count = Annotated[int, Ge(1)]
 Seed = Annotated[int, Ge(0), Le(2**31 - 1)]
 Share = Annotated[float, Ge(0), Le(1)]

@@ -14,7 +14,7 @@ from kutna.core.features import USABLE, codes
 from kutna.core.kinds import Kind
 from kutna.core.memory import require_memory
 from kutna.core.operator import table_operator
-from kutna.core.settings import ColumnName, Value, as_level
+from kutna.core.settings import ColumnName, FormulaText, Value, as_level
 from kutna.core.table import Table, col, free_name
 from kutna.core.words import count, quoted
 from kutna.prepare.derive import unweighted_note
@@ -31,7 +31,7 @@ MOST_NEW_COLUMNS = 10_000
 
 @table_operator(Kind.RESHAPE)
 def aggregate(
-    table: Table, by: Columns | None = None, *, values: Annotated[dict[str, str], MinLen(1)] | None = None
+    table: Table, by: Columns | None = None, *, values: Annotated[dict[str, FormulaText], MinLen(1)] | None = None
 ) -> Table:
     """Sum the rows up, giving one row for each group.
 
@@ -62,7 +62,7 @@ def pivot(
     by: Columns,
     *,
     column: ColumnName,
-    values: str = "count(*)",
+    values: FormulaText = "count(*)",
     levels: Annotated[list[Value], MinLen(1)] | None = None,
     fill: float | None = None,
     prefix: str = "",

@@ -10,6 +10,7 @@ from kutna.core.columns import Columns, Role
 from kutna.core.errors import KutnaError
 from kutna.core.kinds import Kind
 from kutna.core.operator import table_operator
+from kutna.core.settings import ColumnName
 from kutna.core.state import State
 from kutna.core.table import Table
 
@@ -17,7 +18,7 @@ Name = Annotated[str, MinLen(1)]
 
 
 @table_operator(Kind.MAP, rowwise=True)
-def set_role(table: Table, roles: dict[str, Role]) -> Table:
+def set_role(table: Table, roles: dict[ColumnName, Role]) -> Table:
     """Give columns roles. Only `regular` columns are features.
 
     There is at most one label, weight, group and order column; one that loses such a role to another becomes `meta`.
@@ -57,7 +58,7 @@ def select(table: Table, columns: Columns | None = None, *, drop: Columns | None
 
 
 @table_operator(Kind.MAP, rowwise=True)
-def rename(table: Table, names: dict[str, Name]) -> Table:
+def rename(table: Table, names: dict[ColumnName, Name]) -> Table:
     """Give columns other names.
 
     Values, types and roles are not changed. Two columns may swap names.

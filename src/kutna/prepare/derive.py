@@ -11,6 +11,7 @@ from kutna.core.columns import NUMERIC
 from kutna.core.kinds import Kind
 from kutna.core.operator import table_operator
 from kutna.core.result import Result
+from kutna.core.settings import FormulaText
 from kutna.core.state import State
 from kutna.core.table import Table
 from kutna.core.words import count, quoted
@@ -50,7 +51,7 @@ def _looks_at_other_rows(formulas: Iterable[str]) -> bool:
 
 
 @table_operator(lambda settings: Kind.LEARNED if _looks_at_other_rows(settings.formulas.values()) else Kind.MAP)
-def derive(table: Table, formulas: Annotated[dict[str, str], MinLen(1)]) -> Table | Formulas:
+def derive(table: Table, formulas: Annotated[dict[str, FormulaText], MinLen(1)]) -> Table | Formulas:
     """Add or overwrite columns, each worked out by a formula.
 
     A formula is a SQL expression over one row, and may use the columns made before it. A missing operand gives a
@@ -84,7 +85,7 @@ def _conditions(table: Table, settings: Any) -> list[list[str]]:
 @table_operator(
     lambda settings: Kind.TRAINING_ONLY if _looks_at_other_rows([settings.where]) else Kind.FILTER, _conditions
 )
-def filter(table: Table, where: str) -> Table:
+def filter(table: Table, where: FormulaText) -> Table:
     """Keep the rows that meet a condition.
 
     The condition is a formula, as in `derive`. A row for which it is missing is left out, and counted. A filter says

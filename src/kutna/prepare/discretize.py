@@ -17,6 +17,7 @@ from kutna.core.operator import table_operator
 from kutna.core.parallel import map_columns
 from kutna.core.predictor import Labelled
 from kutna.core.result import Result
+from kutna.core.settings import ColumnName
 from kutna.core.state import State
 from kutna.core.table import Table
 from kutna.core.words import quoted
@@ -88,7 +89,7 @@ def discretize(
     *,
     method: Literal["width", "frequency", "entropy", "bounds"] = "width",
     bins: Annotated[int, Ge(2), Le(1000)] = 4,
-    bounds: list[float] | dict[str, list[float]] | None = None,
+    bounds: list[float] | dict[ColumnName, list[float]] | None = None,
     names: list[str] | None = None,
 ) -> Table | Intervals:
     """Cut numbers into intervals, which become the levels of an ordinal column.

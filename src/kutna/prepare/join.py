@@ -15,6 +15,7 @@ from kutna.core.lineage import lineage_of
 from kutna.core.memory import require_memory
 from kutna.core.operator import table_operator
 from kutna.core.pipeline import transforms_of
+from kutna.core.settings import ColumnName
 from kutna.core.table import ROW, Table, free_name
 from kutna.core.words import count, quoted
 from kutna.prepare.brought import Brought, bring
@@ -24,7 +25,7 @@ from kutna.prepare.lookup import Branch, Lookup, matches_itself, role_notes, unm
 from kutna.prepare.rows import row_size
 
 How = Literal["left", "inner", "right", "outer", "semi", "anti"]
-Keys = str | Annotated[list[str], MinLen(1)] | Annotated[dict[str, str], MinLen(1)]
+Keys = ColumnName | Annotated[list[ColumnName], MinLen(1)] | Annotated[dict[ColumnName, ColumnName], MinLen(1)]
 _ONLY_PICK_ROWS = ("semi", "anti")
 
 

@@ -29,7 +29,7 @@ def replace_missing(
     columns: Columns | None = None,
     *,
     method: Literal["average", "median", "constant", "nearest", "interpolate", "drop_rows"] = "average",
-    value: Value | dict[str, Value] | None = None,
+    value: Value | dict[ColumnName, Value] | None = None,
     neighbors: Annotated[Count, Le(100)] = 5,
     along: ColumnName | None = None,
     seed: Seed = 0,

@@ -10,7 +10,7 @@ from kutna.core.columns import NUMERIC, ColumnType, levels_of
 from kutna.core.kinds import Kind
 from kutna.core.operator import table_operator
 from kutna.core.parallel import map_columns
-from kutna.core.settings import Value
+from kutna.core.settings import ColumnName, Value
 from kutna.core.state import State, Stored
 from kutna.core.table import Table
 from kutna.core.words import count
@@ -80,7 +80,7 @@ class Retyping(State):
 @table_operator(lambda settings: Kind.LEARNED if "ordinal" in settings.types.values() else Kind.MAP)
 def set_type(
     table: Table,
-    types: dict[str, WantedType | Literal["numeric"]],
+    types: dict[ColumnName, WantedType | Literal["numeric"]],
     *,
     decimal: DecimalMark | None = None,
     day_first: bool | None = None,

@@ -8,12 +8,12 @@ from typing import Any, Literal
 import polars as pl
 
 from kutna.core.columns import ColumnType, Role
-from kutna.core.settings import Value
+from kutna.core.settings import ColumnName, Value
 
 DecimalMark = Literal[".", ","]
 # A type, or the values of an ordinal column in their order.
 WantedType = ColumnType | list[Value]
-Missing = Value | list[Value] | dict[str, Value | list[Value]]
+Missing = Value | list[Value] | dict[ColumnName, Value | list[Value]]
 Ragged = Literal["refuse", "skip", "keep"]
 # From this many rows on, a few more calls that spare a pass over a column pay for themselves.
 LONG_COLUMN = 20_000

@@ -15,7 +15,7 @@ from kutna.core.errors import KutnaError, unknown
 from kutna.core.kinds import Kind
 from kutna.core.operator import find_operator, table_operator
 from kutna.core.result import Result
-from kutna.core.settings import ColumnName, DatabaseUrl, Value
+from kutna.core.settings import ColumnName, DatabaseUrl, QueryText, Value
 from kutna.core.table import Table
 from kutna.core.words import count, quoted
 from kutna.sources.cells import Missing, WantedType
@@ -36,14 +36,14 @@ _ISO_FORMS: dict[ColumnType, str] = {"date": _DAY, "date_time": rf"{_DAY}([ T]{_
 @table_operator(Kind.SOURCE)
 def read_sql(
     url: DatabaseUrl,
-    query: str | None = None,
+    query: QueryText | None = None,
     *,
     parameters: dict[str, Parameter | list[Parameter]] | None = None,
     table: str | None = None,
     schema: str | None = None,
     label: ColumnName | None = None,
-    types: dict[str, WantedType] | None = None,
-    roles: dict[str, Role] | None = None,
+    types: dict[ColumnName, WantedType] | None = None,
+    roles: dict[ColumnName, Role] | None = None,
     missing: Missing | None = None,
     merge_spellings: bool = True,
 ) -> Table:
