@@ -3,6 +3,7 @@
 import fnmatch
 import itertools
 import math
+import re
 import secrets
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -29,6 +30,7 @@ TEMPORAL: tuple[ColumnType, ...] = ("date", "time", "date_time")
 SINGLE_ROLES: tuple[Role, ...] = ("label", "weight", "group", "order")
 
 _TYPE_WORDS: dict[str, tuple[ColumnType, ...]] = {"numeric": NUMERIC} | {name: (name,) for name in TYPES}
+_PREFIXES = ("any:", "feature:", "regex:", "role:")
 # The processes of a cluster make columns for one table, so each counts from a place of its own.
 _revisions = itertools.count(secrets.randbits(62))
 
@@ -107,13 +109,21 @@ def pick(columns: Mapping[str, Column], wanted: Columns | None, types: Collectio
 
     A name selects a column of any role, and it is an error if its type does not fit. A type, a pattern and `None`
     (which means all) select regular columns only, so the label is never changed by accident.
+
+    A prefix widens that. `not:` leaves out what follows it, and `any:` selects whatever the role. `feature:` takes a
+    name, `regex:` a regular expression and `role:` a role. With any prefix, a word that selects nothing is no error.
     """
     regular = [name for name, column in columns.items() if column.role == "regular" and column.type in types]
     if wanted is None:
         return regular
     picked: list[str] = []
-    for word in [wanted] if isinstance(wanted, str) else wanted:
-        if word not in columns and word in _TYPE_WORDS:
+    for place, word in enumerate([wanted] if isinstance(wanted, str) else wanted):
+        if word not in columns and word.startswith("not:"):
+            left_out = set(_fitting(word.removeprefix("not:"), columns))
+            picked = [name for name in (picked if place else regular) if name not in left_out]
+        elif word not in columns and word.startswith(_PREFIXES):
+            picked += [name for name in _fitting(word, columns) if columns[name].type in types]
+        elif word not in columns and word in _TYPE_WORDS:
             picked += [name for name in regular if columns[name].type in _TYPE_WORDS[word]]
         elif loose_match(word, columns) is None and (matches := _matching(word, columns)):
             picked += [name for name in regular if name in matches]
@@ -130,6 +140,35 @@ def require_type(columns: Mapping[str, Column], wanted: str, types: Collection[C
             f"{listed(types, limit=10, last='or')}. Choose another column, or change its type."
         )
     return name
+
+
+def _fitting(word: str, columns: Mapping[str, Column]) -> list[str]:
+    """The columns that a word selects, which may be none."""
+    among = [name for name, column in columns.items() if column.role == "regular" or word.startswith("any:")]
+    word = word.removeprefix("any:")
+    prefix, _, rest = word.partition(":")
+    if (name := loose_match(word, columns)) is not None:
+        return [name]
+    if word in _TYPE_WORDS:
+        return [name for name in among if columns[name].type in _TYPE_WORDS[word]]
+    if prefix == "feature":
+        name = loose_match(rest, columns)
+        return [name] if name is not None and columns[name].role == "regular" else []
+    if prefix == "role":
+        if rest not in get_args(Role):
+            raise unknown("role", rest, get_args(Role))
+        return [name for name, column in columns.items() if column.role == rest]
+    if prefix == "regex":
+        return list(filter(regular_expression(rest).fullmatch, among))
+    matches = _matching(word, among)
+    return [name for name in among if name in matches]
+
+
+def regular_expression(pattern: str) -> re.Pattern[str]:
+    try:
+        return re.compile(pattern)
+    except re.error as error:
+        raise KutnaError(f"{pattern!r} is not a regular expression: {error}. Correct it.") from None
 
 
 def _matching(pattern: str, names: Iterable[str]) -> set[str]:

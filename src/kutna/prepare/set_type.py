@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import polars as pl
 
-from kutna.core.columns import NUMERIC, ColumnType, levels_of
+from kutna.core.columns import NUMERIC, Columns, ColumnType, levels_of
 from kutna.core.kinds import Kind
 from kutna.core.operator import table_operator
 from kutna.core.parallel import map_columns
@@ -82,6 +82,7 @@ def set_type(
     table: Table,
     types: dict[ColumnName, WantedType | Literal["numeric"]],
     *,
+    columns: Columns | None = None,
     decimal: DecimalMark | None = None,
     day_first: bool | None = None,
     on_misfit: Literal["refuse", "missing"] = "refuse",
@@ -96,6 +97,7 @@ def set_type(
         types: The new type of each column, by name or pattern. A list of values makes a column ordinal, in that order.
             The word `ordinal` takes the levels from the training rows, sorted. `numeric` leaves numbers as they are,
             and makes anything else real.
+        columns: Change only these among the columns that `types` selects.
         decimal: The decimal mark, for text that could be read both ways.
         day_first: Whether the day comes before the month, for dates that could be read both ways.
         on_misfit: What to do with a value that the new type cannot hold: name it in an error, or make it missing.
@@ -106,8 +108,9 @@ def set_type(
         [2, 1, 2]
     """
     wanted: dict[str, WantedType] = {}
+    allowed = set(table.columns if columns is None else table.pick(columns))
     for word, asked in types.items():
-        for name in table.pick(word):
+        for name in filter(allowed.__contains__, table.pick(word)):
             now = table.columns[name].type
             wanted[name] = (now if now in NUMERIC else "real") if asked == "numeric" else asked
     conversions = (_plan(table[name], to, decimal if to in NUMERIC else day_first) for name, to in wanted.items())
