@@ -148,3 +148,13 @@ def test_relief_finds_columns_that_matter_only_together(numeric):
     frame = pl.from_numpy(np.where(random.random(values.shape) < 0.05, np.nan, values))
     rows = kt.read(frame.with_columns(y=y + random.normal(0, 0.1, 400) if numeric else y), label="y")
     assert set(kt.select_features(rows, k=2, method="relief").metrics["kept"]) == {"column_1", "column_4"}
+
+
+def test_selecting_by_share_and_by_rescaled_weight():
+    wine = kt.read("sample:wine")
+    names, weights = kt.rank_features(wine).frame
+    assert set(kt.select_features(wine, share=0.9).pick()) == set(names[:12])
+    halfway = (weights.max() + weights.min()) / 2
+    assert set(kt.select_features(wine, k=None, min_weight=0.5, rescale=True).pick()) == set(
+        names.filter(weights >= halfway)
+    )

@@ -162,3 +162,10 @@ def test_the_limit_is_exact():
 )
 def test_public_baskets(shared, name, support, itemsets):
     assert len(kt.frequent_itemsets(kt.read_baskets(shared / "data" / name), support).frame) == itemsets
+
+
+def test_support_is_lowered_by_tenths_until_there_are_enough():
+    golf = kt.read("sample:golf")
+    found = (kt.frequent_itemsets(golf, 0.95 * 0.9**step).frame for step in range(16))
+    expected = next(frame for frame in found if len(frame) >= 20)
+    assert kt.frequent_itemsets(golf, 0.95, min_itemsets=20).frame.equals(expected)

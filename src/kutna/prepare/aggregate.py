@@ -21,7 +21,7 @@ from kutna.prepare.derive import unweighted_note
 from kutna.prepare.formula.calls import AGGREGATES, Call, summaries
 from kutna.prepare.formula.evaluate import Evaluator, column_name
 from kutna.prepare.formula.summaries import COUNTS, summarise
-from kutna.prepare.formula.syntax import Node, parse, unquoted
+from kutna.prepare.formula.syntax import Node, parse, quoted_name, unquoted
 from kutna.prepare.formula.values import frame_of, unify
 from kutna.prepare.keys import spell_key
 from kutna.prepare.rows import require_rows, require_some, sort_key
@@ -232,7 +232,7 @@ def _cells(table: Table, keys: list[str], values: str) -> tuple[Table, Node]:
     name = loose_match(values.strip('"'), table.columns)
     if name is None:
         return _summed_up(table, keys, {content: values}), parse(values)
-    word = '"' + name.replace('"', '""') + '"'
+    word = quoted_name(name)
     cells = _summed_up(table, keys, {rows: "count(*)", content: f"first({word})"})
     if len(crowded := cells.where(cells[rows] > 1)):
         raise KutnaError(

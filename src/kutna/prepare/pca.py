@@ -153,7 +153,7 @@ def pca(
     notes = list(_notes(table, columns, names, axes, matrix))
     if rank < (kept or len(names)):
         notes.append(f"These rows vary in only {count(rank, 'direction')}, so there are no more components.")
-    loadings = _signed(axes.directions[: min(rank, kept or rank)])
+    loadings = signed(axes.directions[: min(rank, kept or rank)])
     taken = set(table.columns) - set(names)
     made = tuple(claim(f"pc_{number + 1}", taken) for number in range(len(loadings)))
     return PrincipalComponents(features, made, axes.means, axes.scales, loadings, variances, tuple(notes))
@@ -204,7 +204,7 @@ def _enough(running: Floats, share: float) -> int:
     return min(len(running), int(np.searchsorted(running, share - 1e-12)) + 1)
 
 
-def _signed(directions: Floats) -> Floats:
+def signed(directions: Floats) -> Floats:
     """Each with its largest loading positive. Rounding must not choose between two of one size."""
     largest = np.abs(directions).round(9).argmax(axis=1)
     return np.asarray(directions * np.sign(directions[np.arange(len(directions)), largest])[:, None] + 0.0)

@@ -18,7 +18,7 @@ from kutna.core.operator import result_operator, table_operator
 from kutna.core.parallel import blocks, parallel_map
 from kutna.core.predictor import Labelled
 from kutna.core.result import Chart, Result
-from kutna.core.settings import Count, Seed
+from kutna.core.settings import Count, Fraction, Seed
 from kutna.core.state import State
 from kutna.core.table import Table
 from kutna.core.words import count, listed, number, quoted
@@ -132,9 +132,11 @@ def select_features(
     table: Table,
     columns: Columns | None = None,
     *,
-    k: Count = 10,
+    k: Count | None = 10,
+    share: Fraction | None = None,
     method: Method = "information_gain",
     min_weight: float | None = None,
+    rescale: bool = False,
     bins: Bins | None = None,
     neighbors: Count = 10,
     seed: Seed = 0,
@@ -148,9 +150,11 @@ def select_features(
     Args:
         table: The rows.
         columns: The columns to choose among. By default, all features that are numbers, categories or dates.
-        k: How many to keep at most.
+        k: How many to keep at most. `None` sets no limit.
+        share: The share of the columns to keep at most, in place of `k`.
         method: What they are ranked by, as in `rank_features`.
         min_weight: Keep only columns with at least this weight.
+        rescale: Measure `min_weight` on a scale from 0, the lowest weight, to 1, the highest.
         bins: How many intervals a number is cut into, as in `rank_features`.
         neighbors: How many near rows of each class `relief` compares a row with.
         seed: Fixes the rows that `relief` samples.
@@ -161,8 +165,11 @@ def select_features(
     """
     ranked = _rank(table, columns, method, bins, neighbors, seed)
     ids = _category_ids(table, ranked.columns)
-    strong = ranked.columns[: None if min_weight is None else np.count_nonzero(ranked.weights >= min_weight)]
-    kept = tuple(name for name in strong if name not in ids)[:k]
+    weights = ranked.weights
+    if rescale:
+        weights = (weights - weights.min()) / np.ptp(weights) if np.ptp(weights) else np.ones(len(weights))
+    strong = ranked.columns[: None if min_weight is None else np.count_nonzero(weights >= min_weight)]
+    kept = tuple(name for name in strong if name not in ids)[: max(1, round(share * len(weights))) if share else k]
     passed_over = [f"Passed over {quoted(ids)}: an id says nothing about new rows."] if ids else []
     return Ranked(method, ranked.columns, ranked.weights, (*ranked.notes, *passed_over), kept)
 

@@ -19,7 +19,7 @@ from kutna.core.state import State
 from kutna.core.table import Table
 from kutna.core.words import count, listed, number, percent
 from kutna.rules import apriori
-from kutna.rules.baskets import Tally, least_count
+from kutna.rules.baskets import Baskets, Tally, least_count
 from kutna.rules.eclat import Eclat
 from kutna.rules.forms import Reading, guessed_pair, named_pair, read_pairs, read_rows
 from kutna.rules.items import Items
@@ -30,6 +30,7 @@ from kutna.rules.sets import ItemSets, concatenated
 _MOST_BARS = 15
 # A refusal suggests a support that gives no more itemsets than this, which is quick to find and to work with.
 _MOST_SUGGESTED = 100_000
+_MOST_LOWERINGS = 15
 # Round supports, from 0.00000001 up to 1.
 _SUPPORTS = [float(f"{digits}e-{power}") for power in range(9, 1, -1) for digits in range(10, 100)] + [1.0]
 
@@ -116,6 +117,7 @@ def frequent_itemsets(
     min_support: Share = 0.1,
     *,
     min_count: Positive | None = None,
+    min_itemsets: Count | None = None,
     min_length: Count = 1,
     max_length: Count | None = None,
     kind: Literal["all", "closed", "maximal"] = "all",
@@ -140,6 +142,7 @@ def frequent_itemsets(
         table: The baskets.
         min_support: The least share of the baskets that must hold an itemset.
         min_count: The least number of baskets that must hold it, in place of `min_support`.
+        min_itemsets: Lower the threshold by a tenth, up to 15 times, until there are this many itemsets.
         min_length: The fewest items in an itemset.
         max_length: The most items in an itemset. It does not change which sets are closed or maximal.
         kind: `all` frequent itemsets; the `closed` ones, to which no item can be added without losing a basket; or the
@@ -172,6 +175,12 @@ def frequent_itemsets(
             "There is no basket with an item in it. Give rows with values, and weights, if any, above zero."
         )
     least = least_count(min_count, tally.scale) if min_count else least_count(min_support, tally.total)
+    if min_itemsets:
+        wanted = min_count * tally.scale if min_count else min_support * tally.total
+        least, lowered = _lowered(baskets, wanted, min_itemsets, max_length), least
+        if least < lowered:
+            note = f"The support was lowered to {percent(least / tally.total)}, to look for {min_itemsets:,} itemsets."
+            reading.notes.append(note)
     frequent = item_counts >= least
 
     by_levels = trace or algorithm == "apriori"
@@ -194,6 +203,20 @@ def frequent_itemsets(
     if len(everywhere := np.flatnonzero(item_counts[frequent] == tally.total)) and baskets.size > 1:
         notes += (f"Every basket has {listed(items.phrases[everywhere])}, which adds itemsets but tells nothing.",)
     return FrequentItemsets(items, sets, counts, tally, least, kind, complete, notes, working)
+
+
+def _lowered(baskets: Baskets, threshold: float, itemsets: int, max_length: int | None) -> int:
+    """The first count, in steps down from the threshold, that enough itemsets reach."""
+    total = baskets.tally.total
+    for step in range(_MOST_LOWERINGS + 1):
+        least = least_count(threshold / total * 0.9**step, total)
+        try:
+            parts = Eclat(baskets, baskets.item_counts.weights >= least, "all", max_length).run(least, itemsets)
+        except TooMany:
+            break
+        if sum(len(sets) for sets, _ in parts) >= itemsets:
+            break
+    return least
 
 
 def _read(

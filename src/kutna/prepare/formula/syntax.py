@@ -122,6 +122,11 @@ def parse(formula: str) -> Node:
         raise _syntax_fault(formula, len(formula.rstrip()) if ended else error.pos_in_stream or 0) from None
 
 
+def quoted_name(name: str) -> str:
+    """A column's name as a formula spells it."""
+    return '"' + name.replace('"', '""') + '"'
+
+
 def unquoted(word: str) -> str:
     """The content of `'it''s'`, `"unit price"` or a bare name."""
     return word[1:-1].replace(word[0] * 2, word[0]) if word[0] in "'\"`" else word
