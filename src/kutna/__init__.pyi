@@ -39,6 +39,7 @@ from .learn.rule_induction import rule_induction as rule_induction
 from .learn.svm import svm as svm
 from .learn.trees.boosting import gradient_boosting as gradient_boosting
 from .learn.trees.decision_tree import decision_tree as decision_tree
+from .learn.trees.forest import extra_trees as extra_trees
 from .learn.trees.forest import random_forest as random_forest
 from .learn.voting import stack as stack
 from .learn.voting import vote as vote
@@ -143,4 +144,5 @@ from .validate.roc import roc as roc
 from .validate.search_features import search_features as search_features
 from .validate.split import split as split
 from .validate.threshold import choose_threshold as choose_threshold
+from .validate.threshold import set_threshold as set_threshold
 from .validate.tune import tune as tune

@@ -38,7 +38,7 @@ class Fold:
         self.trial = Trial(graph.model)
         keys = self.trial.rows["key"]
         if like is None:
-            drawn = Units(self.trial).folds(3, "shuffled", 0)[-1]
+            drawn = Units(self.trial.rows, self.trial.ids).folds(3, "shuffled", 0)[-1]
             self.training, self.held_out = set(keys[drawn.training(len(keys))]), set(keys[drawn.test])
         else:
             self.training, self.held_out = like.training, like.held_out

@@ -10,6 +10,7 @@ import kutna as kt
 CONTRACT = {
     "roc": lambda t: kt.roc(kt.cross_validate(kt.decision_tree(t), folds=2)),
     "choose_threshold": lambda t: kt.choose_threshold(kt.decision_tree(t), false_negative_cost=3, folds=2),
+    "set_threshold": lambda t: kt.set_threshold(kt.decision_tree(t), 0.2, positive="yes"),
 }
 
 
@@ -72,3 +73,14 @@ def test_the_chosen_cut_off_costs_least_by_brute_force_and_changes_only_the_pred
         kt.cross_validate(chosen, 3, positive="yes").metrics["recall"]
         > kt.cross_validate(model, 3, positive="yes").metrics["recall"]
     )
+
+
+def test_a_cut_off_can_be_given_or_held_to_a_least_recall():
+    model = kt.logistic_regression(mixed())
+    new = kt.apply(kt.set_threshold(model, 0.2, positive="YES"), mixed(seed=1)).frame
+    assert list(new["prediction"] == "yes") == list(new["confidence(yes)"] >= 0.2)
+    chosen = kt.choose_threshold(model, min_recall=0.98, positive="yes")
+    assert chosen.frame.filter(threshold=chosen.metrics["threshold"])["recall"][0] >= 0.98
+    assert chosen.metrics["threshold"] < kt.choose_threshold(model, positive="yes").metrics["threshold"]
+    with pytest.raises(kt.KutnaError, match="no class 'maybe'"):
+        kt.set_threshold(model, 0.2, positive="maybe")

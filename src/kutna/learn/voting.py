@@ -9,27 +9,32 @@ import polars as pl
 from kutna.charts.ranking import ranking
 from kutna.core.arrays import Floats
 from kutna.core.errors import KutnaError
-from kutna.core.members import Committee, Member, require_alike
+from kutna.core.members import Committee, Member, predictor_of, require_alike
 from kutna.core.model import Model
 from kutna.core.operator import model_operator
-from kutna.core.predictor import Labelled
+from kutna.core.predictor import Labelled, softmax
 from kutna.core.process import names_of
 from kutna.core.result import Result
 from kutna.core.settings import NonNegative, Seed
 from kutna.core.table import Table
 from kutna.core.words import count, listed, percent
+from kutna.learn.pooling import evidence, least_squares_weights, pooled_weights
 from kutna.validate.compare import on_same_rows
 from kutna.validate.folds import Folds
 
 
 @dataclass(frozen=True)
 class Vote(Committee):
-    """`offset` plus the weighted sum of the members' outputs. With `majority`, each gives all to the class it picks."""
+    """`offset` plus the weighted sum of the members' outputs. With `majority`, each gives all to the class it picks.
+
+    With `product`, the outputs are the logarithms of the confidences.
+    """
 
     names: tuple[str, ...]
     weights: Floats
     offset: float
     majority: bool
+    product: bool = False
 
     def predict(self, table: Table) -> Floats:
         total = np.array(self.offset)
@@ -39,8 +44,8 @@ class Vote(Committee):
                 same_classes = member.state.target.classes == self.target.classes
                 picks = member.state.decide(output) if same_classes else output.argmax(axis=1)
                 output = np.eye(len(self.target.classes))[picks]
-            total = total + weight * output
-        return total
+            total = total + weight * (evidence(output) if self.product else output)
+        return softmax(total) if self.product else total
 
     def summarise(self, training: Table | None) -> Result:
         frame = pl.DataFrame({"model": self.names, "weight": self.weights})
@@ -58,7 +63,9 @@ class Vote(Committee):
 
 @model_operator
 def vote(
-    *models: Model, weights: list[NonNegative] | None = None, method: Literal["average", "majority"] = "average"
+    *models: Model,
+    weights: list[NonNegative] | None = None,
+    method: Literal["average", "majority", "product"] = "average",
 ) -> Vote:
     """Combine models by averaging or by majority.
 
@@ -67,8 +74,9 @@ def vote(
     Args:
         models: Models of one label from one table, each with its own steps.
         weights: Each model's say, in the same order. By default they are equal.
-        method: `average` takes the mean of the confidences. `majority` counts the predicted classes. Numbers are
-            always averaged.
+        method: `average` takes the mean of the confidences. `majority` counts the predicted classes. `product`
+            multiplies the confidences, each to the power of its weight, so weights that add up to more than 1 make
+            the result surer. Numbers are always averaged.
 
     Examples:
         >>> iris = kt.read("sample:iris")
@@ -79,19 +87,26 @@ def vote(
     shares = np.ones(len(models)) if weights is None else np.array(weights, float)
     if len(shares) != len(models) or not shares.any():
         raise KutnaError(f"There are {count(len(models), 'model')}, so weights needs as many numbers, not all zero.")
-    return _combine(models, shares / shares.sum(), 0.0, method == "majority")
+    if method == "product" and weights is not None and predictor_of(models[0]).target.classes:
+        return _combine(models, shares, method)
+    return _combine(models, shares / shares.sum(), method)
 
 
 @model_operator
-def stack(*models: Model, folds: Folds = 5, seed: Seed = 0) -> Vote:
+def stack(
+    *models: Model, method: Literal["least_squares", "pooled"] = "least_squares", folds: Folds = 5, seed: Seed = 0
+) -> Vote:
     """Combine models with weights that are learned from their held-out predictions.
 
-    The second level is non-negative least squares, as in Breiman's stacked regressions: on the confidences for
-    classes, and with an intercept for a number. A model that adds nothing gets no weight. Each model keeps its own
-    preparation. Row weights scale each row's part in the second level.
+    A model that adds nothing gets no weight. Each model keeps its own preparation. Row weights scale each row's part
+    in the second level.
 
     Args:
         models: Models of one label from one table, each with its own steps.
+        method: `least_squares` is Breiman's stacked regressions: non-negative least squares on the confidences, or
+            with an intercept on a number. `pooled` finds the weights of `vote` with the method `product` that have
+            the least log loss or squared error, with a small penalty that evens them out on few rows. That also
+            calibrates the confidences.
         folds: How many folds give the held-out predictions.
         seed: Fixes the folds.
 
@@ -100,27 +115,18 @@ def stack(*models: Model, folds: Folds = 5, seed: Seed = 0) -> Vote:
         >>> kt.stack(kt.baseline(iris), kt.decision_tree(iris)).frame["weight"][1] > 0.9
         True
     """
-    from scipy.optimize import nnls
-
     outcomes = [held_out.predictions for held_out in on_same_rows(models, folds, seed)]
-    first, classes = outcomes[0], outcomes[0].classes
-    if classes:
-        x = np.column_stack([each.chances_of(classes).ravel() for each in outcomes])
-        y, row_weights = np.eye(len(classes))[first.truth].ravel(), first.weights.repeat(len(classes))
-    else:
-        x, y, row_weights = np.column_stack([each.predicted for each in outcomes]), first.truth, first.weights
-    x_mean, y_mean = (np.average(v, axis=0, weights=row_weights) * (not classes) for v in (x, y))
-    weights = nnls((x - x_mean) * np.sqrt(row_weights)[:, None], (y - y_mean) * np.sqrt(row_weights))[0]
-    if not weights.any():
-        weights[0] = np.finfo(float).tiny  # No model helps, which leaves the mean.
-    if classes:
-        return _combine(models, weights / weights.sum(), 0.0, majority=False)
-    return _combine(models, weights, float(y_mean - x_mean @ weights), majority=False)
+    if method == "pooled":
+        return _combine(models, pooled_weights(outcomes), "product")
+    weights, offset = least_squares_weights(outcomes)
+    return _combine(models, weights, "average", offset)
 
 
-def _combine(models: tuple[Model, ...], weights: Floats, offset: float, majority: bool) -> Vote:
+def _combine(models: tuple[Model, ...], weights: Floats, method: str, offset: float = 0.0) -> Vote:
     training = models[0].training_rows()
     members = tuple(Member.of(model, training) for model, weight in zip(models, weights, strict=True) if weight > 0)
     target = Labelled.of(training).target
     names = tuple(names_of([model.step for model in models]))
-    return Vote(target.with_classes_of(m.state.target for m in members), (), members, names, weights, offset, majority)
+    target = target.with_classes_of(member.state.target for member in members)
+    product = method == "product" and bool(target.classes)
+    return Vote(target, (), members, names, weights, offset, method == "majority", product)

@@ -65,5 +65,9 @@ class Curve:
         return np.append(np.nan, self.hits[1:] / (self.hits + self.false_alarms)[1:])
 
     @property
+    def f1(self) -> Floats:
+        return np.asarray(2 * self.hits / (self.hits + self.false_alarms + self.hits[-1]))
+
+    @property
     def base_rate(self) -> float:
         return float(self.precision[-1])

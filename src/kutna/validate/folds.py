@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import numpy as np
 import polars as pl
@@ -11,7 +11,7 @@ from annotated_types import Ge
 from kutna.core.arrays import Ints
 from kutna.core.columns import NUMERIC
 from kutna.core.errors import KutnaError
-from kutna.core.trial import Trial
+from kutna.core.table import Table
 from kutna.core.words import count
 
 Sampling = Literal["stratified", "shuffled", "linear"]
@@ -32,10 +32,10 @@ class Fold:
 class Units:
     """The sets of rows that must not be parted: a group, or else a row with its copies."""
 
-    def __init__(self, trial: Trial[Any]) -> None:
-        rows = trial.rows
+    def __init__(self, rows: Table, ids: Ints) -> None:
+        """Rows with the same id are copies."""
         self.group, self.order, label = (rows.with_role(role) for role in ("group", "order", "label"))
-        self.of_row = _ranks(pl.Series(trial.ids))
+        self.of_row = _ranks(pl.Series(ids))
         if self.group:
             groups = _ranks(rows[self.group])
             self.of_row = _ranks(pl.Series(np.where(groups < 0, -1 - self.of_row, groups)))

@@ -84,7 +84,7 @@ class Contest:
         self.trials = [trials[0].of(model) for model in models] if like else trials
         self.rows = trials[0].rows
         self.labelled = self.rows[self.rows.label()].is_not_null().to_numpy()
-        self.units = Units(trials[0])
+        self.units = Units(self.rows, trials[0].ids)
 
     def folds(self, folds: int, seed: int, sampling: Sampling = "stratified", repeats: int = 1) -> list[Fold]:
         return [fold for repeat in range(repeats) for fold in self.units.folds(folds, sampling, (seed, repeat))]

@@ -111,7 +111,7 @@ def _predictor(model: Model, folds: int, seed: int) -> Callable[[list[str]], Pre
         train = trial.refit(part)
         return train, trial.hold_out(trial.part(fold.test[labelled[fold.test]], part), train)
 
-    prepared = parallel_map(prepare, Units(trial).folds(folds, "stratified", (seed, 0)))
+    prepared = parallel_map(prepare, Units(trial.rows, trial.ids).folds(folds, "stratified", (seed, 0)))
 
     def predict(columns: list[str]) -> Predictions:
         outputs = []

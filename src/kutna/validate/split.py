@@ -74,7 +74,7 @@ def split(
     if not any(math.isclose(total, whole, rel_tol=0.011) for whole in (1, 100)):
         raise KutnaError(f"The ratios add up to {total:g}. They must add up to 1, as in [0.75, 0.25].")
     trial = Trial(table)
-    units = Units(trial)
+    units = Units(trial.rows, trial.ids)
     shares = dict(zip(Parts.output_names, (ratio / total for ratio in ratios), strict=False))
     in_turn: list[str] = [name for name in ("train", "validation", "test") if name in shares]
     rows = dict(zip(in_turn, units.parts([shares[name] for name in in_turn], sampling, seed), strict=True))

@@ -1,4 +1,4 @@
-"""`choose_threshold`: a cut-off that suits what mistakes cost."""
+"""`choose_threshold` and `set_threshold`: a cut-off that suits what mistakes cost."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -8,11 +8,14 @@ import polars as pl
 
 from kutna.charts.lines import lines
 from kutna.core.arrays import Array, Floats
+from kutna.core.columns import loose_match
+from kutna.core.errors import KutnaError, unknown
+from kutna.core.lineage import lineage_of
 from kutna.core.members import Repeated, predictor_of
 from kutna.core.model import Model
 from kutna.core.operator import model_operator
 from kutna.core.result import Result
-from kutna.core.settings import Positive, Seed, Share, Value
+from kutna.core.settings import Positive, Seed, Share, Value, as_level
 from kutna.core.table import Table
 from kutna.core.words import number, percent
 from kutna.validate.curve import Curve
@@ -44,13 +47,18 @@ class Threshold(Repeated):
         return np.where(probabilities[:, code] >= self.threshold, code, others.argmax(axis=1))
 
     def summarise(self, training: Table | None) -> Result:
+        metrics = {"threshold": self.threshold, "positive": self.positive}
+        if self.outcomes.is_empty():
+            inner = self.states[0].summarise(None)
+            findings = [self.finding, *inner.findings]
+            return Result(inner.frame, metrics=metrics, findings=findings, charts=inner.chart_specs)
         x = self.outcomes["threshold"].to_numpy()
         rates = {name: (x, self.outcomes[name].to_numpy()) for name in ("recall", "precision")}
         mark = {"Chosen": (self.threshold, float(np.interp(self.threshold, x, self.outcomes["cost"])))}
         across = f"Cut-off on the confidence of {self.positive!r}"
         return Result(
             self.outcomes,
-            metrics={"threshold": self.threshold, "positive": self.positive},
+            metrics=metrics,
             findings=[self.finding],
             charts=lambda: [
                 lines(
@@ -68,6 +76,7 @@ def choose_threshold(
     false_positive_cost: Positive = 1.0,
     false_negative_cost: Positive = 1.0,
     goal: Goal = "cost",
+    min_recall: Share = 0.0,
     threshold: Share | None = None,
     positive: Value | None = None,
     folds: Folds = 5,
@@ -84,6 +93,7 @@ def choose_threshold(
         false_negative_cost: The cost of missing a positive row.
         goal: `cost` takes the least total cost, `f1` the best F1, and `balanced` the best mean of recall and
             specificity.
+        min_recall: Choose only among cut-offs that find at least this share of the positive class.
         threshold: A cut-off to use instead of choosing one.
         positive: The class to flag. By default, the rarest.
         folds: How many folds give the held-out predictions.
@@ -98,16 +108,20 @@ def choose_threshold(
     curve = Curve.of(contest.run(contest.folds(folds, seed))[0].predictions, positive)
     hits, alarms = curve.hits, curve.false_alarms
     cost = (false_positive_cost * alarms + false_negative_cost * (hits[-1] - hits)) / (hits[-1] + alarms[-1])
-    f1 = 2 * hits / (hits + alarms + hits[-1])
     aim = "as asked"
     if threshold is None:
-        merits = {"cost": -cost, "f1": f1, "balanced": curve.recall - curve.false_alarm_rate}[goal]
-        ties = np.flatnonzero(merits >= merits.max() - 1e-12)
-        threshold, aim = _between(curve.thresholds, ties[len(ties) // 2]), f"which {_AIMS[goal]}"
+        merits = {"cost": -cost, "f1": curve.f1, "balanced": curve.recall - curve.false_alarm_rate}[goal]
+        threshold, aim = best_cut_off(curve, merits, min_recall), f"which {_AIMS[goal]}"
 
     shown = np.unique([*_SHOWN_CUT_OFFS, threshold])
     places = np.searchsorted(-curve.thresholds, -shown, side="right") - 1
-    columns = {"cost": cost, "recall": curve.recall, "precision": curve.precision, "f1": f1, "flagged": curve.flagged}
+    columns = {
+        "cost": cost,
+        "recall": curve.recall,
+        "precision": curve.precision,
+        "f1": curve.f1,
+        "flagged": curve.flagged,
+    }
     outcomes = pl.DataFrame({"threshold": shown} | {name: values[places] for name, values in columns.items()})
     chosen = outcomes.filter(threshold=threshold).row(0, named=True)
     finding = (
@@ -118,8 +132,39 @@ def choose_threshold(
     return Threshold(state.target, state.inputs, (state,), curve.positive, threshold, finding, outcomes.fill_nan(None))
 
 
-def _between(thresholds: Floats, last_flagged: int) -> float:
-    """Midway to the next lower score, which leaves room for new rows on both sides."""
+@model_operator
+def set_threshold(model: Model, threshold: Share, *, positive: Value) -> Threshold:
+    """Give a classifier a cut-off of your own.
+
+    The new model predicts the positive class wherever its confidence reaches the cut-off, and otherwise the likeliest
+    other class. Confidences are unchanged, and nothing is refitted. Gaps and weights are treated as the model does.
+
+    Args:
+        model: A classifier, with the steps that made it.
+        threshold: The least confidence at which the class is predicted.
+        positive: The class to flag.
+
+    Examples:
+        >>> model = kt.set_threshold(kt.baseline(kt.read("sample:golf")), 0.3, positive="no")
+        >>> kt.apply(model, kt.read("sample:golf")).frame["prediction"].unique().to_list()
+        ['no']
+    """
+    state = predictor_of(model)
+    if not state.target.classes:
+        raise KutnaError(f"The label {state.target.name!r} is a number, so it has no class to flag. Remove this step.")
+    name = loose_match(as_level(positive), state.target.classes)
+    if name is None and not lineage_of(model).parts:  # A fold may lack a rare class.
+        raise unknown("class", as_level(positive), state.target.classes)
+    name = name or as_level(positive)
+    finding = f"Predicts {name!r} at a confidence of {number(threshold, 2)} or more."
+    return Threshold(state.target, state.inputs, (state,), name, threshold, finding, pl.DataFrame())
+
+
+def best_cut_off(curve: Curve, merits: Floats, min_recall: float) -> float:
+    """It lies midway to the next lower score, which leaves room for new rows on both sides."""
+    merits, thresholds = np.where(curve.recall >= min_recall, merits, -np.inf), curve.thresholds
+    ties = np.flatnonzero(merits >= merits.max() - 1e-12)
+    last_flagged = ties[len(ties) // 2]
     if last_flagged == len(thresholds) - 1:
         return 0.0
     below = thresholds[last_flagged + 1]

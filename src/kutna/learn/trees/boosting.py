@@ -1,13 +1,16 @@
 """`gradient_boosting`. LightGBM fits it, and hands over its trees as arrays."""
 
+import math
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Annotated, Any
 
 import numpy as np
+import polars as pl
 from annotated_types import Ge, Le
 
-from kutna.core.arrays import Array, Floats
+from kutna.core.arrays import Floats
+from kutna.core.errors import KutnaError
 from kutna.core.features import WITH_VECTORS, Features
 from kutna.core.operator import model_operator
 from kutna.core.parallel import blocks, check_stop, threads
@@ -19,12 +22,14 @@ from kutna.core.vectors import side_by_side
 from kutna.core.words import count
 from kutna.learn.importance import by_importance
 from kutna.learn.terms import with_fewer_terms
+from kutna.learn.trees.lightgbm_text import trees_from
 from kutna.learn.trees.nodes import Trees
+from kutna.validate.folds import Units
 
 # On fewer rows LightGBM's threads mostly wait for each other, and on a busy machine they spin.
 _ROWS_WORTH_THREADS = 5000
-# Bits of LightGBM's `decision_type`.
-_IS_NOMINAL, _GAPS_GO_LEFT, _KNOWS_GAPS = 1, 2, 8
+# Early stopping holds out as many of the folds as give this many rows, and ignores smaller gains in the loss.
+_FOLDS, _ENOUGH_TEST_ROWS, _LEAST_GAIN = 5, 1000, 1e-4
 # Every leaf keeps and scans a histogram of every term, so time and memory grow with both.
 MOST_TERMS, _BINS_A_TERM = 2000, 15
 _CELLS_A_BLOCK = 2**24
@@ -39,6 +44,11 @@ class Boosting(Predictor):
     offset: float
     importance: Floats
 
+    @property
+    def rounds(self) -> int:
+        classes = len(self.target.classes)
+        return len(self.trees.roots) // (classes if classes > 2 else 1)
+
     def predict(self, table: Table) -> Floats:
         # Each term that the trees use becomes a column, so only some of the rows can be held at once.
         has_terms = any(feature.type == "vector" for feature in self.features.each)
@@ -52,7 +62,8 @@ class Boosting(Predictor):
     def summarise(self, training: Table | None) -> Result:
         finding = f"Boosting predicts {self.target.name!r} with {count(len(self.trees.roots), 'small tree')}."
         notes = [*self.target.notes, *self.features.notes]
-        return by_importance(self.features.names, self.importance, [finding], notes, {"trees": len(self.trees.roots)})
+        metrics = {"trees": len(self.trees.roots), "rounds": self.rounds}
+        return by_importance(self.features.names, self.importance, [finding], notes, metrics)
 
 
 @model_operator
@@ -67,6 +78,9 @@ def gradient_boosting(
     row_share: Fraction = 1.0,
     column_share: Fraction = 1.0,
     ridge: NonNegative = 0.0,
+    bins: Annotated[int, Ge(3), Le(1023)] = 255,
+    random_cuts: bool = False,
+    patience: Count | None = None,
     seed: Seed = 0,
 ) -> Boosting:
     """Add up many small trees, each fitted to the errors of those before it (LightGBM).
@@ -86,6 +100,10 @@ def gradient_boosting(
         row_share: The share of the rows that each tree is grown on.
         column_share: The share of the columns that each tree may use.
         ridge: The L2 penalty on leaf values.
+        bins: How many intervals a numeric column is cut into. Fewer are quicker, and fit less noise.
+        random_cuts: Try one random threshold of each column instead of all, which gives a smoother model.
+        patience: Choose the number of rounds, up to `rounds`, on rows held out of the training rows: stop once this
+            many rounds bring no gain. Groups and order are respected, and the model is then fitted on all the rows.
         seed: Fixes the random draws.
 
     Examples:
@@ -111,6 +129,8 @@ def gradient_boosting(
         "bagging_freq": 1,
         "feature_fraction": column_share,
         "lambda_l2": ridge,
+        "max_bin": bins,
+        "extra_trees": random_cuts,
         "seed": seed,
         "num_threads": threads() if size >= _ROWS_WORTH_THREADS else 1,
         "deterministic": True,
@@ -125,15 +145,15 @@ def gradient_boosting(
         x = csr_matrix(side_by_side(x, features.vectors, rows.table))
         parameters |= {
             "min_data_in_leaf": min_leaf or min(5, max(1, size // 10)),
-            "max_bin_by_feature": [255] * len(features.each) + [_BINS_A_TERM] * (x.shape[1] - len(features.each)),
+            "max_bin_by_feature": [bins] * len(features.each) + [_BINS_A_TERM] * (x.shape[1] - len(features.each)),
             "force_col_wise": False,
             "force_row_wise": True,
         }
-    data = lightgbm.Dataset(x, rows.y - offset, weight=rows.weights, categorical_feature=nominal)
+    data = lightgbm.Dataset(x, rows.y - offset, weight=rows.weights, categorical_feature=nominal, params=parameters)
+    if patience:
+        rounds = _best_rounds(rows, data, parameters, rounds, patience)
     booster = lightgbm.train(parameters, data, rounds, callbacks=[lambda _: check_stop()], keep_training_booster=True)
-    texts = booster.model_to_string().partition("end of trees")[0].split("\nTree=")[1:]
-    outputs = range(classes) if classes > 2 else [int(classes == 2)]
-    trees = Trees.joined([_tree(text, outputs[index % len(outputs)]) for index, text in enumerate(texts)])
+    trees = trees_from(booster.model_to_string(), range(classes) if classes > 2 else [int(classes == 2)])
     state = Boosting(rows.target, tuple(features.sources), features, trees, offset, booster.feature_importance("gain"))
     return _with_used_terms(state) if features.vectors else state
 
@@ -148,35 +168,17 @@ def _with_used_terms(state: Boosting) -> Boosting:
     return replace(state, features=features.with_terms(chosen), trees=trees, importance=state.importance[used])
 
 
-def _tree(text: str, output: int) -> Trees:
-    """Convert one tree from LightGBM's text. The children of its split i become nodes 2i + 1 and 2i + 2."""
-    lines = dict(line.split("=", 1) for line in text.splitlines() if "=" in line)
+def _best_rounds(rows: Labelled, data: Any, parameters: dict[str, Any], most: int, patience: int) -> int:
+    """The number of rounds after which the loss on held-out rows is least."""
+    import lightgbm
 
-    def numbers(name: str, dtype: Any = np.int64) -> Array:
-        return np.array(lines.get(name, "").split(), dtype)
-
-    values, kinds, thresholds = numbers("leaf_value", float), numbers("decision_type"), numbers("threshold", float)
-    # A child is a split's number, or the complement of a leaf's, so both index an array of splits then reversed leaves.
-    children = np.column_stack([numbers("left_child"), numbers("right_child")])
-    sizes = np.append(numbers("internal_count"), numbers("leaf_count")[::-1])[children]
-    fallback = np.where(kinds & _KNOWS_GAPS, (kinds & _GAPS_GO_LEFT) == 0, sizes[:, 1] > sizes[:, 0])
-
-    bits = np.unpackbits(numbers("cat_threshold", "<u4").view(np.uint8), bitorder="little")
-    bounds, left_levels = 32 * numbers("cat_boundaries"), [np.zeros(0, np.int64)] * len(kinds)
-    for split in np.flatnonzero(kinds & _IS_NOMINAL):
-        which = int(thresholds[split])
-        left_levels[split], fallback[split] = np.flatnonzero(bits[bounds[which] : bounds[which + 1]]), True
-    entries = np.array([*map(len, left_levels), *[1] * len(values)])
-    levels = entries.sum() - len(values)
-
-    nodes, blank = np.append(0, children), np.zeros(len(values))
-    return Trees(
-        feature=np.append(numbers("split_feature"), blank - 1)[nodes],
-        threshold=np.append(thresholds, blank)[nodes],
-        first_child=np.append(1 + 2 * np.arange(len(kinds)), blank)[nodes],
-        fallback=np.append(fallback, blank)[nodes],
-        first_entry=(np.cumsum(entries) - entries)[nodes],
-        entries=entries[nodes],
-        entry_key=np.concatenate([*left_levels, blank + output]),
-        entry_value=np.append(np.zeros(levels), values[::-1]),
-    )
+    size, positions = len(rows.y), rows.table.positions
+    units = Units(rows.table, positions.cast(pl.Int64).fill_null(-1).to_numpy())
+    folds = units.folds(_FOLDS, "stratified", parameters["seed"])[-math.ceil(_ENOUGH_TEST_ROWS * _FOLDS / size) :]
+    pairs = [(fold.training(size), fold.test) for fold in folds]
+    if not (pairs := [(train, test) for train, test in pairs if len(train)]):
+        raise KutnaError("No rows come before the ones that would be held out. Remove patience.")
+    least_gain = _LEAST_GAIN * (1 if rows.target.classes else float(np.var(rows.y)))
+    stopping = lightgbm.early_stopping(patience, verbose=False, min_delta=least_gain)
+    losses = lightgbm.cv(parameters, data, most, pairs, callbacks=[stopping, lambda _: check_stop()])
+    return len(next(iter(losses.values())))

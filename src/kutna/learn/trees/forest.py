@@ -1,6 +1,7 @@
-"""`random_forest`."""
+"""`random_forest` and `extra_trees`."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,7 +19,7 @@ from kutna.core.table import Table
 from kutna.core.words import count, number, percent
 from kutna.learn.importance import by_importance
 from kutna.learn.terms import dense_features
-from kutna.learn.trees.growing import Criterion, Grower
+from kutna.learn.trees.growing import Criterion, Grower, Growth
 from kutna.learn.trees.nodes import Trees
 
 _BYTES_A_NODE = 2 * 34  # Joining the trees copies them.
@@ -30,6 +31,7 @@ class Forest(Predictor):
     trees: Trees
     importance: Floats
     seed: int
+    bootstrapped: bool = True
 
     def predict(self, table: Table) -> Floats:
         classes = len(self.target.classes)
@@ -39,7 +41,11 @@ class Forest(Predictor):
     def summarise(self, training: Table | None) -> Result:
         findings = [f"A forest of {count(len(self.trees.roots), 'tree')} predicts {self.target.name!r}."]
         metrics: dict[str, float] = {"trees": len(self.trees.roots)}
-        if training is not None and (score := self._out_of_bag(Labelled.of(training))) is not None:
+        if (
+            self.bootstrapped
+            and training is not None
+            and (score := self._out_of_bag(Labelled.of(training))) is not None
+        ):
             metrics["oob_accuracy" if self.target.classes else "oob_rmse"] = score
             figure = f"it is right for {percent(score, 1)}" if self.target.classes else f"its RMSE is {number(score)}"
             findings.append(f"Judging each row by the trees that did not draw it, {figure} (out of bag).")
@@ -102,18 +108,61 @@ def random_forest(
     width = len(features.each)
     tries = columns_per_split or max(math.isqrt(width), 0 if rows.target.classes else width // 3)
     grower = Grower(rows, features, criterion, max_depth, min_leaf, multiway=False, tries=tries)
+    grown, importance = _grow_all(trees, lambda index: grower.grow(*_bootstrap(rows, seed, index)))
+    return Forest(rows.target, tuple(features.sources), features, grown, importance, seed)
+
+
+@model_operator
+def extra_trees(
+    table: Table,
+    trees: Count = 100,
+    *,
+    max_depth: Count | None = None,
+    min_leaf: Count = 1,
+    columns_per_split: Count | None = None,
+    seed: Seed = 0,
+) -> Forest:
+    """Average many trees whose thresholds are drawn at random (extremely randomised trees).
+
+    Every tree sees all the rows. At each split, a few columns each offer one random cut, and the best of those is
+    taken. Its predictions are smoother than a random forest's, which often suits measurements. Nominal columns, gaps
+    and vectors are treated as in `random_forest`. Weights count as repeats of their rows.
+
+    Args:
+        table: The training rows.
+        trees: How many trees to grow.
+        max_depth: The most splits on a path. By default there is no limit.
+        min_leaf: The fewest rows in a leaf.
+        columns_per_split: How many columns each split chooses from. By default, half of them, or with over 36 columns
+            three times the square root of their number.
+        seed: Fixes the random draws.
+
+    Examples:
+        >>> kt.cross_validate(kt.extra_trees(kt.read("sample:wine"), 30), 5).metrics["accuracy"] > 0.95
+        True
+    """
+    rows = Labelled.of(table)
+    features = dense_features(table, rows)
+    width = len(features.each)
+    tries = columns_per_split or min((width + 1) // 2, math.isqrt(9 * width))
+    grower = Grower(rows, features, "gini", max_depth, min_leaf, multiway=False, tries=tries, random_cuts=True)
+    seeds = np.random.default_rng(seed).integers(2**62, size=trees).tolist()
+    grown, importance = _grow_all(trees, lambda index: grower.grow(seed=seeds[index]))
+    return Forest(rows.target, tuple(features.sources), features, grown, importance, seed, bootstrapped=False)
+
+
+def _grow_all(trees: int, grow_one: Callable[[int], Growth]) -> tuple[Trees, Floats]:
+    """The trees, and each column's total gain."""
 
     def grow(index: int) -> tuple[Trees, Floats]:
-        growth = grower.grow(*_bootstrap(rows, seed, index))
+        growth = grow_one(index)
         size = _BYTES_A_NODE * len(growth.tree.feature) * trees
         require_memory(size, f"A forest of {trees:,} such trees", "Use fewer trees or a larger min_leaf")
         return growth.tree, growth.importance
 
     with progress.task("Growing trees", trees) as advance:
         grown, importances = zip(*spread(grow, range(trees), advance), strict=True)
-    return Forest(
-        rows.target, tuple(features.sources), features, Trees.joined(grown), np.sum(importances, axis=0), seed
-    )
+    return Trees.joined(grown), np.sum(importances, axis=0)
 
 
 def _bootstrap(rows: Labelled, seed: int, tree: int) -> tuple[Ints, int]:

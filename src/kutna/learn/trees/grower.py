@@ -32,6 +32,8 @@ class Rules(NamedTuple):
     # How many columns that vary are tried at a node.
     tries: int
     multiway: bool
+    # Each column offers one cut, drawn at random, instead of its best.
+    random_cuts: bool
 
 
 class Training(NamedTuple):
@@ -83,6 +85,8 @@ class Scratch(NamedTuple):
     features: Ints
     # For each column tried: gain, merit, branches, and for a threshold its two bins and the branch for gaps.
     found: Floats
+    # For each column tried, with `random_cuts`: how far along its bins the cut lies, from 0 to 1.
+    chances: Floats
 
 
 @lean_kernel
@@ -199,8 +203,9 @@ def _try_columns(
     features, tried, usable = work.features, 0, 0
     # Two rows are parted equally well by any column that can.
     while tried < len(features) and usable < (rules.tries if len(rows) > 2 else 1):
+        random = random * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+        work.chances[tried] = (random >> np.uint64(16) & np.uint64(0xFFFF)) / 0x10000
         if rules.tries < len(features):
-            random = random * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
             other = tried + int((random >> np.uint64(32)) * np.uint64(len(features) - tried) >> np.uint64(32))
             features[tried], features[other] = features[other], features[tried]
         _split_column(data, features[tried], rows, rules, weight, width, tried, work)
@@ -248,7 +253,9 @@ def _split_column(
                 for place in range(len(order) - 1):
                     order[place] = order[place + 1]
                 order[-1] = 0
-            score, cut, left = _best_cut(data, order, rules, weight, width, work)
+            first = int(work.chances[index] * (len(order) - 1)) if rules.random_cuts else 0
+            places = order[: first + 2] if rules.random_cuts else order
+            score, cut, left = _best_cut(data, places, first, rules, weight, width, work)
             if cut < 0 or score <= purity or (order[cut + 1] == 0 and not data.nominal[feature]):
                 continue
             purity, found[2], found[3], found[4] = score, 2, order[cut], order[cut + 1]
@@ -311,11 +318,11 @@ def _add_row(index: int, code: np.uint64, classes: int, width: int, work: Scratc
 
 @inlined
 def _best_cut(
-    data: Training, order: Ints, rules: Rules, weight: float, width: int, work: Scratch
+    data: Training, order: Ints, first: int, rules: Rules, weight: float, width: int, work: Scratch
 ) -> tuple[float, int, float]:
-    """The best place to cut the ordered bins in two: its purity, the last bin on the left, and the weight there."""
+    """The best cut of the ordered bins from place `first` on: its purity, its place, and the weight on its left."""
     if width == 2 and rules.criterion > ENTROPY:
-        return _best_cut_of_two(data.classes, order, rules, weight, work)
+        return _best_cut_of_two(data.classes, order, first, rules, weight, work)
     histogram, totals, scale, running, n_log_n = work.histogram, work.totals, work.scale, work.running, data.n_log_n
     best, cut, cut_left = -np.inf, -1, 0.0
     for slot in range(width):
@@ -334,13 +341,15 @@ def _best_cut(
                 left += total
                 below, above = below + scale[slot] * total**2, above + scale[slot] * (totals[slot] - total) ** 2
             purity = (below * (weight - left) + above * left) / (left * (weight - left))
-        if (purity > best) & (min(left, weight - left) >= rules.min_leaf):
+        if (purity > best) & (place >= first) & (min(left, weight - left) >= rules.min_leaf):
             best, cut, cut_left = purity, place, left
     return best, cut, cut_left
 
 
 @inlined
-def _best_cut_of_two(classes: int, order: Ints, rules: Rules, weight: float, work: Scratch) -> tuple[float, int, float]:
+def _best_cut_of_two(
+    classes: int, order: Ints, first: int, rules: Rules, weight: float, work: Scratch
+) -> tuple[float, int, float]:
     """With two sums, Gini, chi-square and variance all favour the cut of largest excess² / (left · right).
 
     The excess is how far the second sum on the left is from its fair share.
@@ -353,7 +362,7 @@ def _best_cut_of_two(classes: int, order: Ints, rules: Rules, weight: float, wor
         second += histogram[cell + np.uint64(1)]
         excess = second - share * left
         merit = excess * excess / (left * (weight - left))
-        if (merit > best) & (min(left, weight - left) >= rules.min_leaf):
+        if (merit > best) & (place >= first) & (min(left, weight - left) >= rules.min_leaf):
             best, cut, cut_left, cut_second = merit, place, left, second
     cut_first = cut_left - second_weighs * cut_second
     below = work.scale[0] * cut_first**2 + work.scale[1] * cut_second**2

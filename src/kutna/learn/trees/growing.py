@@ -46,6 +46,7 @@ class Grower:
         min_leaf: int,
         multiway: bool,
         tries: int | None = None,
+        random_cuts: bool = False,
     ) -> None:
         self.binned = rows.table.remembered((features, tries), lambda: Binned.of(rows.table, features, tries is None))
         self.weights = rows.repeats
@@ -54,7 +55,7 @@ class Grower:
         # A row that weighs less than 1 may still be a leaf of its own.
         lightest_leaf = (min_leaf if min_leaf > 1 else min(1.0, self.weights.min())) * (1 - 1e-9)
         depth = len(rows.y) if max_depth is None else max_depth
-        self.rules = grower.Rules(code, depth, float(lightest_leaf), tries or len(features.each), multiway)
+        self.rules = grower.Rules(code, depth, float(lightest_leaf), tries or len(features.each), multiway, random_cuts)
         class_codes, y = np.array(rows.y if classes else [], np.uint16), np.array([] if classes else rows.y, float)
         self._data = grower.Training(
             self.binned.codes, self.binned.nominal, np.diff(self.binned.starts), class_codes, y, classes, np.zeros(0)
@@ -119,4 +120,5 @@ class Grower:
             running=np.empty(width),
             features=np.arange(columns),
             found=np.empty((columns, 6)),
+            chances=np.empty(columns),
         )
