@@ -114,3 +114,11 @@ def test_target_encoding_of_random_labels_scores_at_chance_and_teaches_the_learn
     encoded = kt.encode(rows, method="target")
     assert abs(np.corrcoef(encoded.frame["code"], encoded.frame["y"])[0, 1]) < 0.15
     assert kt.cross_validate(kt.logistic_regression(encoded), folds=5).metrics["auc"] == pytest.approx(0.5, abs=0.1)
+
+
+def test_names_truth_values_and_columns_left_alone():
+    rows = pl.DataFrame({"two": ["a", "b", "a", "b"], "three": ["x", "y", "z", None]})
+    made = kt.encode(rows, min_categories=3, separator=" is ", true_false=True).frame
+    assert made.columns == ["two", "three is x", "three is y", "three is z"]
+    assert made["three is y"].to_list() == [False, True, False, None]
+    assert made["three is y"].dtype == pl.Boolean

@@ -90,3 +90,9 @@ def test_ngrams_equal_slices(texts, shortest, more):
 
     assert found("word") == [None if text is None else expected(text.split(), " ") for text in texts]
     assert found("character") == [None if text is None else expected(" ".join(text.split()), "") for text in texts]
+
+
+def test_long_words_can_be_dropped():
+    assert kt.tokenize(pl.DataFrame({"note": ["a big horse ran"]}), max_length=3)["note"].to_list() == [
+        ["a", "big", "ran"]
+    ]

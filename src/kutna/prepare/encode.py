@@ -1,7 +1,7 @@
 """`encode`: categories as numbers."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Literal
 
 import numpy as np
@@ -29,7 +29,10 @@ def encode(
     columns: Columns | None = None,
     *,
     method: Literal["one_hot", "dummy", "ordinal", "target"] = "one_hot",
+    min_categories: Count = 1,
     max_categories: Count = 100,
+    separator: str = "=",
+    true_false: bool = False,
     smoothing: NonNegative = 10.0,
     folds: Annotated[int, Ge(2), Le(100)] = 5,
     seed: Seed = 0,
@@ -48,7 +51,10 @@ def encode(
             order, or else sorted. `target` gives the label's mean in the category: the share of the rarer of two
             classes, or a column for each of more. A training row's value comes from other rows, never from its own
             label, its copies or its group.
+        min_categories: Make no 0/1 columns from a column with fewer categories. 3 leaves yes and no as they are.
         max_categories: The most 0/1 columns to make from one column. Rarer categories get 0 in all of them.
+        separator: What stands between the column and the category in their names.
+        true_false: Make them nominal, with true and false in place of 1 and 0.
         smoothing: `target` pulls each mean towards the overall one, as if this many average rows were added.
         folds: How many parts `target` cuts the training rows into. Each part is encoded from the others.
         seed: Fixes the draw of those parts.
@@ -61,9 +67,12 @@ def encode(
     if method == "target" and names:
         return learn_means(table, names, smoothing, folds, seed)
     features = tuple(map_columns(lambda name: Feature.of(table, name), names, len(table)))
-    if method == "ordinal" or not names:
+    if method != "ordinal" and min_categories > 1:
+        features = tuple(feature for feature in features if len(feature.levels) >= min_categories)
+    if method == "ordinal" or not features:
         return Numbering(features)
-    return _learn_indicators(table, features, max_categories, drop_first=method == "dummy")
+    learned = _learn_indicators(table, features, max_categories, separator, drop_first=method == "dummy")
+    return replace(learned, true_false=true_false)
 
 
 @dataclass(frozen=True)
@@ -93,6 +102,7 @@ class Indicators(State):
 
     categories: dict[str, dict[str, str]]
     notes: tuple[str, ...]
+    true_false: bool = False
 
     def transform(self, table: Table) -> Table:
         width = sum(map(len, self.categories.values()))
@@ -101,7 +111,8 @@ class Indicators(State):
         def indicate(source: str) -> dict[str, pl.Series]:
             values, wanted = table[source], self.categories[source]
             place = codes(values, list(wanted.values())).cast(pl.Int32).fill_null(-1).to_numpy()
-            made = {name: pl.Series((place == index).astype(np.int8)) for index, name in enumerate(wanted)}
+            storage = np.bool_ if self.true_false else np.int8
+            made = {name: pl.Series((place == index).astype(storage)) for index, name in enumerate(wanted)}
             gaps = values.is_null().arg_true()
             return {name: flags.scatter(gaps, None) for name, flags in made.items()} if len(gaps) else made
 
@@ -110,12 +121,15 @@ class Indicators(State):
 
     def summarise(self, training: Table | None) -> Result:
         width = sum(map(len, self.categories.values()))
+        values = "true and false" if self.true_false else "0 and 1"
         return Result(
-            findings=[f"Made {count(width, 'column')} of 0 and 1 from {quoted(self.categories)}.", *self.notes]
+            findings=[f"Made {count(width, 'column')} of {values} from {quoted(self.categories)}.", *self.notes]
         )
 
 
-def _learn_indicators(table: Table, features: Sequence[Feature], most: int, drop_first: bool) -> Indicators:
+def _learn_indicators(
+    table: Table, features: Sequence[Feature], most: int, separator: str, drop_first: bool
+) -> Indicators:
     weights, taken = table.weights(), set(table.columns)
     categories, notes, references = {}, [], []
     for feature in features:
@@ -132,7 +146,7 @@ def _learn_indicators(table: Table, features: Sequence[Feature], most: int, drop
         elif drop_first and levels:
             references.append(f"{feature.name}={levels[0]}")
             levels = levels[1:]
-        categories[feature.name] = {claim(f"{feature.name}={level}", taken): level for level in levels}
+        categories[feature.name] = {claim(f"{feature.name}{separator}{level}", taken): level for level in levels}
     if references:
         notes.append(f"Zeros in all of a column's new ones stand for its first category: {quoted(references)}.")
     return Indicators(categories, tuple(notes))

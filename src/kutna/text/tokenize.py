@@ -35,16 +35,19 @@ class _Rules:
     numbers: bool
     accents: bool
     lowercase: bool
+    max_length: int | None = None
 
     @property
     def change_nothing(self) -> bool:
         drops = self.stop_words or self.keep_only is not None or self.min_length > 1 or not self.numbers
-        return not (drops or self.dictionary or self.reduce != "none" or not self.accents)
+        return not (drops or self.max_length or self.dictionary or self.reduce != "none" or not self.accents)
 
     def spellings(self, words: pl.Series) -> pl.Series:
         """Each word's token, or null if it is dropped."""
         tokens = self._reduced(words)
         dropped = self._is_among(words, self.stop_words) | (words.str.len_chars() < self.min_length)
+        if self.max_length:
+            dropped |= words.str.len_chars() > self.max_length
         if self.reduce == "lemma":
             dropped |= self._is_among(tokens, self.stop_words)
         if not self.numbers:
@@ -88,6 +91,7 @@ def tokenize(
     dictionary: dict[str, str | None] | None = None,
     keep_only: list[str] | None = None,
     min_length: Count = 1,
+    max_length: Count | None = None,
     numbers: bool = True,
     accents: bool = True,
     lowercase: bool = True,
@@ -109,6 +113,7 @@ def tokenize(
             it as it is. An entry overrules every other setting, and also applies to a stem or lemma that equals it.
         keep_only: Drop every word but these, their other forms if `reduce` is set, and those of `dictionary`.
         min_length: Drop words with fewer characters.
+        max_length: Drop words with more characters.
         numbers: Keep tokens that have digits and no letter.
         accents: Keep accents. Without them, `žena` and `zena` are one word.
         lowercase: Put the text in lower case first.
@@ -127,7 +132,16 @@ def tokenize(
     entries = dict(zip(spelled(given), spelled(given.values()), strict=True))
     only = None if keep_only is None else spelled(keep_only)
     rules = _Rules(
-        code, _stop_words(stop_words, code), reduce, {**entries}, only, min_length, numbers, accents, lowercase
+        code,
+        _stop_words(stop_words, code),
+        reduce,
+        {**entries},
+        only,
+        min_length,
+        numbers,
+        accents,
+        lowercase,
+        max_length,
     )
     token = _with_phrases(pattern or WORD, [*entries, *(only or ())])
 
