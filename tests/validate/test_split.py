@@ -6,6 +6,8 @@ from polars.testing import assert_frame_equal
 from support import mixed, table
 
 import kutna as kt
+from kutna.core.trial import Trial
+from kutna.validate.folds import Units
 
 
 @given(st.integers(3, 200), st.sampled_from(["stratified", "shuffled", "linear"]), st.integers(0, 99))
@@ -60,3 +62,22 @@ def test_ratios_must_add_up():
 def test_an_order_of_text_is_said_to_be_alphabetical():
     rows = table(month=["Jan", "Feb", "Mar", "Apr"], x=range(4), roles={"month": "order"})
     assert "later in the alphabet" in kt.split(rows).findings[-1]
+
+
+def test_in_a_panel_test_rows_are_both_unseen_and_later():
+    rows = table(
+        who=np.arange(600) // 6,
+        month=np.arange(600) % 6,
+        y=np.arange(600.0),
+        label="y",
+        roles={"who": "group", "month": "order"},
+    )
+    train, test = kt.split(rows)
+    assert not set(train["who"]) & set(test["who"])
+    assert train["month"].max() < test["month"].min()
+    assert 2.5 < len(train) / len(test) < 4
+    folds = Units(Trial(rows)).folds(5, "stratified", 0)
+    assert len(folds) == 5
+    for fold in folds:
+        assert not set(fold.train // 6) & set(fold.test // 6)
+        assert (fold.train % 6).max() < (fold.test % 6).min()

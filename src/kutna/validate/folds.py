@@ -16,6 +16,9 @@ from kutna.core.words import count
 
 Sampling = Literal["stratified", "shuffled", "linear"]
 Folds = Annotated[int, Ge(2)]
+# Where groups run side by side, a fold tests one of this many sets of them.
+_SIDES = 3
+_FEWEST_EARLIER = 0.4
 
 
 @dataclass(frozen=True)
@@ -53,12 +56,15 @@ class Units:
                 gaps = count(rows[self.order].null_count(), "row")
                 raise KutnaError(f"The order column {self.order!r} is missing in {gaps}. Fill or filter them first.")
             self._times = _ranks(rows[self.order])
+        self._side_by_side = bool(self.group and self.order) and self._groups_overlap()
 
     @property
     def notes(self) -> list[str]:
         notes = [f"Rows with the same {self.group!r} were kept together."] if self.group else []
         if self.order:
             notes.append(f"Test rows come later in {self.order!r} than their training rows.")
+        if self._side_by_side:
+            notes.append("Earlier rows of the tested groups, and later rows of the others, were left out.")
         if self._alphabetical:
             notes.append(
                 "Its values are text, so later means later in the alphabet. Make it ordinal for another order."
@@ -73,6 +79,11 @@ class Units:
             )
 
     def folds(self, k: int, sampling: Sampling, seed: int | Sequence[int]) -> list[Fold]:
+        if self._side_by_side:
+            block, side = self._crossed([1 / (k + 1)] * (k + 1), [1 / _SIDES] * _SIDES, seed)
+            turns = [(number, side == number % _SIDES) for number in np.unique(block)[1:]]
+            folds = [Fold(np.flatnonzero((block < n) & ~own), np.flatnonzero((block == n) & own)) for n, own in turns]
+            return [fold for fold in folds if len(fold.test) and len(fold.training(len(block)))]
         if self.order:
             block = self._blocks_in_time([1 / (k + 1)] * (k + 1))
             return [
@@ -94,6 +105,11 @@ class Units:
 
     def parts(self, shares: Sequence[float], sampling: Sampling, seed: int) -> list[Ints]:
         """The rows of each part. In time, the parts follow one another in the order of `shares`."""
+        if self._side_by_side:
+            # A part is so much of the time and so much of the groups, so the roots keep the parts in proportion.
+            roots = (np.sqrt(shares) / np.sqrt(shares).sum()).tolist()
+            block, side = self._crossed(roots, roots, seed)
+            return [np.flatnonzero((block == number) & (side == number)) for number in range(len(shares))]
         if self.order:
             block = self._blocks_in_time(shares)
             last = len(shares) - 1
@@ -112,11 +128,30 @@ class Units:
         part[queue] = _cut(self.sizes[queue], shares)
         return [np.flatnonzero(part[self.of_row] == number) for number in range(len(shares))]
 
-    def _blocks_in_time(self, shares: Sequence[float]) -> Ints:
-        """Each row's block. A unit goes by its earliest row, and units that start together share a block."""
+    def _groups_overlap(self) -> bool:
+        """Whether the groups run side by side, as in a panel, so that few rows precede the groups that start late."""
+        starts = self._starts()
+        if not (self._times.any() and len(self.sizes) > 1):
+            return False
+        late = np.quantile(starts, 0.75, method="higher")
+        return bool(np.mean(self._times < late) < _FEWEST_EARLIER)
+
+    def _crossed(self, times: Sequence[float], groups: Sequence[float], seed: int | Sequence[int]) -> tuple[Ints, Ints]:
+        """Each row's block in time, and its group's side in a random deal, with these shares of the rows."""
+        queue = np.random.default_rng(seed).permutation(len(self.sizes))
+        side = np.empty(len(queue), np.int64)
+        side[queue] = _cut(self.sizes[queue], groups)
+        return _cut(np.bincount(self._times), times)[self._times], side[self.of_row]
+
+    def _starts(self) -> Ints:
+        """For each row, the time of its unit's earliest row."""
         start = np.full(len(self.sizes), len(self._times))
         np.minimum.at(start, self.of_row, self._times)
-        moment = _ranks(pl.Series(start[self.of_row]))
+        return start[self.of_row]
+
+    def _blocks_in_time(self, shares: Sequence[float]) -> Ints:
+        """Each row's block. A unit goes by its earliest row, and units that start together share a block."""
+        moment = _ranks(pl.Series(self._starts()))
         if not moment.any():
             subject = f"Every {self.group!r} starts" if self.group else "Every row is"
             raise KutnaError(f"{subject} at the same {self.order!r}, so no rows come later. Remove the order role.")
