@@ -26,6 +26,7 @@ class Reading:
         xpath: The records or the table in XML or HTML.
         missing: A value that means missing. Repeat it for more.
         day_first: Whether 3/4/2021 is 3 April.
+        merge_spellings: Whether Yes, yes and YES are one category. By default they are.
         type: COLUMN=TYPE, such as zip=nominal. Repeat it for more.
         role: COLUMN=ROLE, such as customer=id. Repeat it for more.
     """
@@ -39,6 +40,7 @@ class Reading:
     xpath: str | None = None
     missing: Annotated[list[str] | None, Parameter(allow_leading_hyphen=True)] = None
     day_first: Annotated[bool | None, Parameter(negative="--month-first")] = None
+    merge_spellings: Annotated[bool | None, Parameter(negative="--keep-spellings")] = None
     type: list[str] | None = None
     role: list[str] | None = None
 

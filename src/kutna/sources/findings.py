@@ -10,6 +10,7 @@ from kutna.sources.cells import Cells, Notes, Options, harmless_name, shortened
 from kutna.sources.column_types import DATE_NAME
 from kutna.sources.convert import misfits
 from kutna.sources.spellings import SPREADSHEET_ERRORS
+from kutna.sources.stand_ins import stand_ins
 from kutna.sources.typed_columns import Typed
 
 _MOST_SENTENCES = 5
@@ -148,7 +149,8 @@ def _look_alikes(columns: list[Typed]) -> Iterator[str]:
     for column in columns:
         if column.spellings and column.spellings.merged:
             groups = (f"{quoted(group[1:], 3)} as {group[0].strip()!r}" for group in column.spellings.merged)
-            yield f"Column {column.name!r} spells one value in several ways. Read {listed(groups, 3)}."
+            cells = count(column.spellings.cells, "cell")
+            yield f"Column {column.name!r} spells one value in several ways. Read {listed(groups, 3)}, in {cells}."
         if column.spellings and column.spellings.apart:
             yield (
                 f"Column {column.name!r} has values that look alike and are kept apart, such as "
@@ -172,19 +174,15 @@ def _units(columns: list[Typed]) -> Iterator[str]:
 
 
 def _stand_ins(columns: list[Typed]) -> Iterator[str]:
-    """A round negative number that recurs far below all others, as -999 does when it stands for missing."""
     found: dict[float, list[Typed]] = {}
     for column in columns:
-        low = column.values.min() if column.type in NUMERIC else None
-        if isinstance(low, int | float) and -1e10 < low <= -99 and (low % 100 == 0 or set(str(int(-low))) == {"9"}):
-            others = column.values.filter(column.values != low)
-            if column.values.count() - len(others) > 1 and (others > low / 2).all():
-                found.setdefault(low, []).append(column)
-    for low, having in found.items():
-        share = sum(int((column.values == low).sum()) for column in having) / sum(len(c.values) for c in having)
+        for code in stand_ins(column.values) if column.type in NUMERIC else ():
+            found.setdefault(code, []).append(column)
+    for code, having in found.items():
+        share = sum(int((column.values == code).sum()) for column in having) / sum(len(c.values) for c in having)
         yield (
-            f"{int(low)} fills {percent(share)} of {_named(having)}, far below every other value. "
-            f"If it means missing, give missing={int(low)}."
+            f"{code:.13g} fills {percent(share)} of {_named(having)}, far {'below' if code < 0 else 'above'} every "
+            f"other value. If it means missing, give missing={code:.13g}."
         )
 
 

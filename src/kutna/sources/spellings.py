@@ -32,6 +32,7 @@ class Spellings:
     values: pl.Series
     merged: list[list[str]] = field(default_factory=list)
     apart: list[list[str]] = field(default_factory=list)
+    cells: int = 0
 
 
 def without(text: pl.Series, spellings: Collection[str]) -> pl.Series:
@@ -85,7 +86,8 @@ def merge_spellings(text: pl.Series) -> Spellings:
         merged += [spellings for spellings in same.values() if len(spellings) > 1]
         apart += [[spellings[0] for spellings in same.values()]] if len(same) > 1 else []
     respelled = {spelling: spellings[0].strip() for spellings in merged for spelling in spellings}
-    return Spellings(text.replace(respelled) if respelled else text, merged, apart)
+    changed = sum(tally[spelling] for spellings in merged for spelling in spellings[1:])
+    return Spellings(text.replace(respelled) if respelled else text, merged, apart, changed)
 
 
 def _folded(value: str) -> str:
