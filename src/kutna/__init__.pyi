@@ -78,6 +78,7 @@ from .prepare.expand import expand as expand
 from .prepare.expand import pool_blocks as pool_blocks
 from .prepare.join import join as join
 from .prepare.lag import lag as lag
+from .prepare.merge_rare import merge_rare as merge_rare
 from .prepare.missing import replace_missing as replace_missing
 from .prepare.noise import add_noise as add_noise
 from .prepare.normalize import normalize as normalize
@@ -145,4 +146,5 @@ from .validate.search_features import search_features as search_features
 from .validate.split import split as split
 from .validate.threshold import choose_threshold as choose_threshold
 from .validate.threshold import set_threshold as set_threshold
+from .validate.traps.find_traps import find_traps as find_traps
 from .validate.tune import tune as tune

@@ -1,32 +1,71 @@
-"""The steps that get a table ready for mining, with a sentence for each."""
+"""The steps that get a table ready for mining, with a sentence for each and the flag that undoes it."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+import polars as pl
+
 import kutna as kt
-from kutna.core.columns import Role
+from kutna.auto.repairs import REPAIRS, Repair, blank_codes, flag, keep_flag
+from kutna.core.columns import NUMERIC, TEMPORAL, Role, loose_match
 from kutna.core.errors import KutnaError
+from kutna.core.result import Result
 from kutna.core.table import Table
-from kutna.core.words import count, quoted
+from kutna.core.words import count, listed, quoted
+from kutna.report.sections import Section
 from kutna.sources.column_types import MOST_NUMBERED_CATEGORIES
+from kutna.validate.traps.evidence import Trap
 
 _MOST_TERMS = 20_000
+# `--keep` takes this word as well as columns.
+DUPLICATES = "duplicates"
+# A few rows that differ only in their id are different customers. This share of them are copies.
+_SUSPECT_SHARE = 0.05
+_KINDS = {
+    NUMERIC: ("number", "numbers"),
+    ("nominal", "ordinal"): ("category", "categories"),
+    TEMPORAL: ("date or time", "dates or times"),
+    ("text", "tokens", "vector"): ("text", "texts"),
+}
 
 
 @dataclass
 class Cleaning:
+    """`trapped` has the rows of `table`, and also the columns that were left out as `traps`."""
+
     table: Table
     findings: list[str] = field(default_factory=list)
     dropped: list[str] = field(default_factory=list)
+    traps: list[Trap] = field(default_factory=list)
+    trapped: Table | None = None
+
+    def take(self, repair: Repair | None) -> None:
+        if repair:
+            self.table = repair.table
+            self.findings += repair.findings
 
 
-def clean(table: Table, roles: dict[str, Role], keep: Sequence[str], drop: Sequence[str]) -> Cleaning:
+def clean(table: Table, roles: dict[str, Role], keep: Sequence[str], drop: Sequence[str], seed: int = 0) -> Cleaning:
     cleaning = Cleaning(kt.set_role(table, roles).named("roles") if roles else table)
+    columns = [name for name in keep if name != DUPLICATES or loose_match(name, table.columns)]
+    kept, unwanted = cleaning.table.pick(columns), cleaning.table.pick(list(drop))
+    if clash := [n for n in unwanted if n in kept or cleaning.table.roles[n] in ("label", "group", "order")]:
+        raise KutnaError(f"{quoted(clash)} cannot be both used and dropped. Remove one of the two options.")
+
+    cleaning.take(blank_codes(cleaning.table, [*kept, *unwanted]))
     _take_codes_as_classes(cleaning, [name for name, role in roles.items() if role == "label"])
-    _drop_repeated_rows(cleaning)
-    _drop_columns(cleaning, table.pick(list(keep)), table.pick(list(drop)))
+    if DUPLICATES not in keep:
+        _drop_repeated_rows(cleaning, [])
+    _disarm_traps(cleaning, kept, unwanted, seed)
+    ids = [trap.column for trap in cleaning.traps if trap.trap == "id"]
+    if DUPLICATES not in keep and ids and cleaning.table.with_role("label"):
+        _drop_repeated_rows(cleaning, ids)
+    cleaning.trapped = cleaning.table
+    _drop_columns(cleaning, kept, unwanted)
     _note_gaps(cleaning)
+    for repair in REPAIRS if cleaning.table.with_role("label") else ():
+        cleaning.take(repair(cleaning.table, [*kept, *unwanted]))
     return cleaning
 
 
@@ -36,54 +75,97 @@ def _take_codes_as_classes(cleaning: Cleaning, new_labels: list[str]) -> None:
     for name in new_labels:
         if table.types[name] == "integer" and table[name].drop_nulls().n_unique() <= MOST_NUMBERED_CATEGORIES:
             cleaning.table = kt.set_type(table, {name: "nominal"}).named("classes")
-            cleaning.findings.append(f"The label {name!r} holds a few whole numbers, which were taken as classes.")
+            cleaning.findings.append(
+                f"The label {name!r} holds a few whole numbers, which were taken as classes. To predict it as a "
+                f"number, give {flag('type', f'{name}=real')}."
+            )
 
 
-def _drop_repeated_rows(cleaning: Cleaning) -> None:
+def _drop_repeated_rows(cleaning: Cleaning, ids: list[str]) -> None:
     """A copy of a test row among the training rows flatters the score. Rows that chance made equal are real, though."""
     table = cleaning.table
-    distinct = kt.drop_duplicates(table)
-    if table.with_role("weight") or not (repeats := distinct.metrics.get("dropped")):
+    names = [name for name in table.columns if name not in ids]
+    compared = table.keep(names).frame
+    if (
+        table.with_role("weight")
+        or not (repeats := _repeats(compared))
+        or (ids and repeats < _SUSPECT_SHARE * len(table))
+    ):
         return
-    if _pairs_equal_by_chance(table) > repeats / 100:
-        cleaning.findings.append(
-            f"Kept {count(repeats, 'row')} equal to an earlier one, as chance alone could have made them equal."
-        )
+    if _equal_by_chance(compared, repeats / 100):
+        if not ids:
+            cleaning.findings.append(
+                f"Kept {count(repeats, 'row')} equal to an earlier one, as chance alone could have made them equal."
+            )
         return
-    cleaning.table = distinct.named("distinct")
-    cleaning.findings.append(
-        f"Dropped {count(repeats, 'exact copy', 'exact copies')} of other rows, so that no test row is also a "
-        "training row."
-    )
+    cleaning.table = kt.drop_duplicates(table, names if ids else None).named("distinct")
+    dropped = len(table) - len(cleaning.table)
+    what = f"{count(dropped, 'exact copy', 'exact copies')} of other rows"
+    if ids:
+        what = f"{count(dropped, 'row')} that repeat another in all but {quoted(ids)}"
+    why = ", so that no test row is also a training row" if table.with_role("label") else ""
+    cleaning.findings.append(f"Dropped {what}{why}. To keep them, give --keep {DUPLICATES}.")
 
 
-def _pairs_equal_by_chance(table: Table) -> float:
-    """How many pairs of rows would be equal if the columns were independent."""
-    shares = (column.alias("value").value_counts(normalize=True)["proportion"].to_numpy() for column in table.frame)
-    return math.comb(len(table), 2) * math.prod(float(share @ share) for share in shares)
+def _repeats(frame: pl.DataFrame) -> int:
+    # Rows that differ in a few measurements differ, which spares reading the rest.
+    reals = [column for column in frame if column.dtype.is_float()][:3]
+    if reals and pl.DataFrame(reals).hash_rows().n_unique() == frame.height:
+        return 0
+    return frame.height - frame.hash_rows().n_unique()
 
 
-def _drop_columns(cleaning: Cleaning, keep: list[str], drop: list[str]) -> None:
+def _equal_by_chance(frame: pl.DataFrame, pairs: float) -> bool:
+    """Whether more than so many pairs of rows would be equal if the columns were independent."""
+    expected = float(math.comb(frame.height, 2))
+    for column in frame:
+        shares = column.alias("value").value_counts(normalize=True)["proportion"].to_numpy()
+        if (expected := expected * float(shares @ shares)) <= pairs:
+            return False
+    return True
+
+
+def _disarm_traps(cleaning: Cleaning, kept: list[str], unwanted: list[str], seed: int) -> None:
+    """Give the group and the order their roles."""
+    found = kt.find_traps(cleaning.table, keep=kept, unused=unwanted, seed=seed)
+    cleaning.traps = [Trap(*row) for row in found.frame.iter_rows()]
+    roles: dict[str, Role] = {
+        t.column: t.trap for t in cleaning.traps if t.trap in ("group", "order") and not t.handled
+    }
+    if roles:
+        cleaning.table = kt.set_role(cleaning.table, roles).named("validation_roles")
+    table, order = cleaning.table, cleaning.table.with_role("order")
+    if order and table.with_role("label") and 0 < (undated := table[order].null_count()) < len(table):
+        cleaning.table = kt.replace_missing(table, order, method="drop_rows").named("dated")
+        cleaning.findings.append(f"Left out {count(undated, 'row')} with no {order!r}, and so no place in time.")
+
+
+def _drop_columns(cleaning: Cleaning, kept: list[str], unwanted: list[str]) -> None:
     table = cleaning.table
-    if clash := [name for name in drop if name in keep or table.roles[name] in ("label", "group", "order")]:
-        raise KutnaError(f"{quoted(clash)} cannot be both used and dropped. Remove one of the two options.")
-    if drop:
-        cleaning.findings.append(f"Left out as you asked: {quoted(drop)}.")
-    useless = kt.drop_useless(table, [name for name in table.pick() if name not in (*keep, *drop)])
-    cleaning.dropped = [*drop, *useless.metrics["dropped"]]
+    if unwanted:
+        cleaning.findings.append(f"Left out as you asked: {quoted(unwanted)}.")
+    trapped = [trap.column for trap in cleaning.traps if trap.trap in ("id", "copy")]
+    spared = {*kept, *unwanted, *trapped}
+    useless = kt.drop_useless(table, [name for name in table.pick() if name not in spared], ids=False)
+    cleaning.dropped = [*unwanted, *trapped, *useless.metrics["dropped"]]
     if len(cleaning.dropped) == len(table.columns):
-        cleaning.dropped = drop  # Otherwise nothing would be left to describe.
+        cleaning.dropped, cleaning.traps = unwanted, []  # Otherwise nothing would be left to describe.
     elif useless.metrics["dropped"]:
-        cleaning.findings.append(f"{' '.join(useless.findings)} To use such a column anyway, name it with --keep.")
-    if cleaning.dropped:
-        cleaning.table = kt.select(table, drop=cleaning.dropped).named("useful")
+        cleaning.findings.append(
+            f"{' '.join(useless.findings)} To use such a column anyway, give {keep_flag(useless.metrics['dropped'])}."
+        )
+    # A column that is not wanted as a feature may still guide the validation.
+    if gone := [name for name in cleaning.dropped if table.roles[name] not in ("group", "order")]:
+        cleaning.table = kt.select(table, drop=gone).named("useful")
 
 
 def _note_gaps(cleaning: Cleaning) -> None:
     table, label = cleaning.table, cleaning.table.with_role("label")
     if gaps := {name: missing for name in table.pick() if (missing := table[name].null_count())}:
         total = sum(gaps.values())
-        cleaning.findings.append(f"Found {count(total, 'missing value')} in {quoted(gaps)}, and kept those rows.")
+        worst = sorted(gaps, key=lambda name: -gaps[name])
+        each = listed(f"{name!r} ({gaps[name]:,})" for name in worst) if len(gaps) > 1 else quoted(gaps)
+        cleaning.findings.append(f"Found {count(total, 'missing value')} in {each}, and kept those rows.")
     if label and (unlabelled := table[label].null_count()):
         cleaning.findings.append(f"Left out {count(unlabelled, 'row')} with no value of {label!r}.")
 
@@ -91,8 +173,41 @@ def _note_gaps(cleaning: Cleaning) -> None:
 def with_words(cleaning: Cleaning) -> Table:
     """The cleaned table, with its free text in a form that learners can use."""
     table = cleaning.table
-    texts = [name for name in table.pick(None, ("text", "tokens")) if table[name].count()]
-    if not texts:
-        return table
-    cleaning.findings.append(f"The free text in {quoted(texts)} was used through its words, weighted by TF-IDF.")
-    return kt.vectorize(table, texts, max_terms=_MOST_TERMS).named("words")
+    texts = free_texts(table)
+    return kt.vectorize(table, texts, max_terms=_MOST_TERMS).named("words") if texts else table
+
+
+def free_texts(table: Table) -> list[str]:
+    return [name for name in table.pick(None, ("text", "tokens")) if table[name].count()]
+
+
+def read_and_changed(table: Table, cleaning: Cleaning) -> Section:
+    """The part of the report that accounts for every row and column of `table`."""
+    cleaned, label = cleaning.table, cleaning.table.with_role("label")
+    used = cleaned[label].count() if label else len(cleaned)
+    kinds = {nouns: sum(type in types for type in table.types.values()) for types, nouns in _KINDS.items()}
+    features = [name for name in cleaned.pick() if name in table.columns]
+    described = listed(count(n, *nouns) for nouns, n in kinds.items() if n)
+    overview = (
+        f"{'All' if used == len(table) else f'{used:,} of the'} {count(len(table), 'row')} could be used. "
+        f"The table has {count(len(table.columns), 'column')}: {described}."
+    )
+    # The reader's advice on codes for missing values is out of date once they have been dealt with.
+    reading = [finding for finding in table.findings if "If it means missing, give missing=" not in finding]
+    findings = [overview, *reading, *cleaning.findings]
+    if any("in several ways" in finding for finding in reading):
+        findings.insert(1 + len(reading), "To keep such spellings apart, give --keep-spellings.")
+    if trapped := [trap.column for trap in cleaning.traps if trap.trap in ("id", "copy")]:
+        findings.append(f"Left out {quoted(trapped)}, for the {'reasons' if trapped[1:] else 'reason'} given above.")
+    if label and (texts := free_texts(cleaned)):
+        findings.append(
+            f"The free text in {quoted(texts)} was used through its words, weighted by TF-IDF. To leave it out, give "
+            f"{flag('drop', texts[0])}."
+        )
+    figures = {
+        "rows read": f"{len(table):,}",
+        "rows used": f"{used:,}",
+        "columns read": f"{len(table.columns):,}",
+        "used to predict" if label else "explored": f"{len(features):,}",
+    }
+    return Section("What was read and changed", Result(findings=findings), figures)

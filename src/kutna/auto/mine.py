@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import Any
 
 import kutna as kt
-from kutna.auto.cleaning import clean
+from kutna.auto.cleaning import clean, read_and_changed
 from kutna.auto.search import DEFAULT_SECONDS
 from kutna.auto.supervised import predict_label
+from kutna.auto.traps import trap_findings
 from kutna.auto.unlabelled import explore
 from kutna.core import progress
 from kutna.core.columns import Role
@@ -53,7 +54,7 @@ def mine(
         time: Plan the search for about this many seconds. It decides how many rows the learners are compared on.
         group: A column whose rows stay together in validation, such as a customer's id.
         order: A column that orders the rows in time, so that validation is on later rows.
-        keep: Columns to use even if they look useless.
+        keep: Columns to use as they are, whatever they look like. The word `duplicates` keeps repeated rows.
         drop: Columns not to use.
         seed: Fixes all random draws.
 
@@ -67,7 +68,8 @@ def mine(
     if not len(table):
         raise KutnaError("The table has no rows, so there is nothing to mine.")
     with progress.task("Cleaning"):
-        cleaning = clean(table, _new_roles(table, label=label, group=group, order=order), _names(keep), _names(drop))
+        roles = _new_roles(table, label=label, group=group, order=order)
+        cleaning = clean(table, roles, _names(keep), _names(drop), seed)
         profile = kt.describe(cleaning.table).frame[_PROFILE]
     seconds = time or DEFAULT_SECONDS
     if cleaning.table.with_role("label"):
@@ -76,11 +78,9 @@ def mine(
         found = explore(cleaning.table, seconds, seed)
 
     opening, *details = found.sections
-    warnings = [Section("Read this first", Result(findings=found.warnings), is_warning=True)] * bool(found.warnings)
-    cleaned = Section(
-        "What was read and changed",
-        Result(findings=[*table.findings, *(cleaning.findings or ["Nothing had to be cleaned."])]),
-    )
+    traps = [*trap_findings(cleaning, seed), *found.warnings]
+    warnings = [Section("Read this first", Result(findings=traps), is_warning=True)] * bool(traps)
+    cleaned = read_and_changed(table, cleaning)
     mined = Mined(
         found.frame,
         metrics={**found.metrics, "dropped": cleaning.dropped},

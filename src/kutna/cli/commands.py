@@ -35,7 +35,7 @@ def mine(
         time: Plan the search for about this many seconds.
         group: A column whose rows belong together, such as a customer's id.
         order: A column that orders the rows in time.
-        keep: A column to use even if it looks useless. Repeat it for more.
+        keep: A column to use as it is, or the word duplicates to keep repeated rows. Repeat it for more.
         drop: A column not to use. Repeat it for more.
     """
     from kutna.cli import jobs
