@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from support import assert_same
+
 import kutna as kt
 from kutna.core.parts import is_streamed
 
@@ -21,3 +23,10 @@ def both_ways(path, steps=lambda table: table, budget=BUDGET, **settings):
         assert is_streamed(table)
         assert len(table.recipes) > 2
         return in_memory, steps(table)
+
+
+def assert_agree(whole, streamed):
+    assert_same(whole, streamed)
+    assert whole.findings == streamed.findings
+    if isinstance(whole, kt.Table):
+        assert (whole.types, whole.roles, len(whole)) == (streamed.types, streamed.roles, len(streamed))

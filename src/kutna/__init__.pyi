@@ -11,8 +11,8 @@ from .cluster.kmeans import kmeans as kmeans
 from .cluster.kmedoids import kmedoids as kmedoids
 from .cluster.kohonen_vq import kohonen_vq as kohonen_vq
 from .cluster.som import som as som
-from .core.connecting import use_cluster as use_cluster
 from .cluster.xmeans import xmeans as xmeans
+from .core.connecting import use_cluster as use_cluster
 from .core.errors import KutnaError as KutnaError
 from .core.memory import use_memory as use_memory
 from .core.model import Model as Model

@@ -72,7 +72,7 @@ def test_parts_agree_on_their_storage():
         reals = part["n"].cast(pl.Float64)
         return part.with_columns({"n": reals if (reals % 1 > 0).any() else reals.cast(pl.Int64)})
 
-    whole, streamed = both_ways(path, lambda table: change_parts(table, numbers, lambda *_: 0, operator.add)[0])
+    whole, streamed = both_ways(path, lambda table: change_parts(table, lambda part: (numbers(part), 0))[0])
     assert_same(whole, streamed)
     assert streamed.types == {"n": "real"}
     with pytest.raises(kt.KutnaError, match="'n' is integer in the first rows and real in later ones"):

@@ -66,7 +66,7 @@ class Membership:
     def names(self, rows: Ints | pl.Series) -> pl.Series:
         """What people call these rows: their `id`, or their number in the source, from 1."""
         name = self.table.with_role("id")
-        return (self.table.positions.cast(pl.Int64) + 1 if name is None else self.table[name]).gather(rows)
+        return (self.table.numbers + 1 if name is None else self.table[name]).gather(rows)
 
 
 def whole(sizes: Floats) -> Floats:

@@ -9,6 +9,7 @@ from kutna.core.errors import KutnaError
 from kutna.core.intake import Intake
 from kutna.core.lineage import Stage, lineage_of
 from kutna.core.model import Model
+from kutna.core.parts import is_streamed
 from kutna.core.pipeline import Pipeline, Transform, acts_on_new_rows, run_all
 from kutna.core.predictor import Predictor, making_room
 from kutna.core.result import Result
@@ -53,7 +54,9 @@ def plan(model: Model, table: Table) -> Applied:
     stages = [stage for stage in lineage.stages if acts_on_new_rows(stage)]
     # Some steps treat their training rows differently, as target encoding does, but a row has only one prediction.
     special = any(s.state and type(s.state).transform_training is not State.transform_training for s in stages)
-    must_redo = special and isinstance(model.state, Predictor) and not table.positions.has_nulls()
+    must_redo = (
+        special and isinstance(model.state, Predictor) and (is_streamed(table) or not table.positions.has_nulls())
+    )
     if model.lineage is not None and model.lineage.raw is lineage.raw and not must_redo:
         rest = without_first(model.pipeline, [Transform.of(stage) for stage in stages])
         if rest is not None:

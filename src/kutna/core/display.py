@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
+from kutna.core.parts import is_streamed
 from kutna.core.result import Result
 from kutna.core.table import Table
 from kutna.core.vectors import vectors_in
@@ -27,34 +28,41 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 class Excerpt:
     """The first rows and columns of a frame as text, with a line that says what was left out."""
 
-    def __init__(self, title: str, frame: pl.DataFrame, rows: int, columns: int = _MOST_COLUMNS) -> None:
+    def __init__(
+        self, title: str, frame: pl.DataFrame, rows: int, columns: int = _MOST_COLUMNS, height: int | None = None
+    ) -> None:
+        """`height` is given for a frame that holds only the first of so many rows."""
+        height = frame.height if height is None else height
         shown = frame[:rows, :columns]
         self.title = title
         self.names = shown.columns
         self.numeric = [dtype.is_numeric() for dtype in shown.dtypes]
         self.rows = [[_shorten(cell(value)) for value in row] for row in shown.iter_rows()]
-        whole = f"{count(frame.height, 'row')} and {count(frame.width, 'column')}"
-        self.footer = "" if shown.shape == frame.shape else f"The first part of {whole}."
+        whole = f"{count(height, 'row')} and {count(frame.width, 'column')}"
+        self.footer = "" if shown.shape == (height, frame.width) else f"The first part of {whole}."
 
 
 def excerpts(result: Result, columns: int = _MOST_COLUMNS) -> list[Excerpt]:
-    rows = _MOST_DATA_ROWS if isinstance(result, Table) else _MOST_RESULT_ROWS
+    if isinstance(result, Table):
+        main = Excerpt("", _readable(result.head(_MOST_DATA_ROWS)), _MOST_DATA_ROWS, columns, len(result))
+        if is_streamed(result) and main.footer:
+            main.footer += " They stay in their files, and are read a part at a time."
+    else:
+        main = Excerpt("", result.frame, _MOST_RESULT_ROWS, columns)
     further = [Excerpt(title, frame, _MOST_RESULT_ROWS, columns) for title, frame in result.tables.items()]
-    return [part for part in (Excerpt("", _readable(result, rows), rows, columns), *further) if part.names]
+    return [part for part in (main, *further) if part.names]
 
 
-def _readable(result: Result, rows: int) -> pl.DataFrame:
-    """The main table, with the vectors of its first rows as their heaviest terms."""
-    frame = result.frame
-    for vector in vectors_in(result, list(result.columns)) if isinstance(result, Table) else ():
+def _readable(table: Table) -> pl.DataFrame:
+    """The rows, with each vector as its heaviest terms."""
+    frame = table.frame
+    for vector in vectors_in(table, list(table.columns)):
         texts = []
-        for entries in frame[vector.name].head(rows):
+        for entries in frame[vector.name]:
             pairs = zip(entries["index"] or (), entries["value"] or (), strict=True) if entries else ()
             heaviest = sorted(pairs, key=lambda pair: -pair[1])[:_LONGEST_CELL]
             texts.append(", ".join(f"{vector.terms[index]} {number(value, 2)}" for index, value in heaviest))
-        frame = frame.with_columns(
-            pl.Series(vector.name, texts, pl.String).extend_constant(None, len(frame) - len(texts))
-        )
+        frame = frame.with_columns(pl.Series(vector.name, texts, pl.String))
     return frame
 
 

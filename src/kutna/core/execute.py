@@ -10,6 +10,7 @@ import polars as pl
 
 from kutna.core import replay
 from kutna.core.columns import roots_of
+from kutna.core.drawn import brought_in
 from kutna.core.kinds import Kind
 from kutna.core.lineage import Lineage, Part, Stage, lineage_of
 from kutna.core.model import Model
@@ -30,7 +31,10 @@ def execute(step: Step, inputs: Sequence[Any]) -> Result:
         return reshape(step, inputs)
     if kind is Kind.RESULT:
         return _conclude(step, inputs)
-    return advance(step, inputs, {}, describe=True)
+    made = advance(step, inputs, {}, describe=True)
+    if kind is Kind.FILTER and isinstance(inputs[0], Streamed) and type(made) is Table:
+        return brought_in(made, inputs[0])
+    return made
 
 
 def begin(step: Step, table: Table, inputs: tuple[Lineage, ...] = (), copies: pl.Series | None = None) -> Table:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -12,6 +14,7 @@ from kutna.core.columns import CATEGORICAL, NUMERIC, ColumnType, Role, levels_of
 from kutna.core.errors import KutnaError
 from kutna.core.features import as_floats
 from kutna.core.parallel import map_columns
+from kutna.core.parts import summarise_parts
 from kutna.core.raw import Raw
 from kutna.core.state import State, Stored
 from kutna.core.table import Table
@@ -19,6 +22,8 @@ from kutna.core.words import cell, count, listed, quoted
 
 # A column with more categories is like an id: new values are expected, and the old ones are not stored.
 _MOST_LEVELS = 1000
+# Past this, the new values of a streamed column are no longer collected.
+_MOST_UNSEEN = 100_000
 _TRUTHS = dict.fromkeys(("1", "1.0", "yes"), "true") | dict.fromkeys(("0", "0.0", "no"), "false")
 _STORAGE: dict[str, pl.DataType] = {
     "integer": pl.Int64(),
@@ -70,16 +75,13 @@ class Expected(Stored):
     def blank(self, rows: int) -> pl.Series:
         return pl.Series(self.name, [None], self._storage()).new_from_index(0, rows)
 
-    def surprises(self, values: pl.Series) -> Iterator[str]:
-        """Sentences about values unlike any in training."""
+    def unusual(self, values: pl.Series) -> Counter[str]:
+        """How many rows hold each value unlike any in training. The first of the far numbers stands for them all."""
         if self.levels is not None:
             text = self._respelled(values).drop_nulls()
             unseen = text.filter(~text.is_in(self.levels)).alias("value")
-            if len(unseen):
-                tally = unseen.value_counts().sort("count", "value", descending=[True, False])
-                shown = listed((f"{value!r} ({count(n, 'row')})" for value, n in tally.iter_rows()), limit=4)
-                yield f"Column {self.name!r} has {count(len(tally), 'value')} not seen in training: {shown}."
-        elif self.span is not None and values.dtype.is_numeric():
+            return Counter(dict(unseen.value_counts().iter_rows()) if len(unseen) else {})
+        if self.span is not None and values.dtype.is_numeric():
             low, high = self.span
             margin = (high - low) / 2
             numbers = as_floats(values)
@@ -88,10 +90,20 @@ class Expected(Stored):
                 or np.fmax.reduce(numbers, initial=high) > high + margin
             ):
                 far = values.filter(~values.is_between(low - margin, high + margin))
-                yield (
-                    f"Column {self.name!r} is far outside its training range of {cell(low)} to {cell(high)} in "
-                    f"{count(len(far), 'row')}, such as {cell(far[0])}. Trust those predictions less."
-                )
+                return Counter({cell(far[0]): len(far)})
+        return Counter()
+
+    def surprise(self, unusual: Counter[str]) -> str:
+        if self.span is None:
+            commonest = sorted(unusual.items(), key=lambda pair: (-pair[1], pair[0]))
+            shown = listed((f"{value!r} ({count(n, 'row')})" for value, n in commonest), limit=4)
+            many = "at least " * (len(unusual) >= _MOST_UNSEEN) + count(len(unusual), "value")
+            return f"Column {self.name!r} has {many} not seen in training: {shown}."
+        low, high = self.span
+        return (
+            f"Column {self.name!r} is far outside its training range of {cell(low)} to {cell(high)} in "
+            f"{count(unusual.total(), 'row')}, such as {next(iter(unusual))}. Trust those predictions less."
+        )
 
     def _unseen(self, text: pl.Series) -> list[str]:
         return [] if self.levels is None else list(set(text.unique().to_list()) - {None, *self.levels})
@@ -149,19 +161,32 @@ class Intake(State):
 
         Nothing is kept of the values of the `identifiers`.
         """
-        columns = []
-        for name, column in rows.columns.items():
-            values, used = rows[name], column.origin in needed
+        used = {name: column for name, column in rows.columns.items() if column.origin not in identifiers}
+        nominal = [n for n, c in used.items() if c.type == "nominal" and (c.origin in needed or c.origin in label)]
+        numeric = [name for name, column in used.items() if column.type in NUMERIC and column.origin in needed]
+
+        def in_brief(part: Table) -> dict[str, list[Any]]:
+            """Enough of each column to give its levels or its range."""
+            distinct = {name: part[name].unique().head(_MOST_LEVELS + 1).to_list() for name in nominal}
+            return distinct | {name: [part[name].min(), part[name].max()] for name in numeric}
+
+        def merge(first: dict[str, list[Any]], second: dict[str, list[Any]]) -> dict[str, list[Any]]:
+            distinct = {name: list({*first[name], *second[name]})[: _MOST_LEVELS + 1] for name in nominal}
+            return distinct | {name: first[name] + second[name] for name in numeric}
+
+        found, columns = summarise_parts(rows, in_brief, merge), []
+        for (name, column), dtype in zip(rows.columns.items(), rows.schema.values(), strict=True):
             levels = span = None
-            if isinstance(values.dtype, pl.Enum):
-                levels = tuple(values.dtype.categories)
-            elif column.origin in identifiers:
-                pass
-            elif column.type == "nominal" and (used or column.origin in label) and values.n_unique() <= _MOST_LEVELS:
-                levels = tuple(levels_of(values))
-            elif column.type in NUMERIC and used and values.count():
-                span = values.to_frame().select(low=pl.first().min(), high=pl.first().max()).row(0)
-            columns.append(Expected(name, column.type, column.role, used, levels, span, values.dtype == pl.Boolean))
+            if isinstance(dtype, pl.Enum):
+                levels = tuple(dtype.categories)
+            elif name in found and column.type == "nominal":
+                levels = (
+                    tuple(levels_of(pl.Series(found[name], dtype=dtype))) if len(found[name]) <= _MOST_LEVELS else None
+                )
+            elif ends := [end for end in found.get(name, ()) if end is not None]:
+                span = min(ends), max(ends)
+            is_needed = column.origin in needed
+            columns.append(Expected(name, column.type, column.role, is_needed, levels, span, dtype == pl.Boolean))
         return cls(tuple(columns))
 
     def transform(self, table: Table) -> Table:
@@ -192,8 +217,18 @@ class Intake(State):
     def surprises(self, table: Table) -> list[str]:
         found = self._found(table)
         needed = [expected for expected in self.columns if expected.needed and expected.name in found]
-        by_column = map_columns(lambda each: list(each.surprises(table[found[each.name]])), needed, len(table))
-        return [sentence for sentences in by_column for sentence in sentences]
+
+        def unusual(part: Table) -> list[Counter[str]]:
+            return map_columns(lambda each: each.unusual(part[found[each.name]]), needed, len(part))
+
+        def merge(first: list[Counter[str]], second: list[Counter[str]]) -> list[Counter[str]]:
+            for tally, more in zip(first, second, strict=True):
+                has_room = len(tally) < _MOST_UNSEEN
+                tally.update(more if has_room else {value: n for value, n in more.items() if value in tally})
+            return first
+
+        tallies = summarise_parts(table, unusual, merge)
+        return [expected.surprise(tally) for expected, tally in zip(needed, tallies, strict=True) if tally]
 
     @property
     def had_no_header(self) -> bool:

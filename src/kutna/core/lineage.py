@@ -122,6 +122,15 @@ class Stage:
         return outcome
 
 
+@dataclass(frozen=True)
+class Drawn:
+    """The `step` that brought some rows of a streamed table into memory, below the first `stages`."""
+
+    step: Step
+    stages: int
+    left_out: int
+
+
 @dataclass(frozen=True, eq=False)
 class Lineage:
     """The `first` step and the raw rows that it made, the stages since, and the parts that limit the rows.
@@ -136,6 +145,7 @@ class Lineage:
     stages: tuple[Stage, ...] = ()
     settled: int = 0
     parts: tuple[Part, ...] = ()
+    drawn: Drawn | None = None
 
     @cached_property
     def ancestry(self) -> frozenset[int]:

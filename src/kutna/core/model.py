@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any, Self
@@ -13,10 +13,13 @@ from kutna.core.arrays import Ints
 from kutna.core.errors import KutnaError
 from kutna.core.intake import Intake
 from kutna.core.lineage import Lineage, Stage, label_of, lineage_of
+from kutna.core.parts import each_part
 from kutna.core.pipeline import Pipeline, Transform, transforms_of
 from kutna.core.process import Step
+from kutna.core.raw import ids_of
 from kutna.core.result import Result
 from kutna.core.state import State, Stored
+from kutna.core.streamed import Streamed
 from kutna.core.table import Table
 
 # The settings of `read` that say what values mean, and so hold for new files too.
@@ -37,9 +40,14 @@ class Fit(Stored):
     reading: dict[str, Any]
 
     def count_seen(self, table: Table) -> int:
-        ids = _ids(table)
-        run = np.searchsorted(self.seen[:, 0], ids, side="right") - 1
-        return int(np.count_nonzero(ids[run >= 0] <= self.seen[run[run >= 0], 1]))
+        seen = self.seen
+
+        def count(part: Table) -> int:
+            ids = ids_of(part)
+            run = np.searchsorted(seen[:, 0], ids, side="right") - 1
+            return int(np.count_nonzero(ids[run >= 0] <= seen[run[run >= 0], 1]))
+
+        return sum(each_part(table, count))
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,24 +69,33 @@ class _Trained:
         state = self.pipeline.state
         # A table that guided the fit, such as tune's validation rows, has been seen too.
         guides = [side for side in self.stage.sides if isinstance(side, Table)]
-        seen = np.concatenate([_ids(table) for table in (lineage.anchor, *guides)])
+        seen = np.concatenate([runs for table in (lineage.anchor, *guides) for runs in _runs_in(table)])
         identifiers = [self.training.columns[name].origin for name in state.identifiers()]
         return Fit(
             self.pipeline,
             Intake.of(rows, state.needs(self.training), label.roots if label else (), identifiers),
             tuple(state.reads(self.training)),
-            _runs(np.sort(seen)),
+            _joined(seen),
             {name: value for name, value in lineage.first.settings.items() if name in _LASTING_READ_SETTINGS},
         )
 
 
-def _ids(table: Table) -> Ints:
-    assert table.raw is not None
-    return table.raw.ids.take(table.positions.drop_nulls().to_numpy())
+def _runs_in(table: Table) -> Iterable[Ints]:
+    def runs(part: Table) -> Ints:
+        ids = np.sort(ids_of(part))
+        return np.column_stack([ids[np.diff(ids, prepend=-2) > 1], ids[np.diff(ids, append=2**63 - 1) > 1]])
+
+    if isinstance(table, Streamed) and table.raw is not None and len(table) == len(table.raw.table):
+        return [table.raw.ids_at(np.array([0, len(table) - 1]))[np.newaxis]]
+    return each_part(table, runs)
 
 
-def _runs(ids: Ints) -> Ints:
-    return np.column_stack([ids[np.diff(ids, prepend=-2) > 1], ids[np.diff(ids, append=2**63 - 1) > 1]])
+def _joined(runs: Ints) -> Ints:
+    """Runs in order, with those that touch as one."""
+    runs = runs[np.argsort(runs[:, 0], kind="stable")]
+    reach = np.maximum.accumulate(runs[:, 1])
+    apart = runs[1:, 0] > reach[:-1] + 1
+    return np.column_stack([runs[np.append(True, apart), 0], reach[np.append(apart, True)]]) if len(runs) else runs
 
 
 class Model(Result):

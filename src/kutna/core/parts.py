@@ -18,12 +18,13 @@ may have no rows. Its `positions` count from its own start; `part.raw.ids_at` an
 """
 
 from collections.abc import Callable, Iterator
-from functools import partial, reduce
-from typing import TypeVar
+from functools import reduce
+from typing import Any, TypeVar
 
 import polars as pl
 
-from kutna.core.streamed import Streamed
+from kutna.core.memory import require_memory
+from kutna.core.streamed import Streamed, detached
 from kutna.core.table import Table
 
 S = TypeVar("S")
@@ -53,26 +54,47 @@ def filter_parts(table: Table, change: Callable[[Table], Table]) -> Table:
     return table.then(change, None) if isinstance(table, Streamed) else change(table)
 
 
+def added(first: Any, second: Any) -> Any:
+    """A merge for numbers, counters and lists, and for tuples and dicts of those."""
+    if isinstance(first, tuple):
+        return tuple(map(added, first, second))
+    if type(first) is dict:
+        return {key: added(value, second[key]) for key, value in first.items()}
+    return first + second
+
+
 def change_parts(
-    table: Table, change: Callable[[Table], Table], summarise: Callable[[Table, Table], S], merge: Callable[[S, S], S]
+    table: Table, change: Callable[[Table], tuple[Table, S]], merge: Callable[[S, S], S] = added
 ) -> tuple[Table, S]:
-    """`filter_parts`, and a summary of what each part was and became.
+    """`filter_parts` for a change that also gives a summary of what it did.
 
     It reads all the rows once, so it finds any fault now, and the storage that suits every part's values.
     """
     if not isinstance(table, Streamed):
-        return (made := change(table)), summarise(table, made)
-    parts = table.each(partial(_tried, change, summarise))
+        return change(table)
+
+    def tried(part: Table) -> tuple[int, pl.DataFrame, S]:
+        made, summary = change(part)
+        return len(made), pl.DataFrame(schema=made.schema), summary
+
+    parts = table.each(tried)
     length, blank, summary = next(parts)
     lengths = [length]
     for length, other, later in parts:
         lengths.append(length)
         blank, summary = pl.concat([blank, other], how="vertical_relaxed"), merge(summary, later)
-    return table.then(change, lengths, blank.schema), summary
+    return table.then(lambda part: change(part)[0], lengths, blank.schema), summary
 
 
-def _tried(
-    change: Callable[[Table], Table], summarise: Callable[[Table, Table], S], part: Table
-) -> tuple[int, pl.DataFrame, S]:
-    made = change(part)
-    return len(made), pl.DataFrame(schema=made.schema), summarise(part, made)
+def distinct_values(table: Table, name: str) -> pl.Series:
+    """A column's values, each once, in the order that they first come in."""
+
+    def merge(first: pl.Series, second: pl.Series) -> pl.Series:
+        both = pl.concat([first, second]).unique(maintain_order=True)
+        require_memory(4 * both.estimated_size(), f"The different values of {name!r}", "Draw some rows with sample")
+        return both
+
+    copied = detached if is_streamed(table) else pl.DataFrame
+    return summarise_parts(
+        table, lambda part: copied(part[name].unique(maintain_order=True).to_frame()).to_series(), merge
+    )

@@ -35,9 +35,9 @@ class Raw:
         self._rows = self._numbered(table)
 
     @classmethod
-    def within(cls, source: int, table: Table, numbers: Ints | range) -> Raw:
+    def within(cls, source: int, table: Table, numbers: Ints | range, inputs: tuple[Lineage, ...] = ()) -> Raw:
         """Some rows of the streamed source that has this fingerprint, which keep their ids."""
-        raw = cls(table)
+        raw = cls(table, inputs)
         raw._numbers, raw.fingerprint = numbers, source
         return raw
 
@@ -59,7 +59,7 @@ class Raw:
         return positions.cast(pl.Int64) + (self._numbers.start if self._numbers else 0)
 
     def ids_at(self, positions: Ints) -> Ints:
-        if self._copies is not None:
+        if self._copies is not None or "ids" in vars(self):
             return self.ids.take(positions)
         return (self.numbers_at(pl.Series(positions)) + self.fingerprint).to_numpy()
 
@@ -95,6 +95,12 @@ class Raw:
     def _numbered(self, table: Table) -> Table:
         numbers = pl.int_range(len(table), dtype=pl.UInt32, eager=True).alias(ROW)
         return Table(table.frame.hstack([numbers]), known=table.columns)
+
+
+def ids_of(table: Table) -> Ints:
+    """The ids of all but the synthetic rows."""
+    assert table.raw is not None
+    return table.raw.ids_at(table.positions.drop_nulls().to_numpy())
 
 
 def fingerprint_stride(rows: int) -> int:

@@ -17,21 +17,20 @@ from kutna.core.errors import KutnaError
 from kutna.core.memory import budget
 from kutna.core.parallel import parallel_map, threads
 from kutna.core.raw import Raw
-from kutna.core.table import Table
+from kutna.core.table import ROW, Table
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 _PARTS_IN_THE_BUDGET = 48
-_PART_BYTES = (2**14, 2**25)
+_LEAST_PART_BYTES, MOST_PART_BYTES = 2**14, 2**25
 # Work on a part holds about this many times its size: the file's bytes, the raw rows, a step's outcome, arrays.
 _COPIES_A_PART = 12
 
 
 def part_bytes() -> int:
     """How large a part should be in memory. It does not depend on the threads or workers, and so neither do results."""
-    least, most = _PART_BYTES
-    return min(max(budget() // _PARTS_IN_THE_BUDGET, least), most)
+    return min(max(budget() // _PARTS_IN_THE_BUDGET, _LEAST_PART_BYTES), MOST_PART_BYTES)
 
 
 def in_order(function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
@@ -89,8 +88,12 @@ class Recipe:
 def conformed(part: Table, columns: Mapping[str, Column], schema: Mapping[str, pl.DataType]) -> Table:
     """The part with the storage that the whole table has, as where it happens to hold only whole numbers."""
     data = part._data
+    if late := [name for name in part.columns if name not in schema]:
+        raise KutnaError(f"The first rows give no column {late[0]!r}, and later ones do. Put complete rows first.")
     for name, dtype in schema.items():
-        if (values := data.get_column(name)).dtype != dtype:
+        if name not in part.columns:
+            data = data.with_columns(pl.lit(None, dtype).alias(name))[[*schema, ROW]]
+        elif (values := data.get_column(name)).dtype != dtype:
             stored = values.cast(dtype, strict=False)
             if not stored.cast(values.dtype, strict=False).equals(values):
                 raise KutnaError(
@@ -106,8 +109,7 @@ def numbered_as_in_source(part: Table) -> Iterator[None]:
     """A message about a part's `row 3` names that row by its number in the source."""
 
     def renumbered(found: re.Match[str]) -> str:
-        assert part.raw is not None
-        numbers = part.raw.numbers_at(part.positions.slice(int(found[1]) - 1, 1))
+        numbers = part.numbers.slice(int(found[1]) - 1, 1)
         return f"row {numbers[0] + 1}" if numbers.count() else found[0]
 
     try:

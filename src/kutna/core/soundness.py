@@ -10,8 +10,10 @@ from kutna.core.columns import Column, roots_of
 from kutna.core.errors import KutnaError
 from kutna.core.lineage import Lineage, label_of, lineage_of
 from kutna.core.model import Model
+from kutna.core.parts import each_part
 from kutna.core.pipeline import label_changes
 from kutna.core.process import Step, steps_above
+from kutna.core.raw import ids_of
 from kutna.core.result import Result
 from kutna.core.table import Table
 from kutna.core.words import quoted
@@ -22,7 +24,7 @@ _WAY_OUT = "or freeze it (`freeze: true`, or `.frozen()` in Python) to accept a 
 def require_sound(table: Table) -> None:
     """Refuse unless the steps above `table` can be refitted without sight of the held-out rows."""
     lineage, label = lineage_of(table), label_of(table)
-    problems = [_above_reshapes(lineage, label), _beside_reshapes(lineage, label)]
+    problems = [_above_samples(lineage, label), _above_reshapes(lineage, label), _beside_reshapes(lineage, label)]
     for step, problem in chain(*problems, _label_problems(table, lineage, label) if label else ()):
         if not step.freeze:
             raise KutnaError(f"{step.title} {problem}, {_WAY_OUT}")
@@ -43,6 +45,18 @@ def frozen_note(value: Result) -> list[str]:
         return []
     subject = f"The step {quoted(frozen)} is" if len(frozen) == 1 else f"The steps {quoted(frozen)} are"
     return [f"{subject} frozen and may have seen the test rows, so this score may be too good."]
+
+
+def _above_samples(lineage: Lineage, label: Column | None) -> Iterator[tuple[Step, str]]:
+    """A sample of a streamed table has lost the rows that a step for training only left out, and they need testing."""
+    for stage in lineage.stages[: lineage.drawn.stages] if lineage.drawn else ():
+        if lineage.drawn and stage.is_training_only(label):
+            below = lineage.drawn.step.name or lineage.drawn.step.operator.name
+            yield (
+                stage.step,
+                f"may drop only training rows, and lies above {below!r}, which brought just the others into memory. "
+                f"Move it below {below!r}",
+            )
 
 
 def _above_reshapes(lineage: Lineage, label: Column | None) -> Iterator[tuple[Step, str]]:
@@ -107,7 +121,7 @@ def _share_rows(one: Lineage, other: Lineage) -> bool:
 
     def ids(lineage: Lineage) -> Ints:
         tops = [each for each in lineage.and_above() if each.first.freeze or not each.raw.inputs]
-        return np.concatenate([top.raw.ids[top.anchor.positions.drop_nulls().to_numpy()] for top in tops])
+        return np.concatenate([ids for top in tops for ids in each_part(top.anchor, ids_of)])
 
     return one is other or (bool(one.raw.ancestry & other.raw.ancestry) and bool(np.isin(ids(one), ids(other)).any()))
 

@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from kutna.core.arrays import Floats
 from kutna.core.columns import roots_of
-from kutna.core.parts import map_parts
+from kutna.core.parts import change_parts, map_parts
 from kutna.core.result import Result
 from kutna.core.table import Table
 
@@ -41,7 +41,14 @@ class State(Stored):
 
         These may be streamed, where `transform` is only ever given rows in memory.
         """
+        if self.storage_follows_values:
+            return change_parts(table, lambda part: (self.transform(part), 0))[0]
         return map_parts(table, self.transform)
+
+    @property
+    def storage_follows_values(self) -> bool:
+        """Whether `transform` gives some rows whole numbers and others reals, so that parts must be made to agree."""
+        return False
 
     def invert(self, column: str, values: Floats, rows: Table) -> Floats | None:
         """Undo the change to a numeric label, so that predictions are in its own units. `None` if there is no way.

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import accumulate, pairwise
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 import polars as pl
@@ -17,7 +17,7 @@ from kutna.core.columns import Role
 from kutna.core.errors import KutnaError
 from kutna.core.memory import budget, require_memory, spell_size
 from kutna.core.raw import Raw, fingerprint_of, fingerprint_stride
-from kutna.core.recipes import Change, Recipe, conformed, in_order, numbered_as_in_source
+from kutna.core.recipes import MOST_PART_BYTES, Change, Recipe, conformed, in_order, numbered_as_in_source
 from kutna.core.result import Result
 from kutna.core.table import ROW, Table
 from kutna.core.words import count
@@ -60,7 +60,7 @@ class Streamed(Table):
     @property
     def _data(self) -> pl.DataFrame:  # type: ignore[override]
         """All the rows, for whatever does not stream. This is the one place that refuses them."""
-        if self.size > budget():
+        if not self.fits:
             raise KutnaError(
                 f"This needs all {count(len(self), 'row')} in memory, where they would take about "
                 f"{spell_size(self.size)}, and the memory budget is {spell_size(budget())}. Draw some of them with "
@@ -68,8 +68,12 @@ class Streamed(Table):
             )
         with _collecting:
             if self._found.data is None:
-                self._found.data = pl.concat(self.each(_numbered_in_source), rechunk=True)
+                self._found.data = self._gathered(self.each(_numbered_in_source))
         return self._found.data
+
+    @property
+    def fits(self) -> bool:
+        return self.size <= budget()
 
     @property
     def lazy(self) -> pl.LazyFrame:
@@ -128,7 +132,7 @@ class Streamed(Table):
             for recipe in self.recipes:
                 if (wanted := rows - sum(map(len, found))) > 0:
                     found += in_order(partial(_on_part, partial(_first_rows, wanted)), [recipe])
-        return self._derived(pl.concat(found), self.columns)
+        return self._derived(self._gathered(found), self.columns)
 
     def take(self, indices: Ints | pl.Series) -> Table:
         """The rows at these indices, in memory."""
@@ -139,8 +143,7 @@ class Streamed(Table):
         taken = self.each_with(
             {index: partial(_rows_at, own) for index, own in self.places(np.asarray(indices)[order]).items()}
         )
-        data = pl.concat([_numbered_in_source(self.template.head(0)), *taken], rechunk=True)
-        return self._derived(data[np.argsort(order)], self.columns)
+        return self._derived(self._gathered(taken)[np.argsort(order)], self.columns)
 
     def places(self, indices: Ints) -> dict[int, Ints]:
         """Rising indices of rows, as indices within each part that has any."""
@@ -177,10 +180,7 @@ class Streamed(Table):
         return self.then(function, self._found.lengths)
 
     def raw_rows(self) -> Table:
-        assert self.raw is not None
-        rows = self.map(Table.raw_rows)
-        rows.columns = self.raw.table.columns
-        return rows
+        return self.map(Table.raw_rows)
 
     def real_raw_rows(self) -> Table:
         return self.raw_rows()
@@ -194,6 +194,17 @@ class Streamed(Table):
 
     def with_roles(self, roles: Mapping[str, Role]) -> Table:
         return self.map(lambda part: part.with_roles(roles))
+
+    def to_dict(self) -> dict[str, Any]:
+        """Of more rows than a part may hold, only the first are given."""
+        if self.size <= MOST_PART_BYTES:
+            return super().to_dict()
+        note = f"The frame holds the first {TEMPLATE_ROWS} of {count(len(self), 'row')}. Use write for them all."
+        return self.head(TEMPLATE_ROWS).described(self).noting(note).to_dict()
+
+    def _gathered(self, frames: Iterable[pl.DataFrame]) -> pl.DataFrame:
+        data = pl.concat([_numbered_in_source(self.template.head(0)), *frames], rechunk=True)
+        return data.cast({ROW: pl.UInt32}) if self.recipes[-1].numbers.stop < 2**32 else data
 
     def _plain(self) -> Table:
         table = self._like(self.recipes, self.template, None)
@@ -236,8 +247,7 @@ def _frame_of(recipe: Recipe) -> pl.DataFrame:
 
 
 def _numbered_in_source(part: Table) -> pl.DataFrame:
-    assert part.raw is not None
-    return part.frame.hstack([part.raw.numbers_at(part.positions).alias(ROW)])
+    return part.frame.hstack([part.numbers.alias(ROW)])
 
 
 def _first_rows(rows: int, part: Table) -> pl.DataFrame:

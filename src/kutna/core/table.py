@@ -180,6 +180,11 @@ class Table(Result):
         """Where each row is among the raw rows."""
         return self._data.get_column(ROW)
 
+    @property
+    def numbers(self) -> pl.Series:
+        """Where each row is in its source, counted from 0."""
+        return self.positions.cast(pl.Int64) if self.raw is None else self.raw.numbers_at(self.positions)
+
     def raw_rows(self) -> Table:
         """These rows as they were at the source or the last reshape."""
         assert self.raw is not None

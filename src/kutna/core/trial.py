@@ -72,10 +72,11 @@ class Trial(Generic[V]):
     @property
     def filtered_above(self) -> int:
         """How many rows the filters above the anchor left out."""
+        not_drawn = self._lineage.drawn.left_out if self._lineage.drawn else 0
         if not any(stage.kind is Kind.FILTER for stage in self._lineage.stages[: self._lineage.settled]):
-            return 0
+            return not_drawn
         unfiltered = replay.anchored(self._lineage, 0).anchor
-        return unfiltered.positions.drop_nulls().n_unique() - len(self.anchor)
+        return unfiltered.positions.drop_nulls().n_unique() - len(self.anchor) + not_drawn
 
     def part(self, indices: Ints, like: Part | None = None) -> Part:
         """These rows and no others; an index may repeat. A part `like` another is a held-out part of the same split."""

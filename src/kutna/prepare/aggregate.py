@@ -183,7 +183,9 @@ def _summed_up(table: Table, keys: Sequence[str], formulas: Mapping[str, str]) -
         raise KutnaError(f"{quoted(clash)} is both in by and in values. Give the value another name.")
     if windowed := [call for call in calls.values() if call.windowed or call.name not in AGGREGATES]:
         raise windowed[0].node.fault("The groups come from by, so there is no OVER here. Use derive for a window.")
-    summed = summarise(calls, Evaluator(table, _refuse_nested), frame_of([table[key] for key in keys]))
+    summed = summarise(
+        calls, table, lambda part: (Evaluator(part, _refuse_nested), frame_of([part[key] for key in keys]))
+    )
     key_values = summed[:, : len(keys)].get_columns()
     if len(keys) and any(sort_key(values) is not values for values in key_values):
         order = frame_of([sort_key(values) for values in key_values])

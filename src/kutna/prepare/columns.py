@@ -104,7 +104,7 @@ class RowIds(State):
 
     def transform(self, table: Table) -> Table:
         assert table.raw is not None
-        numbers = table.positions.cast(pl.Int64) + self.start
+        numbers = table.numbers + self.start
         return _with_id(
             table, self.name, numbers if table.raw.sources == set(self.sources) else numbers.clear(len(table))
         )

@@ -1,7 +1,8 @@
 """`derive` and `filter`: the steps that take formulas."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 from typing import Annotated, Any
 
 import polars as pl
@@ -10,6 +11,7 @@ from annotated_types import MinLen
 from kutna.core.columns import NUMERIC
 from kutna.core.kinds import Kind
 from kutna.core.operator import table_operator
+from kutna.core.parts import change_parts, map_parts
 from kutna.core.result import Result
 from kutna.core.settings import FormulaText
 from kutna.core.state import State
@@ -35,8 +37,19 @@ class Formulas(State):
         return table
 
     def transform_training(self, table: Table) -> Table:
-        made = self.transform(table)
-        return made.noting(*_new_gaps(table, made, self.formulas))
+        def step(part: Table) -> tuple[Table, dict[str, int]]:
+            made = self.transform(part)
+            return made, {name: _new_gaps(part, made, name, formula) for name, formula in self.formulas.items()}
+
+        made, gaps = change_parts(table, step)
+        return made.noting(
+            *(
+                f"{name!r} is missing in {count(new, 'row')} whose inputs are all known. A division by zero gives "
+                "a gap, as does the root or logarithm of a negative number."
+                for name, new in gaps.items()
+                if new
+            )
+        )
 
     def summarise(self, training: Table | None) -> Result:
         assert training is not None
@@ -74,7 +87,7 @@ def derive(table: Table, formulas: Annotated[dict[str, FormulaText], MinLen(1)])
     for index, (name, formula) in enumerate(formulas.items(), 1):
         learned[name] = learn(parse(formula), table)
         if index < len(formulas):
-            table = _with_formula(table, name, formula, learned[name])
+            table = map_parts(table, partial(_with_formula, name=name, formula=formula, learned=learned[name]))
     return Formulas(formulas, learned)
 
 
@@ -102,10 +115,14 @@ def filter(table: Table, where: FormulaText) -> Table:
     """
     condition = parse(where)
     learned = learn(condition, table)
-    passes = spread(evaluator(table, learned).truth(condition), len(table))
-    kept = table.where(passes)
+
+    def step(part: Table) -> tuple[Table, int]:
+        passes = spread(evaluator(part, learned).truth(condition), len(part))
+        return part.where(passes), passes.null_count()
+
+    kept, undecided = change_parts(table, step)
     findings = [f"Kept {len(kept):,} of {count(len(table), 'row')}."]
-    if undecided := passes.null_count():
+    if undecided:
         findings.append(f"The condition is missing in {count(undecided, 'row')}, left out too. IS NULL tests for gaps.")
     if learned:
         findings.append("The condition depends on other rows, so validation applies it to training rows only.")
@@ -132,13 +149,9 @@ def _conjuncts(condition: Node) -> list[Node]:
     return [each for part in condition.parts for each in _conjuncts(part)] if condition.kind == "and" else [condition]
 
 
-def _new_gaps(given: Table, made: Table, formulas: Mapping[str, str]) -> Iterator[str]:
-    for name, formula in formulas.items():
-        if made.columns[name].type in NUMERIC and made[name].has_nulls():
-            read = [(given if n in given.columns else made)[n] for n in columns_read(parse(formula), made)]
-            complete = pl.all_horizontal(made[name].is_null(), *(values.is_not_null() for values in read))
-            if new := pl.select(complete.sum()).item():
-                yield (
-                    f"{name!r} is missing in {count(new, 'row')} whose inputs are all known. A division by zero gives "
-                    "a gap, as does the root or logarithm of a negative number."
-                )
+def _new_gaps(given: Table, made: Table, name: str, formula: str) -> int:
+    if made.columns[name].type not in NUMERIC or not made[name].has_nulls():
+        return 0
+    read = [(given if n in given.columns else made)[n] for n in columns_read(parse(formula), made)]
+    complete = pl.all_horizontal(made[name].is_null(), *(values.is_not_null() for values in read))
+    return int(pl.select(complete.sum()).item())

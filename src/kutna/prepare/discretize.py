@@ -115,7 +115,7 @@ def discretize(
     """
     if method == "bounds":
         fixed = Intervals.of(_given_cuts(table, columns, bounds), names)
-        return fixed.transform(table).described(fixed.summarise(table))
+        return fixed.transform_training(table).described(fixed.summarise(table))
     if bounds is not None:
         raise KutnaError(f"Bounds were given, which the method {method} does not use. Set method to bounds.")
     chosen = table.pick(columns, NUMERIC)

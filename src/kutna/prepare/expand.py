@@ -21,7 +21,7 @@ from kutna.prepare.placing import claim
 MOST_TERMS = 20_000
 
 
-@table_operator(Kind.MAP)
+@table_operator(Kind.MAP, rowwise=True)
 def expand(
     table: Table,
     columns: Columns | None = None,
@@ -73,7 +73,7 @@ def _product(factors: tuple[str, ...]) -> pl.Expr:
     return first.fill_nan(None)
 
 
-@table_operator(Kind.MAP)
+@table_operator(Kind.MAP, rowwise=True)
 def pool_blocks(
     table: Table,
     columns: Columns | None = None,

@@ -22,7 +22,6 @@ from kutna.prepare.brought import Brought, bring
 from kutna.prepare.formula.values import unify
 from kutna.prepare.keys import alike, spell_key
 from kutna.prepare.lookup import Branch, Lookup, matches_itself, role_notes, unmatched_note
-from kutna.prepare.rows import row_size
 
 How = Literal["left", "inner", "right", "outer", "semi", "anti"]
 Keys = ColumnName | Annotated[list[ColumnName], MinLen(1)] | Annotated[dict[ColumnName, ColumnName], MinLen(1)]
@@ -89,9 +88,9 @@ def join(
         right = right.where(right.positions.is_first_distinct() | right.positions.is_null())
     keys = right.frame[list(pairs.values())]
     if how in _ONLY_PICK_ROWS:
-        keys = alike(left.frame[list(pairs)].clear(), keys)[1].unique(maintain_order=True)
+        keys = alike(left.head(0).frame[list(pairs)], keys)[1].unique(maintain_order=True)
     else:
-        _require_unique(left.frame[list(pairs)], keys, match_missing)
+        _require_unique(left.head(0).frame[list(pairs)], keys, match_missing)
 
     def lookup(names: list[str]) -> Lookup:
         brought = bring(left, right, _new_names(left, names, suffix), same_rows)
@@ -171,7 +170,7 @@ def _reshaped(
         )
         rows = round(sizes.select(pl.col("a").cast(pl.Float64).dot("b")).item() or 0)
         what = f"The join's {count(rows, 'row')}"
-        require_memory(rows * (row_size(left) + row_size(right)), what, "Match on more columns, or aggregate one side")
+        require_memory(rows * (left.row_size + right.row_size), what, "Match on more columns, or aggregate one side")
     else:
         _require_unique(left_keys, right_keys, match_missing)
     keeps_left, keeps_right = how in ("left", "outer"), how in ("right", "outer")
@@ -201,8 +200,8 @@ def _reshaped(
     fates = {True: "were kept, with gaps", False: "were left out"}
     return joined.noting(
         f"Joined {count(len(left), 'left row')} and {count(len(right), 'right row')} into {count(len(joined), 'row')}.",
-        unmatched_note(left_keys[only_left], len(left), "left", fates[keeps_left]),
-        unmatched_note(right_keys[only_right], len(right), "right", fates[keeps_right]),
+        unmatched_note(left_keys[only_left], len(only_left), len(left), "left", fates[keeps_left]),
+        unmatched_note(right_keys[only_right], len(only_right), len(right), "right", fates[keeps_right]),
         *role_notes(brought),
         matched=len(left) - len(only_left),
         unmatched=len(only_left),

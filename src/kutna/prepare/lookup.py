@@ -9,12 +9,15 @@ import polars as pl
 
 from kutna.core.columns import Column, roots_of
 from kutna.core.intake import Intake
+from kutna.core.parts import added, change_parts, map_parts, summarise_parts
 from kutna.core.pipeline import Transform, run_all
 from kutna.core.state import State
 from kutna.core.table import Table
 from kutna.core.words import count, listed, quoted
 from kutna.prepare.brought import Brought
 from kutna.prepare.keys import find_rows, spell_key
+
+_KEYS_SEEN = 100
 
 
 @dataclass(frozen=True)
@@ -35,14 +38,20 @@ class Lookup(State):
         return self._beside(table, self.find(table))
 
     def transform_training(self, table: Table) -> Table:
-        found = self.find(table)
-        joined, matched = self._beside(table, found), found.is_not_null()
-        if self.how != "left":
-            joined = joined.where(~matched if self.how == "anti" else matched)
+        def step(part: Table) -> tuple[Table, tuple[int, pl.DataFrame]]:
+            found = self.find(part)
+            joined, matched = self._beside(part, found), found.is_not_null()
+            if self.how != "left":
+                joined = joined.where(~matched if self.how == "anti" else matched)
+            lonely = part.frame[list(self.on)].filter(~matched)
+            return joined, (len(lonely), pl.DataFrame(lonely.head(_KEYS_SEEN).to_dict(as_series=False), lonely.schema))
+
+        joined, (unmatched, keys) = change_parts(
+            table, step, lambda first, second: (first[0] + second[0], first[1].vstack(second[1]).head(_KEYS_SEEN))
+        )
         fate = {"left": "have gaps in the new columns", "anti": "were kept"}.get(self.how, "were left out")
-        unmatched = table.frame[list(self.on)].filter(~matched)
-        findings = [unmatched_note(unmatched, len(table), "left", fate), *role_notes(self.columns)]
-        return joined.noting(*findings, matched=len(table) - len(unmatched), unmatched=len(unmatched))
+        findings = [unmatched_note(keys, unmatched, len(table), "left", fate), *role_notes(self.columns)]
+        return joined.noting(*findings, matched=len(table) - unmatched, unmatched=unmatched)
 
     def _beside(self, table: Table, found: pl.Series) -> Table:
         keys = roots_of(table.columns[name] for name in self.on)
@@ -76,7 +85,8 @@ class Branch(State):
         assert self._training is not None
         joined = self._training.transform_training(table)
         # Other rows need no key, so the columns do not count as made from it.
-        made = beside(joined, joined.frame, {each.name: each.column() for each in self.columns}).described(joined)
+        columns = {each.name: each.column() for each in self.columns}
+        made = map_parts(joined, lambda part: beside(part, part.frame, columns)).described(joined)
         return made.noting("Both tables hold the same rows, so new rows will go through the right table's steps too.")
 
 
@@ -90,22 +100,27 @@ def matches_itself(left: Table, right: Table, pairs: Mapping[str, str], lookup: 
         used, own = roots_of(right.columns[each.source] for each in lookup.columns), left.raw.table.columns
         if any(column.origin in used and own.get(name) != column for name, column in right.raw.table.columns.items()):
             return False
-    both = pl.DataFrame({"mine": left.positions, "theirs": right.positions.gather(lookup.find(left))}).drop_nulls()
-    return len(both) > 0 and bool(
-        (left.raw.ids[both["mine"].to_numpy()] == right.raw.ids[both["theirs"].to_numpy()]).all()
-    )
+    theirs = pl.Series(right.raw.ids_at(right.positions.fill_null(0).to_numpy())).set(right.positions.is_null(), None)
+
+    def compared(part: Table) -> tuple[int, int]:
+        assert part.raw is not None
+        both = pl.DataFrame({"mine": part.positions, "theirs": theirs.gather(lookup.find(part))}).drop_nulls()
+        return len(both), int((part.raw.ids_at(both["mine"].to_numpy()) != both["theirs"].to_numpy()).sum())
+
+    paired, with_others = summarise_parts(left, compared, added)
+    return bool(paired and not with_others)
 
 
 def beside(table: Table, values: pl.DataFrame, columns: Mapping[str, Column]) -> Table:
     return table.beside(Table(values, known=columns), columns)
 
 
-def unmatched_note(keys: pl.DataFrame, among: int, side: str, fate: str) -> str:
-    """`keys` holds the keys of the rows that found no match."""
+def unmatched_note(keys: pl.DataFrame, unmatched: int, among: int, side: str, fate: str) -> str:
+    """`keys` holds the keys of the `unmatched` rows, or of the first of them."""
     if not len(keys):
         return f"Every {side} row found a match."
-    examples = listed(map(spell_key, keys.head(100).unique(maintain_order=True).head(3).iter_slices(1)))
-    return f"Rows with no match {fate}: {len(keys):,} of {count(among, f'{side} row')}, such as {examples}."
+    examples = listed(map(spell_key, keys.head(_KEYS_SEEN).unique(maintain_order=True).head(3).iter_slices(1)))
+    return f"Rows with no match {fate}: {unmatched:,} of {count(among, f'{side} row')}, such as {examples}."
 
 
 def role_notes(columns: Iterable[Brought]) -> list[str]:

@@ -14,6 +14,7 @@ from kutna.core.features import USABLE
 from kutna.core.kinds import Kind
 from kutna.core.operator import table_operator
 from kutna.core.parallel import map_columns
+from kutna.core.parts import change_parts, distinct_values
 from kutna.core.result import Result
 from kutna.core.settings import Value, as_level
 from kutna.core.state import State
@@ -39,9 +40,13 @@ class Recoding(State):
     def transform(self, table: Table) -> Table:
         return table.with_columns({name: self._recode(table[name]) for name in self.columns})
 
+    @property
+    def storage_follows_values(self) -> bool:
+        return self.gives_numbers and self.other is None
+
     def summarise(self, training: Table | None) -> Result:
         assert training is not None
-        seen = [training[name].unique() for name in self.columns]
+        seen = [distinct_values(training, name) for name in self.columns]
         unused = [old for old in self.old if not any(_equal_any(values, [old]).any() for values in seen)]
         return Result(findings=[f"No row holds {quoted(unused, last='or')}."] if unused else [])
 
@@ -89,7 +94,7 @@ def map_values(
     names = table.pick(columns, (*NUMERIC, *CATEGORICAL, "text"))
     recoding = Recoding(tuple(names), tuple(map(as_level, mapping)), tuple(mapping.values()), other)
     for name in names if recoding.gives_numbers and other is None else ():
-        seen = table[name].unique(maintain_order=True).drop_nulls()
+        seen = distinct_values(table, name).drop_nulls()
         if len(stranded := seen.filter(~_equal_any(seen, recoding.old) & as_number(seen, strict=False).is_null())):
             raise KutnaError(
                 f"The new values are numbers, but {name!r} also holds {quoted(stranded)}. "
@@ -98,7 +103,7 @@ def map_values(
     return recoding
 
 
-@table_operator(Kind.MAP)
+@table_operator(Kind.MAP, rowwise=True)
 def replace_text(
     table: Table,
     columns: Columns | None = None,
@@ -171,14 +176,18 @@ def declare_missing(
     )
     names = table.pick(columns, (*USABLE, "text") if spelled else NUMERIC)
 
-    def blanked(name: str) -> pl.Expr:
-        marks = [pl.lit(_equal_any(table[name], spelled))] if spelled else []
-        if table.columns[name].type in NUMERIC:
+    def blanked(part: Table, name: str) -> pl.Expr:
+        marks = [pl.lit(_equal_any(part[name], spelled))] if spelled else []
+        if part.columns[name].type in NUMERIC:
             marks += [test(col(name), bound) for test, bound in ((lt, below), (gt, above)) if bound is not None]
         return pl.when(~pl.any_horizontal(marks)).then(col(name))
 
-    made = table.with_columns({name: blanked(name) for name in names})
-    gaps = {name: n for name in names if (n := made[name].null_count() - table[name].null_count())}
+    def step(part: Table) -> tuple[Table, dict[str, int]]:
+        made = part.with_columns({name: blanked(part, name) for name in names})
+        return made, {name: made[name].null_count() - part[name].null_count() for name in names}
+
+    made, counts = change_parts(table, step)
+    gaps = {name: n for name, n in counts.items() if n}
     total = sum(gaps.values())
     finding = f"Made {count(total, 'value')} missing in {quoted(gaps)}." if gaps else "No such value was found."
     return made.noting(finding, declared=total)

@@ -96,12 +96,7 @@ def require_some(table: Table, columns: Columns, purpose: str) -> list[str]:
 
 def require_rows(table: Table, rows: int, what: str, remedy: str = "Ask for fewer rows") -> None:
     """Refuse if so many rows like the table's would not fit in memory."""
-    require_memory(row_size(table) * rows, f"{what}, with {count(rows, 'row')},", remedy)
-
-
-def row_size(table: Table) -> float:
-    # Text takes 16 bytes a cell however short it is.
-    return sum(max(16 * (s.dtype == pl.String), s.estimated_size() / max(1, len(s))) for s in table.frame) + 4
+    require_memory(table.row_size * rows, f"{what}, with {count(rows, 'row')},", remedy)
 
 
 def sort_key(values: pl.Series) -> pl.Series:

@@ -1,8 +1,8 @@
 """`set_type`: columns in another type."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any, Literal
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Self
 
 import polars as pl
 
@@ -10,6 +10,7 @@ from kutna.core.columns import NUMERIC, Columns, ColumnType, levels_of
 from kutna.core.kinds import Kind
 from kutna.core.operator import table_operator
 from kutna.core.parallel import map_columns
+from kutna.core.parts import change_parts, distinct_values, each_part
 from kutna.core.settings import ColumnName, Value
 from kutna.core.state import State, Stored
 from kutna.core.table import Table
@@ -42,6 +43,26 @@ class Conversion(Stored):
 
 
 @dataclass(frozen=True)
+class _Lost:
+    """How many values became missing `among` some rows, and the first of them."""
+
+    among: int
+    values: int = 0
+    row: int = 0
+    example: str = ""
+
+    @classmethod
+    def of(cls, given: pl.Series, made: pl.Series) -> Self:
+        if not len(rows := misfits(given, made)):
+            return cls(len(given))
+        return cls(len(given), len(rows), rows[0], shortened(as_text(given.gather(rows[:1]))[0]))
+
+    def __add__(self, later: Self) -> Self:
+        first = self if self.values else replace(later, row=self.among + later.row)
+        return replace(first, among=self.among + later.among, values=self.values + later.values)
+
+
+@dataclass(frozen=True)
 class Retyping(State):
     """New rows are read with the habits of the first ones, since a row alone may not show them."""
 
@@ -53,8 +74,12 @@ class Retyping(State):
         return self._convert(table, strict_levels=False)
 
     def transform_training(self, table: Table) -> Table:
-        made = self._convert(table, strict_levels=True)
-        return made.noting(*self._findings(table, made))
+        def step(part: Table) -> tuple[Table, dict[str, _Lost]]:
+            made = self._convert(part, strict_levels=True)
+            return made, {each.column: _Lost.of(part[each.column], made[each.column]) for each in self.conversions}
+
+        made, lost = change_parts(table, step)
+        return made.noting(*self._findings(lost))
 
     def _convert(self, table: Table, strict_levels: bool) -> Table:
         def run(each: Conversion) -> pl.Series:
@@ -64,12 +89,12 @@ class Retyping(State):
         converted = map_columns(run, self.conversions, len(table))
         return table.with_columns(dict(zip(types, converted, strict=True)), types=types)
 
-    def _findings(self, given: Table, made: Table) -> Iterator[str]:
+    def _findings(self, losses: dict[str, _Lost]) -> Iterator[str]:
         for each in self.conversions:
-            name = each.column
-            if len(lost := misfits(given[name], made[name])):
-                example = shortened(as_text(given[name].gather(lost[:1]))[0])
-                yield f"Made {count(len(lost), 'value')} of {name!r} missing, such as {example} in row {lost[0] + 1}."
+            name, lost = each.column, losses[each.column]
+            if lost.values:
+                example = f"{lost.example} in row {lost.row + 1}"
+                yield f"Made {count(lost.values, 'value')} of {name!r} missing, such as {example}."
             if each.ambiguous and each.to in NUMERIC:
                 yield f"{name!r} could be read two ways. {each.habit!r} was taken as the decimal mark; decimal sets it."
             elif each.ambiguous:
@@ -113,20 +138,26 @@ def set_type(
         for name in filter(allowed.__contains__, table.pick(word)):
             now = table.columns[name].type
             wanted[name] = (now if now in NUMERIC else "real") if asked == "numeric" else asked
-    conversions = (_plan(table[name], to, decimal if to in NUMERIC else day_first) for name, to in wanted.items())
+    conversions = (_plan(table, name, to, decimal if to in NUMERIC else day_first) for name, to in wanted.items())
     return Retyping(tuple(conversions), on_misfit == "refuse")
 
 
-def _plan(values: pl.Series, to: WantedType, habit: Any) -> Conversion:
+def _plan(table: Table, name: str, to: WantedType, habit: Any) -> Conversion:
+    dtype = table.schema[name]
     if to == "ordinal":
-        levels = values.dtype.categories if isinstance(values.dtype, pl.Enum) else levels_of(as_text(values))
-        return Conversion(values.name, tuple(levels))
+        levels = dtype.categories if isinstance(dtype, pl.Enum) else levels_of(as_text(distinct_values(table, name)))
+        return Conversion(name, tuple(levels))
     if not isinstance(to, str):
-        return Conversion(values.name, tuple(to))
-    if habit is not None or values.dtype not in (pl.String, pl.Enum):
-        return Conversion(values.name, to, habit)
-    text = values.cast(pl.String)
-    parsed = parse(spread(text, _CELLS_TO_GUESS_FROM).str.strip_chars(), to)
-    if parsed.ambiguous:
-        parsed = parse(text.str.strip_chars(), to)
-    return Conversion(values.name, to, parsed.habit, parsed.ambiguous)
+        return Conversion(name, tuple(to))
+    if habit is not None or dtype not in (pl.String, pl.Enum):
+        return Conversion(name, to, habit)
+
+    def guess(part: Table) -> Conversion:
+        text = part[name].cast(pl.String)
+        parsed = parse(spread(text, _CELLS_TO_GUESS_FROM).str.strip_chars(), to)
+        if parsed.ambiguous:
+            parsed = parse(text.str.strip_chars(), to)
+        return Conversion(name, to, parsed.habit, parsed.ambiguous)
+
+    # The first part that leaves no doubt settles it.
+    return min(each_part(table, guess), key=lambda each: (each.habit is None, each.ambiguous))

@@ -12,6 +12,7 @@ from kutna.core.kinds import Kind
 from kutna.core.memory import require_memory
 from kutna.core.operator import table_operator
 from kutna.core.parallel import map_columns
+from kutna.core.parts import distinct_values
 from kutna.core.settings import ColumnName
 from kutna.core.state import State
 from kutna.core.table import Table
@@ -91,7 +92,7 @@ def split_column(
     if method == "items" and isinstance(into, int):
         raise KutnaError("With the method items, into lists the items to look for. Give a list, or leave it out.")
     if into is None:
-        parts = _all_parts(table[name].unique().cast(pl.String), by, regex)
+        parts = _all_parts(distinct_values(table, name).cast(pl.String), by, regex)
         into = (
             levels_of(blanks_missing(parts.explode()))
             if method == "items"

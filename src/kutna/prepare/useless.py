@@ -70,7 +70,7 @@ def id_reason(table: Table, name: str) -> str | None:
     if len(values) - values.null_count() < _FEWEST_IDS:
         return None
     if type in NUMERIC:
-        return _number_reason(values, table.positions)
+        return _number_reason(values, table.numbers)
     if type not in ("nominal", "text") or not _nearly_unique(values):
         return None
     if (

@@ -56,7 +56,7 @@ def near_duplicates(
     first, second = pairs["first"].to_numpy(), pairs["second"].to_numpy()
     groups = connected_components(coo_array((np.ones(len(pairs)), (first, second)), (size, size)), directed=False)[1]
     leaders = np.sort(np.unique(groups, return_index=True)[1])
-    names = table[key] if (key := table.with_role("id")) else table.positions.cast(pl.Int64) + 1
+    names = table[key] if (key := table.with_role("id")) else table.numbers + 1
     texts = table[name].list.join(" ") if table.types[name] == "tokens" else table[name].cast(pl.String)
     frame = pl.DataFrame(
         {

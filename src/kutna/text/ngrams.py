@@ -12,6 +12,7 @@ from kutna.core.errors import KutnaError
 from kutna.core.kinds import Kind
 from kutna.core.memory import require_memory
 from kutna.core.operator import table_operator
+from kutna.core.parts import change_parts
 from kutna.core.table import Table
 from kutna.core.vectors import as_lists, flatten
 from kutna.core.words import count
@@ -49,10 +50,14 @@ def ngrams(
     """
     if shortest and shortest > n:
         raise KutnaError(f"shortest ({shortest}) must not be above n ({n}).")
-    made = {name: runs(tokens_of(table[name]), shortest or n, n, unit) for name in text_columns(table, column)}
-    return table.with_columns(made).noting(
-        *(f"{name!r} now holds {count(len(flatten(lists)[0]), f'{unit} n-gram')}." for name, lists in made.items())
-    )
+    names = text_columns(table, column)
+
+    def step(part: Table) -> tuple[Table, dict[str, int]]:
+        made = {name: runs(tokens_of(part[name]), shortest or n, n, unit) for name in names}
+        return part.with_columns(made), {name: len(flatten(lists)[0]) for name, lists in made.items()}
+
+    made, sizes = change_parts(table, step)
+    return made.noting(*(f"{name!r} now holds {count(size, f'{unit} n-gram')}." for name, size in sizes.items()))
 
 
 def runs(tokens: pl.Series, shortest: int, longest: int, unit: Unit) -> pl.Series:

@@ -1,6 +1,7 @@
 """`tokenize`: text as lists of words."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -11,6 +12,7 @@ from kutna.core.columns import Columns
 from kutna.core.errors import KutnaError
 from kutna.core.kinds import Kind
 from kutna.core.operator import table_operator
+from kutna.core.parts import change_parts
 from kutna.core.settings import Count
 from kutna.core.table import Table
 from kutna.core.words import count, quoted
@@ -20,6 +22,9 @@ from kutna.text.words import WORD, by_blocks, plain_spelling, text_columns, toke
 
 Reduce = Literal["none", "stem", "lemma"]
 StopWords = bool | str | list[str]
+# A column's tokens, its documents with none, and the tokens that were dropped.
+_Tally = tuple[int, int, Counter[str | None]]
+_MOST_TALLIED = 200
 
 
 @dataclass(frozen=True)
@@ -149,14 +154,21 @@ def tokenize(
         texts = plain_spelling(texts, lowercase)
         return (texts.str.replace_all(r"\s+", " ") if token != (pattern or WORD) else texts).str.extract_all(token)
 
-    made, findings = {}, []
-    for name in text_columns(table, column):
-        values = table[name]
-        tokens = tokens_of(values) if values.dtype == pl.List else by_blocks(cut, values)
-        # A user's pattern may match nothing at all, and the rules drop such empty tokens.
-        made[name], dropped = (tokens, []) if rules.change_nothing and not pattern else _apply(rules, tokens)
-        findings += [_size(name, made[name]), *dropped]
-    return table.with_columns(made).noting(*findings)
+    names = text_columns(table, column)
+
+    def step(part: Table) -> tuple[Table, dict[str, _Tally]]:
+        made, tallies = {}, {}
+        for name in names:
+            values = part[name]
+            tokens = tokens_of(values) if values.dtype == pl.List else by_blocks(cut, values)
+            # A user's pattern may match nothing at all, and the rules drop such empty tokens.
+            made[name], dropped = (tokens, Counter()) if rules.change_nothing and not pattern else _apply(rules, tokens)
+            lengths = made[name].list.len().fill_null(0).cast(pl.Int64)
+            tallies[name] = int(lengths.sum()), int((lengths == 0).sum()), dropped
+        return part.with_columns(made), tallies
+
+    made, tallies = change_parts(table, step)
+    return made.noting(*(finding for name in names for finding in _findings(name, len(table), *tallies[name])))
 
 
 def _stop_words(wanted: StopWords, code: str) -> list[str]:
@@ -178,18 +190,21 @@ def _with_phrases(pattern: str, listed: list[str]) -> str:
     return rf"\b{{start-half}}(?:{longest_first})\b{{end-half}}|(?:{pattern})" if longest_first else pattern
 
 
-def _apply(rules: _Rules, tokens: pl.Series) -> tuple[pl.Series, list[str]]:
-    """The tokens after the rules, and a sentence on those that were dropped."""
+def _apply(rules: _Rules, tokens: pl.Series) -> tuple[pl.Series, Counter[str | None]]:
+    """The tokens after the rules, and the commonest of those that were dropped. `None` counts the others."""
     coded = Coded.of(tokens)
     spellings = rules.spellings(coded.terms)
     kept = pl.select(pl.when(tokens.is_not_null()).then(coded.respelled(spellings))).to_series()
     lost = np.bincount(coded.codes, minlength=len(spellings)) * spellings.is_null().to_numpy()
-    commonest = coded.terms.gather(np.argsort(-lost, kind="stable")[: min(8, np.count_nonzero(lost))])
-    return kept, [f"Dropped {count(lost.sum(), 'token')}, most often {quoted(commonest, 8)}."] if lost.any() else []
+    commonest = np.argsort(-lost, kind="stable")[: min(_MOST_TALLIED, np.count_nonzero(lost))]
+    dropped = Counter(dict(zip(coded.terms.gather(commonest), lost[commonest].tolist(), strict=True)))
+    dropped[None] = int(lost.sum()) - dropped.total()
+    return kept, dropped
 
 
-def _size(name: str, tokens: pl.Series) -> str:
-    lengths = tokens.list.len().fill_null(0).cast(pl.Int64)
-    empty = int((lengths == 0).sum())
-    sentence = f"{name!r} now holds {count(int(lengths.sum()), 'token')} in {count(len(tokens), 'document')}."
-    return sentence + (f" {count(empty, 'document has', 'documents have')} none." if empty else "")
+def _findings(name: str, documents: int, tokens: int, empty: int, dropped: Counter[str | None]) -> Iterator[str]:
+    sentence = f"{name!r} now holds {count(tokens, 'token')} in {count(documents, 'document')}."
+    yield sentence + (f" {count(empty, 'document has', 'documents have')} none." if empty else "")
+    if dropped.total():
+        commonest = sorted((-times, token) for token, times in dropped.items() if token is not None)[:8]
+        yield f"Dropped {count(dropped.total(), 'token')}, most often {quoted((token for _, token in commonest), 8)}."

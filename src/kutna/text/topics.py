@@ -74,7 +74,7 @@ class Topics(State):
         tables = {"Leading terms": by_term.explode("term", "weight")}
         if training is not None:
             rows = training.take(self.shares(training).argmax(axis=0))
-            names = rows[name] if (name := rows.with_role("id")) else rows.positions.cast(pl.Int64) + 1
+            names = rows[name] if (name := rows.with_role("id")) else rows.numbers + 1
             frame = frame.with_columns(typical_row=names)
         titles = [f"Topic {topic} ({percent(size)})" for topic, size in zip(numbers, self.sizes, strict=True)]
         return Result(

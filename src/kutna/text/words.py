@@ -7,6 +7,7 @@ import polars as pl
 from kutna.core.columns import Columns, ColumnType
 from kutna.core.errors import KutnaError
 from kutna.core.parallel import blocks, parallel_map
+from kutna.core.parts import each_part
 from kutna.core.table import Table
 from kutna.core.words import quoted
 
@@ -26,8 +27,9 @@ def text_columns(table: Table, wanted: Columns | None, types: tuple[ColumnType, 
     """The columns named, or else the features of these types. Short or repeated texts are read as nominal."""
     if names := table.pick(wanted, types if wanted is None else (*types, "nominal", "ordinal")):
         return names
-    worded = [name for name in table.pick(None, ["nominal"]) if table[name].dtype == pl.String]
-    spaced = [name for name in worded if table[name].str.contains(" ", literal=True).any()]
+    worded = [name for name in table.pick(None, ["nominal"]) if table.schema[name] == pl.String]
+    spaces = each_part(table, lambda part: {n for n in worded if part[n].str.contains(" ", literal=True).any()})
+    spaced = list(set().union(*spaces))
     if wanted is None and len(spaced or worded) == 1:
         return spaced or worded
     advice = f"Name one in column, such as {quoted(worded, last='or')}." if worded else "Give a table that has one."

@@ -2,20 +2,31 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 
 import polars as pl
 
+from kutna.core.memory import require_memory
+from kutna.core.parts import each_part, is_streamed
+from kutna.core.streamed import detached
 from kutna.core.table import Table
+from kutna.core.words import quoted
 from kutna.prepare.formula import values as v
 from kutna.prepare.formula.calls import OF_NUMBERS, RANKS, Call, summaries
 from kutna.prepare.formula.evaluate import Evaluator, pointing_at
-from kutna.prepare.formula.syntax import Node
+from kutna.prepare.formula.partials import Partial, by_keys, partial_of
+from kutna.prepare.formula.syntax import Node, parse
 from kutna.prepare.keys import find_rows
 
 # Each summary of a formula, by where it starts in the text: its keys as `_0`, `_1`, ..., then any `value`.
 Learned = Mapping[int, pl.DataFrame]
 
+# Gives a table's evaluator, and its rows' keys as `frame_of` names them.
+Keyed = Callable[[Table], tuple[Evaluator, pl.DataFrame]]
+
+_COPIES_TO_MERGE = 2
+_FEWER_GROUPS = "Use fewer groups, or for a median or a quantile draw some rows with sample first"
 _SPELLINGS = {"mean": "avg", "std": "stddev", "var": "variance", "quantile": "quantile_cont"}
 COUNTS = ("count", "count_if")
 
@@ -37,34 +48,75 @@ def evaluator(table: Table, learned: Learned) -> Evaluator:
 
 def learn(formula: Node, table: Table) -> dict[int, pl.DataFrame]:
     learned: dict[int, pl.DataFrame] = {}
-    rows = evaluator(table, learned)
     for call in summaries(formula):
-        keys = v.frame_of([rows.column(key) for key in call.keys])
+        keyed = partial(_keyed, call, dict(learned))
         if call.name in RANKS:
+            keys = keyed(table)[1]
             learned[call.node.start] = keys.unique(maintain_order=True) if call.name == "dense_rank" else keys
         else:
-            learned[call.node.start] = summarise({"value": call}, rows, keys)
+            learned[call.node.start] = summarise({"value": call}, table, keyed)
     return learned
 
 
-def summarise(calls: Mapping[str, Call], rows: Evaluator, keys: pl.DataFrame) -> pl.DataFrame:
-    """The distinct `keys` (as `frame_of` names them) in sorted order, then a column for each aggregate."""
-    operands = keys.get_columns()
-    aggregates = []
-    for name, call in calls.items():
-        with pointing_at(call.node):
-            aggregates.append(_aggregate(call, rows, operands).alias(name))
-    frame = v.frame_of(operands or [pl.Series([0])], len(rows.table))
-    if keys.width:
-        summed = frame.group_by(keys.columns).agg(aggregates).sort(keys.columns, nulls_last=True)
+def _keyed(call: Call, learned: Learned, table: Table) -> tuple[Evaluator, pl.DataFrame]:
+    rows = evaluator(table, learned)
+    return rows, v.frame_of([rows.column(key) for key in call.keys])
+
+
+def summarise(calls: Mapping[str, Call], table: Table, keyed: Keyed) -> pl.DataFrame:
+    """The distinct keys in sorted order, then a column for each aggregate."""
+    if is_streamed(table):
+        summed = _by_parts(calls or {"len": Call.of(parse("count(*)"))}, table, keyed)
     else:
-        summed = frame.select(*aggregates, pl.len())  # The length makes sure of one row.
+        rows, keys = keyed(table)
+        operands = keys.get_columns()
+        aggregates = [_aggregate(call, rows, operands).alias(name) for name, call in calls.items()]
+        summed = _sorted(by_keys(_frame(operands, rows), keys.columns, *aggregates), keys.columns)
     return summed.with_columns(v.finite(v.widened(summed[name])) for name in calls)
+
+
+def _by_parts(calls: Mapping[str, Call], table: Table, keyed: Keyed) -> pl.DataFrame:
+    def started(part: Table) -> list[tuple[Partial, pl.DataFrame]]:
+        rows, keys = keyed(part)
+        outcomes = []
+        for call in calls.values():
+            operands = keys.get_columns()
+            aggregate, frame = _aggregate(call, rows, operands), _frame(operands, rows)
+            way = partial_of(call, aggregate, keys.columns, frame[:, keys.width : len(operands)].schema)
+            outcomes.append((way, detached(way.start(frame))))
+        return outcomes
+
+    first = table.head(1)
+    names, ways = keyed(first)[1].columns, [way for way, _ in started(first)]
+    piles: list[list[pl.DataFrame]] = [[] for _ in ways]
+    for outcomes in each_part(table, lambda part: [frame for _, frame in started(part)]):
+        for pile, way, frame in zip(piles, ways, outcomes, strict=True):
+            pile.append(frame)
+            # Merging only once the pile has doubled keeps the time linear when most groups are small.
+            if sum(map(len, pile)) > 2 * len(pile[0]):
+                pile[:] = [way.merge(pl.concat(pile, how="vertical_relaxed"))]
+        size = _COPIES_TO_MERGE * sum(frame.estimated_size() for pile in piles for frame in pile)
+        require_memory(size, f"Working out {quoted(call.node.text for call in calls.values())}", _FEWER_GROUPS)
+    ends = [way.finish(way.merge(pl.concat(p, how="vertical_relaxed"))) for way, p in zip(ways, piles, strict=True)]
+    ends = [_sorted(end, names) for end in ends]
+    return pl.DataFrame([*ends[0].select(names), *(end["value"].alias(n) for n, end in zip(calls, ends, strict=True))])
+
+
+def _frame(operands: list[pl.Series], rows: Evaluator) -> pl.DataFrame:
+    return v.frame_of(operands or [pl.Series([0])], len(rows.table))
+
+
+def _sorted(groups: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
+    return groups.sort(keys, nulls_last=True) if keys else groups
 
 
 def _aggregate(call: Call, rows: Evaluator, operands: list[pl.Series]) -> pl.Expr:
     """The aggregate as an expression on `operands`, to which it adds the columns that it needs."""
+    with pointing_at(call.node):
+        return _expression(call, rows, operands)
 
+
+def _expression(call: Call, rows: Evaluator, operands: list[pl.Series]) -> pl.Expr:
     def operand(values: pl.Series) -> str:
         operands.append(values)
         return f"_{len(operands) - 1}"
