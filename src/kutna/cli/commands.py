@@ -130,4 +130,23 @@ def ops(
     operators.explain(name, schema, json)
 
 
-ALL: tuple[Callable[..., None], ...] = (mine, run, apply, describe, check, convert, ops)
+def studio(
+    folder: Path = Path(),
+    /,
+    *,
+    port: int = 0,
+    no_browser: bool = False,
+) -> None:
+    """Design and explore processes in the browser.
+
+    Args:
+        folder: The only folder that the studio reads and writes. By default, the current one.
+        port: The port to listen on. By default, any free one.
+        no_browser: Only print the address.
+    """
+    from kutna.cli import serving
+
+    serving.serve(folder, port, not no_browser)
+
+
+ALL: tuple[Callable[..., None], ...] = (mine, run, apply, describe, check, convert, ops, studio)

@@ -44,7 +44,7 @@ class Excerpt:
 
 def excerpts(result: Result, columns: int = _MOST_COLUMNS) -> list[Excerpt]:
     if isinstance(result, Table):
-        main = Excerpt("", _readable(result.head(_MOST_DATA_ROWS)), _MOST_DATA_ROWS, columns, len(result))
+        main = Excerpt("", readable(result.head(_MOST_DATA_ROWS)), _MOST_DATA_ROWS, columns, len(result))
         if is_streamed(result) and main.footer:
             main.footer += " They stay in their files, and are read a part at a time."
     else:
@@ -53,7 +53,7 @@ def excerpts(result: Result, columns: int = _MOST_COLUMNS) -> list[Excerpt]:
     return [part for part in (main, *further) if part.names]
 
 
-def _readable(table: Table) -> pl.DataFrame:
+def readable(table: Table) -> pl.DataFrame:
     """The rows, with each vector as its heaviest terms."""
     frame = table.frame
     for vector in vectors_in(table, list(table.columns)):

@@ -9,12 +9,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from kutna.core.confinement import require_inside
 from kutna.core.errors import KutnaError, unknown
 
 
 @contextmanager
 def reading(path: Path) -> Iterator[None]:
     """Turn the system's reasons for not reading `path` into messages."""
+    require_inside(path)
     try:
         yield
     except FileNotFoundError:
@@ -96,6 +98,7 @@ def _require_free(path: Path, force: bool) -> None:
 
 @contextmanager
 def _writing(path: Path) -> Iterator[None]:
+    require_inside(path)
     try:
         yield
     except OSError as error:

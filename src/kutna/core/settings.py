@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args, get_origin
 
 from annotated_types import Ge, Gt, Le
 
+from kutna.core.confinement import require_inside
 from kutna.core.database_url import path_or_safe_url
 from kutna.core.errors import KutnaError, unknown
 from kutna.core.plain import plain
@@ -70,6 +71,10 @@ class Setting:
         """Whether this value is a path, rather than a frame, a sample or a URL."""
         return PATH in self._parts and isinstance(value, str) and not _SCHEME.match(value)
 
+    def may_hold_password(self, value: str) -> bool:
+        """Whether this value names a database, or is a URL where a path belongs."""
+        return DATABASE in self._parts or (PATH in self._parts and "://" in value and bool(set("@?") & set(value)))
+
     @property
     def holds_addresses(self) -> bool:
         return ADDRESSES in self._parts
@@ -86,9 +91,14 @@ class Setting:
                 valid = value if takes_data else self._adapter.validate_python(plain(value, text_dates=True))
         except ValidationError as error:
             raise self._fault(value, error) from None
-        if self.names_file(valid):
-            return str(((folder or Path.cwd()) / Path(valid).expanduser()).resolve())
-        return valid
+        if not self.names_file(valid):
+            return valid
+        try:
+            path = ((folder or Path.cwd()) / Path(valid).expanduser()).resolve()
+        except (OSError, ValueError, RuntimeError):
+            raise KutnaError(f"The setting {self.name} cannot be {valid!r:.80}: no file can have that name.") from None
+        require_inside(path)
+        return str(path)
 
     @cached_property
     def schema(self) -> dict[str, Any]:

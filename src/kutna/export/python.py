@@ -14,7 +14,13 @@ _RESERVED = ("kt", "Path", "HERE", "print")
 
 
 def write_python(process: Process, path: Path) -> None:
-    """Users' text goes in only through `repr`, so it can never become code."""
+    script = python_script(process, path)
+    with replacing(path) as draft:
+        draft.write_text(script, encoding="utf-8")
+
+
+def python_script(process: Process, path: Path) -> str:
+    """The script for a file at `path`. Users' text goes in only through `repr`, so it can never become code."""
     variables: dict[str, str] = {}
     lines = []
     for name, step in process.steps.items():
@@ -31,9 +37,8 @@ def write_python(process: Process, path: Path) -> None:
     header = ["import kutna as kt"]
     if any("HERE / " in line for line in lines):
         header = ["from pathlib import Path", "", *header, "", "HERE = Path(__file__).resolve().parent"]
-    script = [*header, "", *lines, "", 'if __name__ == "__main__":', *shown, ""]
-    with replacing(path) as draft:
-        draft.write_text("\n".join(script), encoding="utf-8")
+    ending = ["", 'if __name__ == "__main__":', *shown] if shown else []
+    return "\n".join([*header, "", *lines, *ending, ""])
 
 
 def _input(reference: str, variables: dict[str, str]) -> str:

@@ -1,0 +1,1 @@
+"""The studio: a local server for the visual designer."""

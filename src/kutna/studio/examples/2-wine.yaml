@@ -1,0 +1,18 @@
+# Wine: compare learners
+# Try three learners on the same folds, and see whether the best is really better.
+kutna: 1
+steps:
+  wine: {op: read, source: "sample:wine"}
+  # Validation fits this again in each fold, so no test row has a part in the scaling.
+  scaled: {op: normalize, from: wine}
+  neighbours: {op: knn, from: scaled}
+  bayes: {op: naive_bayes, from: wine}
+  tree: {op: decision_tree, from: wine}
+  ranking: {op: compare, from: [neighbours, bayes, tree]}
+layout:
+  wine: [0, 120]
+  scaled: [280, 0]
+  neighbours: [560, 0]
+  bayes: [560, 120]
+  tree: [560, 240]
+  ranking: [840, 120]

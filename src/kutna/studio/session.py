@@ -1,0 +1,304 @@
+"""One process file's runs: which steps are done, and running those that are not."""
+
+import hashlib
+import threading
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from kutna.core.errors import KutnaError, unknown
+from kutna.core.model import Model
+from kutna.core.process import NamedStep, Process
+from kutna.process.checking import Review, references_of
+from kutna.studio import tasks
+from kutna.studio.documents import Text
+from kutna.studio.errors import Cancelled
+from kutna.studio.messages import ColumnInfo, Progress, Run, Status, StepStatus
+from kutna.studio.passwords import Passwords
+from kutna.studio.worker import Job, Worker
+
+# A browser opens only six connections to a server, so several tabs must not hold theirs for long.
+_LONGEST_WAIT = 1.5
+
+
+@dataclass(frozen=True)
+class _Done:
+    signature: str
+    generation: int | None
+    outcome: tasks.Outcome
+
+
+@dataclass(frozen=True)
+class _Active:
+    name: str
+    signature: str
+    job: Job[tasks.Outcome]
+
+
+@dataclass
+class _Plan:
+    """`results` has the id of each step that this run has dealt with, and `queue` the names of the rest."""
+
+    text: Text
+    review: Review
+    queue: list[str]
+    results: dict[str, str]
+    again: bool
+
+
+class Session:
+    """A step is done while its signature, which covers its settings, files and inputs' results, stays the same."""
+
+    def __init__(self, file: Path, root: Path, worker: Worker, passwords: Passwords) -> None:
+        self.file, self._root, self._worker, self._passwords = file, root, worker, passwords
+        self._done: dict[str, _Done] = {}
+        self._failed: dict[str, tuple[str, str]] = {}
+        self._plan: _Plan | None = None
+        self._active: _Active | None = None
+        self._thread: threading.Thread | None = None
+        self._lock, self._news = threading.RLock(), threading.Event()
+
+    def run(self, wanted: Run) -> Status:
+        text = Text.of(self.file)
+        review = text.review(self._root)
+        if wanted.to is not None and wanted.to not in text.entries:
+            raise unknown("step", wanted.to, text.entries)
+        with self._lock:
+            queue = list(review.steps) if wanted.to is None else _leading_to(wanted.to, text, review)
+            self._forget([name for name in self._done if name not in text.entries])
+            self._plan = _Plan(text, review, queue, {}, wanted.again)
+            self._failed = {name: fault for name, fault in self._failed.items() if name not in queue}
+            if active := self._active:
+                still_wanted = active.name in queue and self._signatures(review).get(active.name) == active.signature
+                if wanted.again or not still_wanted:
+                    active.job.cancel()
+            if self._thread is None:
+                self._thread = threading.Thread(target=self._work, daemon=True)
+                self._thread.start()
+            self.announce()
+            return self.status()
+
+    def cancel(self) -> Status:
+        with self._lock:
+            self._plan = None
+            if self._active:
+                self._active.job.cancel()
+            self.announce()
+            return self.status()
+
+    def release(self) -> None:
+        """Let the worker drop this process's results, unless it is running."""
+        with self._lock:
+            if self._thread is None:
+                self._forget(list(self._done))
+
+    def announce(self) -> None:
+        """Wake those who wait for the next status."""
+        news, self._news = self._news, threading.Event()
+        news.set()
+
+    def next_status(self, after: str) -> Status:
+        deadline = time.monotonic() + _LONGEST_WAIT
+        while True:
+            news, status = self._news, self.status()
+            if status.stamp != after or time.monotonic() >= deadline:
+                return status
+            news.wait(deadline - time.monotonic())
+
+    def status(self) -> Status:
+        text = Text.of(self.file)
+        status = Status(revision=text.revision, running=False, steps={})
+        with self._lock:
+            status.running = self._plan is not None
+            try:
+                status.steps = self._statuses(text.review(self._root))
+            except KutnaError as error:
+                status.message = str(error)
+        status.stamp = hashlib.sha256(status.model_dump_json().encode()).hexdigest()[:16]
+        return status
+
+    def columns(self, name: str) -> list[ColumnInfo]:
+        entries = Text.of(self.file).entries
+        if name not in entries:
+            raise unknown("step", name, entries)
+        found: dict[str, ColumnInfo] = {}
+        references, seen = references_of(entries[name]) or [name], set()
+        wants_table = _takes_models(entries[name])
+        for reference in references:
+            step, _, output = (reference or "").partition(".")
+            if step not in entries or reference in seen:
+                continue
+            seen.add(reference)
+            done = None if entries[step].get("bypass") else self._done.get(step)
+            if done and output in done.outcome.columns and (output or done.outcome.is_table or not wants_table):
+                found = {column.name: column for column in done.outcome.columns[output]} | found
+            else:
+                references += references_of(entries[step])
+        return list(found.values())
+
+    def write_report(self) -> Path:
+        review = Text.of(self.file).review(self._root)
+        with self._lock:
+            signatures = self._signatures(review)
+            done = {name: found for name, own in signatures.items() if (found := self._result(name, own))}
+        if not done:
+            raise KutnaError("No step is done, so there is nothing to report. Run the process first.")
+        return self._worker.call(tasks.write_report, self.file.stem, done)
+
+    def _work(self) -> None:
+        while active := self._start_next():
+            try:
+                outcome: tasks.Outcome | KutnaError | None = active.job.outcome.result()
+            except KutnaError as error:
+                outcome = error
+            except Cancelled:
+                outcome = None
+            with self._lock:
+                self._active = None
+                self._record(active, outcome)
+
+    def _start_next(self) -> _Active | None:
+        with self._lock:
+            while (plan := self._plan) and plan.queue:
+                name = plan.queue[0]
+                signature = _signature(step := plan.review.steps[name], plan.results)
+                if signature and not plan.again and (found := self._result(name, signature)) and _has_written(step):
+                    plan.results[name] = found
+                elif signature:
+                    entry = self._passwords.restored(step.operator.name, plan.text.entries[name])
+                    work = tasks.Work(name, entry, self.file.parent, _ids(step, plan.results), _sources(plan.review))
+                    job = self._worker.start(tasks.run_step, work, on_progress=self.announce)
+                    self._active = _Active(name, signature, job)
+                    break
+                plan.queue.pop(0)
+            else:
+                self._plan = self._thread = None
+            self.announce()
+            return self._active
+
+    def _record(self, active: _Active, outcome: tasks.Outcome | KutnaError | None) -> None:
+        """The plan may be another one by now. It waits for this step only if it did not cancel it."""
+        if isinstance(outcome, tasks.Outcome):
+            self._forget([active.name] if active.name in self._done else [])
+            self._done[active.name] = _Done(active.signature, self._worker.generation, outcome)
+        elif outcome is not None and not active.job.cancelled:
+            self._failed[active.name] = active.signature, str(outcome)
+        if self._plan and not active.job.cancelled:
+            self._plan.queue.remove(active.name)
+            if isinstance(outcome, tasks.Outcome):
+                self._plan.results[active.name] = outcome.id
+        if self._plan and self._worker.generation is None:
+            self._restart(self._plan, active.job.cancelled)
+
+    def _restart(self, plan: _Plan, was_killed: bool) -> None:
+        """The worker has gone with all results. After a crash, the same steps would lead to another."""
+        if was_killed:
+            plan.queue, plan.results = [*plan.results, *plan.queue], {}
+        else:
+            self._plan = None
+
+    def _forget(self, names: list[str]) -> None:
+        if (ids := [self._done.pop(name).outcome.id for name in names]) and self._worker.generation:
+            self._worker.start(tasks.forget, ids)
+
+    def _kept(self, name: str) -> _Done | None:
+        done = self._done.get(name)
+        return done if done and done.generation and done.generation == self._worker.generation else None
+
+    def _result(self, name: str, signature: str) -> str | None:
+        """The id of the step's result, if that is up to date."""
+        done = self._kept(name)
+        return done.outcome.id if done and done.signature == signature else None
+
+    def _signatures(self, review: Review) -> dict[str, str]:
+        """Of the steps whose inputs are all done."""
+        signatures, results = {}, dict[str, str]()
+        for name, step in review.steps.items():
+            if signature := _signature(step, results):
+                signatures[name] = signature
+                if found := self._result(name, signature):
+                    results[name] = found
+        return signatures
+
+    def _statuses(self, review: Review) -> dict[str, StepStatus]:
+        found = {name: StepStatus(state="invalid", message=str(fault)) for name, fault in review.problems.items()}
+        for name, cause in review.left_out.items():
+            said = None if cause == name else f"It needs {cause!r}, which is bypassed."
+            found[name] = StepStatus(state="bypassed", message=said)
+        signatures, held_up = self._signatures(review), dict(review.waiting)
+        for name, step in review.steps.items():
+            found[name] = self._status_of(name, step, signatures.get(name))
+            above = [reference.partition(".")[0] for reference in step.inputs]
+            if causes := [held_up.get(s, s) for s in above if s in held_up or found[s].state == "failed"]:
+                held_up[name] = causes[0]
+        for name, cause in held_up.items():
+            found[name] = StepStatus(state="waiting", message=f"It waits for {cause!r}, which has a problem.")
+        for name, status in found.items():
+            if done := self._kept(name):
+                status.result, status.summary = done.outcome.id, done.outcome.summary
+                status.seconds = done.outcome.seconds
+        return found
+
+    def _status_of(self, name: str, step: NamedStep, signature: str | None) -> StepStatus:
+        queued = self._plan is not None and name in self._plan.queue
+        if self._active and self._active.name == name and not self._active.job.cancelled:
+            return StepStatus(state="running", progress=self._active.job.progress or Progress(task=""))
+        if name in self._failed:
+            failed_with, message = self._failed[name]
+            # A crash also takes the inputs' results, and with them the means to tell whether the step has changed.
+            if failed_with == signature or (signature is None and failed_with.startswith(_signature_start(step))):
+                return StepStatus(state="failed", message=message)
+        if signature and self._result(name, signature) and _has_written(step):
+            return StepStatus(state="queued" if queued and self._plan and self._plan.again else "done")
+        return StepStatus(state="queued" if queued else "stale")
+
+
+def _signature(step: NamedStep, results: dict[str, str]) -> str | None:
+    """`None` while an input has no result."""
+    if any(reference.partition(".")[0] not in results for reference in step.inputs):
+        return None
+    stamps = []
+    for path in Process({"": step}).sources:
+        # SQLite may keep the latest changes in a file beside the database.
+        for each in (path, Path(f"{path}-wal")):
+            with suppress(OSError):
+                if (stat := each.stat()).st_size:
+                    stamps.append((str(each), stat.st_size, stat.st_mtime_ns, stat.st_ino))
+    return _signature_start(step) + hashlib.sha256(repr((_ids(step, results), stamps)).encode()).hexdigest()
+
+
+def _signature_start(step: NamedStep) -> str:
+    return repr((step.operator.name, step.settings, step.inputs, step.freeze))
+
+
+def _ids(step: NamedStep, results: dict[str, str]) -> list[str]:
+    return [results[name] + dot + output for name, dot, output in (each.partition(".") for each in step.inputs)]
+
+
+def _has_written(step: NamedStep) -> bool:
+    """Whether the files that a step writes are still there."""
+    files = (value for name, value in step.settings.items() if step.operator.settings[name].names_file(value))
+    return not step.inputs or all(Path(file).exists() for file in files)
+
+
+def _sources(review: Review) -> list[tuple[str, dict[str, object]]]:
+    return [(step.operator.name, dict(step.settings)) for step in review.steps.values() if not step.inputs]
+
+
+def _leading_to(name: str, text: Text, review: Review) -> list[str]:
+    """The step and those above it, as far as they can run."""
+    entries, wanted = text.entries, [name]
+    for each in wanted:
+        references = [review.leads_to(reference) for reference in references_of(entries.get(each, {})) if reference]
+        wanted += {reference.partition(".")[0] for reference in references} - set(wanted)
+    return [each for each in review.steps if each in wanted]
+
+
+def _takes_models(entry: dict[str, object]) -> bool:
+    """A step on a model names the columns that the model learned from, not those of its summary."""
+    from kutna.core.operator import find_operator
+
+    with suppress(KutnaError):
+        return any(Model in port.accepts for port in find_operator(str(entry["op"])).ports)
+    return False
