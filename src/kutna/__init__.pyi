@@ -23,6 +23,10 @@ from .export.estimator.to_sklearn import to_sklearn as to_sklearn
 from .export.model_file import read_model as read_model
 from .export.sql import write_sql as write_sql
 from .export.write import write as write
+from .interpret.breakdown import breakdown as breakdown
+from .interpret.scorecard import scorecard as scorecard
+from .interpret.subgroups import subgroups as subgroups
+from .interpret.weak_spots import weak_spots as weak_spots
 from .learn.apply import apply as apply
 from .learn.baseline import baseline as baseline
 from .learn.discriminant import discriminant as discriminant

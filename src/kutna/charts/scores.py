@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from kutna.charts.points import scatter
 from kutna.charts.sampling import generator, sample
 from kutna.charts.theme import COLOURS, GREY, SEQUENTIAL, axis, chart, text
 from kutna.core.arrays import Floats
@@ -14,7 +15,9 @@ _MOST_POINTS = 3000
 _MOST_WRITTEN_CLASSES = 15
 
 
-def confusion(counts: Floats, classes: Sequence[str], label: str) -> Chart:
+def confusion(
+    counts: Floats, classes: Sequence[str], label: str, title: str = "Right answers lie on the diagonal"
+) -> Chart:
     """`counts` has predictions as rows and the truth as columns. Shading is the share of each true class."""
     names = [text(name, 20) for name in classes]
     cells = {
@@ -35,7 +38,7 @@ def confusion(counts: Floats, classes: Sequence[str], label: str) -> Chart:
     }
     plain_axis = {"type": "category", "showgrid": False, "showline": False, "constrain": "domain"}
     return chart(
-        "Right answers lie on the diagonal",
+        title,
         [cells],
         height=min(700, 240 + 45 * len(classes)),
         xaxis=axis(f"True {label}", **plain_axis),
@@ -63,3 +66,11 @@ def residuals(predicted: Floats, actual: Floats, label: str) -> Chart:
         xaxis=axis(f"Predicted {label}"),
         yaxis=axis("Actual minus predicted", zeroline=True, zerolinecolor=GREY),
     )
+
+
+def predicted_against_true(title: str, predicted: Floats, actual: Floats, label: str) -> Chart:
+    ends = [min(predicted.min(), actual.min()), max(predicted.max(), actual.max())]
+    line = {"color": GREY, "width": 1.5, "dash": "dash"}
+    perfect = {"type": "scatter", "mode": "lines", "x": ends, "y": ends, "line": line, "hoverinfo": "skip"}
+    names, note = (f"Predicted {label}", f"True {label}"), "A point on the dashed line is predicted exactly."
+    return scatter(title, predicted, actual, *names, over=[perfect], most=_MOST_POINTS, note=note)

@@ -16,6 +16,7 @@ FAMILIES = {
     "plots": "Charts",
     "learn": "Learners",
     "validate": "Validation",
+    "interpret": "Interpreting",
     "cluster": "Clustering",
     "rules": "Association rules",
     "text": "Text",

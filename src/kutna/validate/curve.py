@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 
 from kutna.core.arrays import Floats, Mask
 from kutna.core.errors import KutnaError
@@ -71,3 +72,14 @@ class Curve:
     @property
     def base_rate(self) -> float:
         return float(self.precision[-1])
+
+    def caught(self, shares: Floats) -> Floats:
+        """The recall when these shares of all rows are flagged."""
+        return np.asarray(np.interp(shares, self.flagged, self.recall))
+
+    def calibration(self, bins: int) -> pl.DataFrame:
+        """The mean confidence and the observed share in bins of about equal weight, by rising confidence."""
+        share_above = self.flagged[np.searchsorted(-self.thresholds, -self.scores) - 1]
+        places = np.unique(-(share_above * bins + 1e-9).astype(int), return_inverse=True)[1]
+        rows, predicted, observed = (np.bincount(places, self.weights * v) for v in (1, self.scores, self.actual))
+        return pl.DataFrame({"predicted": predicted / rows, "observed": observed / rows, "rows": rows})

@@ -32,7 +32,7 @@ class Estimate:
     def interval(self, units: Ints | None = None) -> tuple[float, float] | None:
         if self.value is None:
             return None
-        error, value = _standard_error(self.influence(), units), self.value
+        error, value = standard_error(self.influence(), units), self.value
         if self.scale == "share":
             return _wilson(value, value * (1 - value) / error**2 if error > 1e-12 and 0 < value < 1 else self.rows)
         # A loss is positive and skewed, so its interval is taken on a log scale. A skill is 1 less a relative loss.
@@ -41,7 +41,7 @@ class Estimate:
         return (loss / factor, loss * factor) if self.scale == "size" else (1 - loss * factor, 1 - loss / factor)
 
 
-def _standard_error(influence: Floats, units: Ints | None) -> float:
+def standard_error(influence: Floats, units: Ints | None) -> float:
     """Units only ever widen an interval. A few of them say little of their own spread, as Student's t allows for."""
     error = math.sqrt(np.square(influence).sum())
     if units is None or not 1 < (size := np.count_nonzero(np.bincount(units))) < len(units):

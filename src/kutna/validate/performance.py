@@ -54,6 +54,10 @@ def performance(scored: Table, *, positive: Value | None = None) -> Score:
     return summarise(predictions, positive, "row", scored, notes)
 
 
+def scored_rows(scored: Table | Score) -> Table:
+    return scored if isinstance(scored, Table) else scored.predictions
+
+
 def predictions_in(scored: Table) -> tuple[Predictions, list[str]]:
     """The rows that can be scored, and what a reader of any score on them must know."""
     prediction = prediction_column(scored)

@@ -79,15 +79,7 @@ class Predictions:
         return np.column_stack([own[:, self.classes.index(c)] if c in self.classes else 0 * own[:, 0] for c in classes])
 
     def positive(self, chosen: Value | None) -> int | None:
-        """The code of the chosen class; or of the rarer of two classes, and in a tie the last."""
-        if chosen is None:
-            return int(self.class_totals[1] <= self.class_totals[0]) if len(self.classes) == 2 else None
-        if not self.classes:
-            raise KutnaError(f"The label {self.label!r} is a number, so it has no positive class. Remove positive.")
-        found = loose_match(as_level(chosen), self.classes)
-        if found is None:
-            raise unknown("class", as_level(chosen), self.classes)
-        return self.classes.index(found)
+        return positive_class(self.label, self.classes, self.class_totals if self.classes else np.empty(0), chosen)
 
     def estimates(self, positive: int | None) -> dict[str, metrics.Estimate]:
         if not self.classes:
@@ -111,6 +103,18 @@ class Predictions:
         """Predictions as rows, the truth as columns."""
         size = len(self.classes)
         return np.bincount(self.predicted * size + self.truth, self.weights, size * size).reshape(size, size)
+
+
+def positive_class(label: str, classes: Sequence[str], totals: Floats, chosen: Value | None) -> int | None:
+    """The code of the chosen class; or of the rarer of two classes, and in a tie the last."""
+    if chosen is None:
+        return int(totals[1] <= totals[0]) if len(classes) == 2 else None
+    if not classes:
+        raise KutnaError(f"The label {label!r} is a number, so it has no positive class. Remove positive.")
+    found = loose_match(as_level(chosen), classes)
+    if found is None:
+        raise unknown("class", as_level(chosen), classes)
+    return classes.index(found)
 
 
 def prediction_column(scored: Table) -> str:

@@ -12,7 +12,7 @@ from kutna.core.settings import Value
 from kutna.core.table import Table
 from kutna.core.words import number, percent
 from kutna.validate.curve import Curve
-from kutna.validate.performance import Score, predictions_in
+from kutna.validate.performance import Score, predictions_in, scored_rows
 
 _TOP_SHARES = (0.05, 0.1, 0.2)
 _CALIBRATION_BINS = 10
@@ -37,7 +37,7 @@ def roc(scored: Table | Score, *, positive: Value | None = None) -> Result:
         >>> kt.roc(score, positive="setosa").metrics["auc"]
         1.0
     """
-    predictions, notes = predictions_in(scored if isinstance(scored, Table) else scored.predictions)
+    predictions, notes = predictions_in(scored_rows(scored))
     curve = Curve.of(predictions, positive)
     fpr, tpr, name = curve.false_alarm_rate, curve.recall, curve.positive
     frame = pl.DataFrame(
@@ -60,9 +60,9 @@ def roc(scored: Table | Score, *, positive: Value | None = None) -> Result:
         "average_precision": float((np.diff(tpr) * curve.precision[1:]).sum()),
         "brier": float(np.average((curve.scores - curve.actual) ** 2, weights=curve.weights)),
     }
-    caught = np.interp(_TOP_SHARES, curve.flagged, tpr)
+    caught = curve.caught(np.array(_TOP_SHARES))
     top = pl.DataFrame({"top share": _TOP_SHARES, "caught": caught, "lift": caught / _TOP_SHARES})
-    calibration = _calibration(curve)
+    calibration = curve.calibration(_CALIBRATION_BINS)
     gap = np.average((calibration["predicted"] - calibration["observed"]).abs().to_numpy(), weights=calibration["rows"])
     findings = [
         f"AUC for {name!r} is {metrics['auc']:.3f}: the chance that such a row is ranked above one of another class.",
@@ -81,14 +81,6 @@ def roc(scored: Table | Score, *, positive: Value | None = None) -> Result:
         },
         charts=lambda: _charts(curve, calibration, (metrics["eer_threshold"], metrics["eer"])),
     )
-
-
-def _calibration(curve: Curve) -> pl.DataFrame:
-    """Bins of about equal weight, by rising confidence."""
-    share_above = curve.flagged[np.searchsorted(-curve.thresholds, -curve.scores) - 1]
-    bins = np.unique(-(share_above * _CALIBRATION_BINS + 1e-9).astype(int), return_inverse=True)[1]
-    rows, predicted, observed = (np.bincount(bins, curve.weights * v) for v in (1, curve.scores, curve.actual))
-    return pl.DataFrame({"predicted": predicted / rows, "observed": observed / rows, "rows": rows})
 
 
 def _charts(curve: Curve, calibration: pl.DataFrame, equal_error: tuple[float, float]) -> list[Chart]:
