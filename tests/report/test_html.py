@@ -15,7 +15,11 @@ def test_every_chart_draws_with_no_console_error_and_users_markup_stays_text():
     kt.write(mined, "report.html")
     page, console = in_browser("report.html")
     assert console == []  # A request to the network would be blocked, and logged here.
-    assert page.count('class="chart js-plotly-plot"') == len(mined.charts) >= 4
+    assert (
+        page.count('class="chart js-plotly-plot"')
+        == sum(len(each.content.chart_specs()) for each in mined.sections)
+        >= 4
+    )
     assert re.search("<title>(.*?)</title>", page)[1] == "Predicting &lt;b&gt;y"
     assert "<img src=x>" not in re.sub(r'data-unformatted="[^"]*"', "", page)
     assert "&lt;img src=x&gt;" in page

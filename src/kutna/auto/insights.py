@@ -1,11 +1,31 @@
 """The report's account of a tested model: what goes with the outcome, groups, how good it is, and where it fails."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
+import polars as pl
+
+import kutna as kt
+from kutna.charts.theme import captions
+from kutna.core.columns import NUMERIC
 from kutna.core.model import Model
 from kutna.core.result import Result
 from kutna.core.table import Table
+from kutna.core.words import count, number, percent
 from kutna.report.sections import Section
+from kutna.validate.performance import UNSCORED, Score
+
+_MOST_SEARCHED_COLUMNS = 40
+_METRICS: dict[str, tuple[str, Callable[[float], str]]] = {
+    "auc": ("AUC", "{:.3f}".format),
+    "accuracy": ("right overall", partial(percent, decimals=1)),
+    "recall": ("cases found", percent),
+    "precision": ("flags that are right", percent),
+    "mae": ("average error", number),
+    "rmse": ("root mean square error", number),
+    "r2": ("variation explained", lambda share: percent(max(0, round(share, 6)))),
+}
 
 
 @dataclass(frozen=True)
@@ -31,5 +51,120 @@ class Evidence:
 
 
 def insight_sections(evidence: Evidence) -> list[Section]:
-    score = evidence.score
-    return [Section("How good it is", Result(score.frame, findings=score.findings, charts=score.chart_specs))]
+    """Where no model beats guessing, there are no groups or failures to tell of, and a column needs stronger proof."""
+    rows, positive, seed = evidence.rows, evidence.positive, evidence.seed
+    if not rows.pick():
+        return []
+    links = kt.breakdown(rows, positive=positive, alpha=0.05 if evidence.beats_guessing else 0.01, seed=seed)
+    if not evidence.beats_guessing:
+        return [_what_goes_with_it(evidence, links)]
+    return [
+        _what_goes_with_it(evidence, links),
+        _groups(evidence),
+        *_how_good(evidence),
+        *_where_it_fails(evidence, links),
+    ]
+
+
+def _what_goes_with_it(evidence: Evidence, links: Result) -> Section:
+    """A finding that titles a chart, or stands under that title, is not said twice."""
+    charts = links.chart_specs()
+    drawn = " ".join(caption for chart in charts for caption in captions(chart))
+    overview, *others = [finding for finding in links.findings if finding.removesuffix(".") not in drawn]
+    if charts:
+        overview += " Going together is not proof of cause: changing one need not change the other."
+        if not evidence.beats_guessing:
+            others.append("Even so, the model did not beat guessing on the rows kept aside.")
+    elif evidence.beats_guessing:
+        overview += " The model may draw on several weak columns together."
+    content = Result(findings=[overview, *others], charts=lambda: charts)
+    brief = links.findings[: 1 + len(charts)]
+    return Section(f"What goes with {evidence.rows.label()}", content, brief=brief)
+
+
+def _groups(evidence: Evidence) -> Section:
+    train, label = evidence.train, evidence.rows.label()
+    numeric = train.types[label] in NUMERIC
+    many = not numeric and evidence.positive is None
+    found = kt.subgroups(
+        train, evidence.test, positive=evidence.positive, direction="both", top=1 if many else 3, seed=evidence.seed
+    )
+    held = found.frame.filter("holds")
+    if held.is_empty():
+        return Section("Groups to act on", Result(findings=found.findings))
+    outcome, spell = held["outcome"][0], number if numeric else percent
+    measure = "share in that class" if many else f"average {outcome}" if numeric else "share that have it"
+    records = pl.DataFrame(
+        {"rows where": group["group"]}
+        | ({"class": group["outcome"].removeprefix(f"{label} = ")} if many else {})
+        | {
+            "rows kept aside": f"{group['rows']:,}",
+            measure: spell(group["held_out"]),
+            "likely range": f"{spell(group['low'])} to {spell(group['high'])}",
+            "in training": spell(group["training"]),
+        }
+        for group in held.iter_rows(named=True)
+    )
+    titles = {"high": f"Groups with {'a high' if numeric else 'more of'} {outcome}"}
+    titles["low"] = f"Groups with {'a low' if numeric else 'less of'} {outcome}"
+    if many:
+        titles["high"] = "A rule for each class that has a clear one"
+    tables = {title: records.filter(held["direction"] == side) for side, title in titles.items()}
+    note = (
+        "Each rule was found in the training rows, and then counted in the rows kept aside, which the search never saw."
+    )
+    return Section(
+        "Groups to act on",
+        Result(findings=found.findings, tables={title: table for title, table in tables.items() if len(table)}),
+        notes=[note, "Groups may overlap."],
+        brief=found.findings[1:],
+    )
+
+
+def _how_good(evidence: Evidence) -> list[Section]:
+    simple = evidence.simple_score
+    if not isinstance(simple, Score) or simple.metrics == evidence.score.metrics:
+        simple = None
+    card = kt.scorecard(evidence.scored, simple, positive=evidence.positive)
+    columns = {name: each for name, each in _METRICS.items() if name in card.frame.columns}
+    comparison = pl.DataFrame(
+        {"predictor": line["predictor"]}
+        | {title: "" if line[name] is None else spell(line[name]) for name, (title, spell) in columns.items()}
+        for line in card.frame.iter_rows(named=True)
+    )
+    notes = [f"All of this is measured on the {count(evidence.score.metrics['rows'], 'row')} kept aside."]
+    notes += ["The simple model is a small decision tree."] * (simple is not None)
+    lead, findings = 1 + (simple is not None), _without_unscored(card.findings)
+    return [
+        Section("How good it is", Result(comparison, findings=findings[:lead])),
+        Section("", Result(findings=findings[lead:], charts=card.chart_specs), notes=notes),
+    ]
+
+
+def _where_it_fails(evidence: Evidence, links: Result) -> list[Section]:
+    """The columns that go most with the label come first, and twins are left out."""
+    ranked = links.frame.filter(pl.col("twin_of").is_null())["column"].unique(maintain_order=True)
+    columns = ranked.head(_MOST_SEARCHED_COLUMNS).to_list() or None
+    spots = kt.weak_spots(
+        evidence.scored, evidence.train, columns=columns, positive=evidence.positive, top=2, seed=evidence.seed
+    )
+    findings = _without_unscored(spots.findings)
+    content = Result(findings=findings, charts=spots.chart_specs)
+    sections = [Section("Where it fails", content, is_list=True, brief=findings[:2])]
+    if (misses := spots.tables.get("Worst misses")) is not None:
+        classes = evidence.rows.types[evidence.rows.label()] not in NUMERIC
+        title = "The mistakes that it was surest of" if classes else "Its largest misses"
+        note = "Rows are counted from the first row of data. Such rows are worth checking: the record may be wrong."
+        sections.append(Section("", Result(tables={title: _rounded(misses)}), notes=[note]))
+    return sections
+
+
+def _rounded(misses: pl.DataFrame) -> pl.DataFrame:
+    if "confidence" not in misses.columns or not misses["confidence"].dtype.is_float():
+        return misses
+    return misses.with_columns(confidence=pl.Series([percent(min(share, 0.999)) for share in misses["confidence"]]))
+
+
+def _without_unscored(findings: list[str]) -> list[str]:
+    """Rows with no label are told of once, among the changes."""
+    return [finding for finding in findings if not finding.startswith(UNSCORED)]

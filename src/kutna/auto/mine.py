@@ -88,7 +88,8 @@ def mine(
         charts=lambda: [chart for section in found.sections for chart in section.content.chart_specs()],
     )
     mined.title, mined.model, mined.ends = found.title, found.model, found.ends
-    mined.sections = [opening, *warnings, cleaned, *details, Section("The columns", Result(profile)), *found.appendix]
+    columns = Section("The columns", Result(profile), is_appendix=True)
+    mined.sections = [opening, *warnings, cleaned, *details, columns, *found.appendix]
     mined.subtitle, mined.link = _subtitle(table, seed), mined.ends[-1].link
     return mined
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from kutna.charts.theme import COLOURS, INK, MUTED, axis, category_axis, chart, colour, labels, legend, text
+from kutna.charts.theme import COLOURS, GREY, INK, MUTED, axis, category_axis, chart, colour, labels, legend, text
 from kutna.core.arrays import Floats, Mask
 from kutna.core.result import Chart
 from kutna.core.words import count
@@ -46,7 +46,7 @@ def outcome_bars(
     layout[f"{up}axis"] = _measure(measure, shares, range=[low - room * (low < 0), high + room * (high > 0 or not low)])
     if overall:
         level = {f"{up}0": overall[1], f"{up}1": overall[1], f"{along}0": 0, f"{along}1": 1, f"{along}ref": "paper"}
-        line = {"color": MUTED, "width": 1, "dash": "dot"}
+        line = {"color": GREY, "width": 1, "dash": "dot"}
         layout["shapes"] = [{"type": "line", "line": line, "layer": "below"} | level]
         note = f"{note} The dotted line is {overall[0]}.".strip()
     return chart(title, [bars], note=note, **layout)

@@ -45,7 +45,7 @@ def faded(shade: str, opacity: float) -> str:
 
 def text(value: object, width: int | None = None) -> str:
     """Any user's text, safe from Plotly's HTML, `%{...}` templates and `$...$` formulas. `width` wraps it."""
-    lines = textwrap.wrap(str(value), width) if width else [str(value)]
+    lines = textwrap.wrap(str(value), width, break_on_hyphens=False) if width else [str(value)]
     return "<br>".join(html.escape(line, quote=False).replace("$", "&#36;").replace("%", "&#37;") for line in lines)
 
 
@@ -124,3 +124,10 @@ def chart(title: str, traces: list[dict[str, Any]], height: int = 380, note: str
         "showlegend": sum(trace.get("showlegend", "name" in trace) for trace in traces) > 1,
     }
     return dict(plain({"data": traces, "layout": theme | layout}, strict=True))
+
+
+def captions(figure: Chart) -> tuple[str, str]:
+    """A chart's title and note, as the plain text that they were made from."""
+    title = figure["layout"]["title"]
+    heading, note = (each.get("text", "").replace("<br>", " ") for each in (title, title.get("subtitle", {})))
+    return html.unescape(heading), html.unescape(note)

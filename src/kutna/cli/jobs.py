@@ -18,7 +18,8 @@ from kutna.core.table import Table
 from kutna.core.words import count, listed
 from kutna.process.file import read_process
 from kutna.report.html import write_report
-from kutna.report.sections import Section, step_sections
+from kutna.report.sections import Section
+from kutna.report.steps import step_sections
 from kutna.sources.any_source import read_any, short_name
 
 _PROCESS_SUFFIXES = (".yaml", ".yml")
@@ -49,14 +50,17 @@ def run(path: Path, overrides: Sequence[str], data: Path | None, job: Job, as_js
     process, folder = read_process(path, overrides), job.out or Path(f"{path.stem}-results")
     with _started(job, folder, ["report.html"]) as drafts:
         results = kt.run(process, seed=job.seed, data=data)
-        sections = step_sections(process, results)
+        given: list[object] = [word for each in overrides for word in ("--set", each)]
+        given += [word for pair in (("--seed", job.seed), ("--data", data)) if pair[1] is not None for word in pair]
         with progress.task("Writing the report"):
+            sections = step_sections(process, results, {"Run it again": _line("run", path, *given)}, job.seed)
             write_report(path.stem, f"A process of {count(len(results), 'step')}", sections, drafts["report.html"])
     if as_json:
         show_json({name: result.to_dict() for name, result in results.items()})
     else:
-        for section in sections[: len(process.ends)]:
-            show(section.content, section.title)
+        for name in process.ends:
+            operator = process.steps[name].operator.name
+            show(results[name], name if name == operator else f"{name} ({operator})")
     note(f"Wrote {folder / 'report.html'}.")
 
 

@@ -12,7 +12,7 @@ from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeEl
 from rich.text import Text
 
 from kutna.core import progress
-from kutna.core.display import for_terminal, printable
+from kutna.core.display import printable
 from kutna.core.result import Result
 
 
@@ -61,7 +61,7 @@ def show(result: Result, title: str = "") -> None:
         console.width = 160
     if title:
         console.print(Text(f"\n{printable(title)}", "bold underline"))
-    console.print(for_terminal(result, console.width))
+    console.print(result.for_terminal(console.width))
 
 
 def show_json(content: Any) -> None:

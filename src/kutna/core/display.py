@@ -71,8 +71,8 @@ def printable(text: str) -> str:
     return _CONTROL.sub(" ", text)
 
 
-def for_terminal(result: Result, width: int | None = None) -> RenderableType:
-    from rich import box, get_console
+def for_terminal(result: Result, width: int) -> RenderableType:
+    from rich import box
     from rich.console import Group
     from rich.table import Table as Grid
     from rich.text import Text
@@ -81,7 +81,7 @@ def for_terminal(result: Result, width: int | None = None) -> RenderableType:
     for excerpt in excerpts(result):
         if excerpt.title:
             parts += ["", Text(printable(excerpt.title), "bold")]
-        for band in _bands(excerpt, width or get_console().width):
+        for band in _bands(excerpt, width):
             grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
             for index in band:
                 name = Text(printable(excerpt.names[index]))
@@ -99,7 +99,7 @@ def as_text(result: Result) -> str:
 
     page = io.StringIO()
     console = Console(file=page, color_system=None, force_jupyter=False)
-    console.print(for_terminal(result, console.width))
+    console.print(result.for_terminal(console.width))
     return "\n".join(line.rstrip() for line in page.getvalue().splitlines()).strip("\n")
 
 

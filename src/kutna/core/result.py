@@ -132,10 +132,15 @@ class Result:
 
         return as_text(self)
 
-    def __rich__(self) -> RenderableType:
+    def for_terminal(self, width: int) -> RenderableType:
         from kutna.core.display import for_terminal
 
-        return for_terminal(self)
+        return for_terminal(self, width)
+
+    def __rich__(self) -> RenderableType:
+        from rich import get_console
+
+        return self.for_terminal(get_console().width)
 
     def _repr_html_(self) -> str:
         from kutna.core.display import as_html

@@ -20,7 +20,7 @@ _SIZE_POWER = 0.4
 # A later group must be at least this share as far from the mean as the first.
 _WEAKEST = 0.3
 # With a smaller share of new rows than this, a group only repeats earlier ones.
-_NEW = 0.4
+_NEW = 0.3
 
 
 @dataclass(frozen=True)

@@ -106,8 +106,8 @@ def breakdown(
     own. Free text is broken down by the words it holds. The frame has a row for each column or telling word, the
     strongest first: its `strength` (the share of the label's variation that its bins explain), the `condition` that
     parts the rows most clearly, and the outcome `inside` and `outside` it. `p_adjusted` allows for every condition that
-    was tried, and for a `group` or an `order` column, whose rows are not independent. A column that tells the same story
-    as a stronger one is its twin, and is named but not drawn. None of this shows cause.
+    was tried, and for a `group` or an `order` column, whose rows are not independent. A column that tells the same
+    story as a stronger one is its twin, and is named but not drawn. None of this shows cause.
 
     A numeric label is ranked and tested by its ranks, and shown by its means. Rows with no label are left out, and
     weights scale each row's part. A large table is sampled down to 100,000 rows or 2,000,000 cells.
@@ -166,7 +166,7 @@ def _links(grid: Grid, outcomes: Sequence[Outcome]) -> list[_Link]:
         grid.codes, grid.best_of_each(possible * (1 + merits.max(0) * grid.plainness)), strict=True
     ):
         if possible[index]:
-            outcome = outcomes[merits[:, index].argmax()]
+            outcome = outcomes[int(merits[:, index].argmax())]
             p = min(1.0, tests * outcome.chance(grid.rows(index)))
             links.append(_Link(grid.condition(index), codes, outcome, outcomes, p))
     return sorted(links, key=lambda link: -round(link.strength, 12))
@@ -221,7 +221,7 @@ def _word_lists(links: Sequence[_Link]) -> list[str]:
         side = f"{'more' if high else 'less'} of" if outcome.is_share else "a higher" if high else "a lower"
         words.setdefault(f"{side} {outcome.name}", []).append(f"“{link.condition.cut.name(1)}”")
     return [
-        f"In {links[0].column}, the word{'s' * (len(some) > 1)} {listed(some[:6])} go{'es' * (len(some) == 1)} with {side}."
+        f"In {links[0].column}, {listed(some[:6])} go{'es' * (len(some) == 1)} with {side}."
         for side, some in list(words.items())[:_MOST_STACKED_CLASSES]
     ]
 

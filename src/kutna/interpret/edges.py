@@ -1,4 +1,4 @@
-"""Where to cut a number, a date or a time, so that the ranges hold about equally many rows and begin at round values."""
+"""Where to cut numbers, dates or times, so that ranges hold about equally many rows and begin at round values."""
 
 import math
 from collections.abc import Callable

@@ -47,7 +47,7 @@ class Outcome:
 
     @cached_property
     def scores(self) -> Floats:
-        """What is searched and tested, from 0 to 1. A number counts by its rank, so that a few huge ones cannot rule."""
+        """What is searched and tested, from 0 to 1. A number counts by its rank, so that huge ones cannot rule."""
         if self.is_share:
             return self.values
         _, places, sizes = np.unique(self.values, return_inverse=True, return_counts=True)
@@ -195,7 +195,7 @@ def _worth(weights: Floats) -> float:
 
 
 def _deviance(size: Any, total: Any, other_size: Any, other_total: Any) -> Any:
-    """Twice the log-likelihood that two shares gain over one. Unlike Pearson's statistic, it is sound for rare classes."""
+    """Twice the log-likelihood that two shares gain over one. Unlike Pearson's statistic, it suits rare classes."""
 
     def fit(rows: Any, hits: Any) -> Any:
         return sum(part * np.log(np.maximum(part, 1e-300) / np.maximum(rows, 1e-100)) for part in _parts(rows, hits))

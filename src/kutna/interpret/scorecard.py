@@ -170,9 +170,8 @@ def _top_rows(card: _Card, curve: Curve, outcome: str) -> None:
             "Share of rows acted on, the likeliest first",
             f"Share of {outcome} reached",
             reference=("Picking at random", [0, 1], [0, 1]),
-            marks={f"top 20%: {percent(caught[2])}": (0.2, caught[2])},
             x_options=_PERCENT,
-            y_options=_PERCENT | {"range": [0, 1.15], "tickvals": np.linspace(0, 1, 6)},
+            y_options=_PERCENT,
         )
     )
 
@@ -187,13 +186,13 @@ def _confidences(card: _Card, curve: Curve, event: str) -> None:
     p = chdtrc(len(bins), (rows * gaps**2 / np.maximum(stated * (1 - stated), 1 / rows)).sum())
     gap, worst = float(np.average(np.abs(gaps), weights=weights)), int(np.abs(gaps).argmax())
     small = gap <= max(_TOLERATED_GAP * min(curve.base_rate, 1 - curve.base_rate), 0.02 * (curve.base_rate > 0.5))
-    example = f"where it says about {percent(stated[worst])}, {percent(observed[worst])} of rows {event}"
+    example = f"where it says about {percent(stated[worst])}: there, {percent(observed[worst])} of rows {event}"
     verdict = "hold" if small else "are within chance of what happened" if p >= _ALPHA else "are off"
     title = f"The model's probabilities {verdict}"
     advice = "" if small or p >= _ALPHA else " Use them to rank rows, and not at face value."
     card.metrics |= {"calibration_error": gap, "calibrated": bool(small or p >= _ALPHA)}
     card.tables["Calibration"] = bins
-    card.findings.append(f"{title}. In the worst band, {example}.{advice}")
+    card.findings.append(f"{title}. They are furthest off {example}.{advice}")
     ends = [min(stated.min(), observed.min()), max(stated.max(), observed.max())]
     card.charts.append(
         lines(
@@ -224,8 +223,8 @@ def _classes(card: _Card, model: Predictions) -> None:
     accuracy = np.minimum(1, (curve.caught(_SURE_SHARES) * curve.base_rate / _SURE_SHARES).round(12))
     card.tables["Trusting the surest rows"] = pl.DataFrame({"surest share": _SURE_SHARES, "accuracy": accuracy})
     card.findings.append(
-        f"On the half of the rows where it is surest, it is right for {percent(accuracy[0])}. If a person took over the "
-        f"least sure fifth, it would be right for {percent(accuracy[1])} of the rest."
+        f"On the half of the rows where it is surest, it is right for {percent(accuracy[0])}. If a person took over "
+        f"the least sure fifth, it would be right for {percent(accuracy[1])} of the rest."
     )
     _confidences(card, curve, "are predicted rightly")
 

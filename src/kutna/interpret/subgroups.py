@@ -108,7 +108,7 @@ def subgroups(
         raise KutnaError(f"The test rows must have the same label as the others, {table.label()!r}, of the same type.")
     names = usable_columns(table, columns)
     table, _ = bounded(labelled(table), names, seed)
-    test, notes = bounded(labelled(test), names, seed, "held-out rows")
+    test, notes = bounded(labelled(test), names, seed, "rows kept aside")
     outcomes = outcomes_of(table, positive)
     grid = promising(Grid.of(table, names, outcomes), outcomes)
     signs = [1] if len(outcomes) > 1 else {"high": [1], "low": [-1], "both": [1, -1]}[direction]
@@ -141,7 +141,7 @@ def _line(record: _Record, p: float, holds: bool) -> tuple[object, ...]:
 def _findings(found: int, held: Sequence[_Record], rows: int) -> list[str]:
     if not found:
         return ["No short rule picks out a group that clearly differs from the rest."]
-    aside = count(rows, "held-out row")
+    aside = f"{count(rows, 'row')} kept aside"
     if not held:
         them = "it did not stand" if found == 1 else "none stood"
         return [f"The training rows suggested {count(found, 'group')}, but {them} out clearly among the {aside}."]
@@ -159,11 +159,11 @@ def _sentence(record: _Record) -> str:
     outcome, rows = record.outcome, record.rows
     (inside, overall), size = (
         outcome.spell_apart(outcome.mean(rows), outcome.mean()),
-        count(int(rows.sum()), "held-out row"),
+        count(int(rows.sum()), "row"),
     )
     if outcome.is_share:
-        return f"Where {record.rule}, {inside} of {size} have {outcome.name}, against {overall} overall."
-    return f"Where {record.rule}, {outcome.name} averages {inside} over {size}, against {overall} overall."
+        return f"Where {record.rule}, {inside} of {size} kept aside have {outcome.name}, against {overall} overall."
+    return f"Where {record.rule}, {outcome.name} averages {inside} over {size} kept aside, against {overall} overall."
 
 
 def _together(records: Sequence[_Record]) -> str:
@@ -180,7 +180,7 @@ def _chart(records: Sequence[_Record]) -> Chart:
     first, several = records[0].outcome, len({record.outcome.level for record in records}) > 1
     means = np.array([record.outcome.mean(record.rows) for record in records])
     return outcome_bars(
-        f"The groups that stood out again on held-out rows, by {first.label}",
+        "The groups that stood out again in the rows kept aside",
         [f"{record.rule}" + f" → {record.outcome.level}" * several for record in records],
         means,
         list(map(first.spell, means)),

@@ -61,4 +61,5 @@ def _errors_there(loss: Outcome, new: Mask) -> str:
     if new.all():
         return ""
     inside, outside = loss.spell_apart(loss.mean(new), loss.mean(~new))
-    return f" There, the {'model is wrong for' if loss.is_share else 'average error is'} {inside}, against {outside} elsewhere."
+    error = "the model is wrong for" if loss.is_share else "the average error is"
+    return f" There, {error} {inside}, against {outside} elsewhere."

@@ -9,6 +9,7 @@ import polars as pl
 from kutna.charts.outcomes import outcome_bars
 from kutna.core.arrays import Mask
 from kutna.core.columns import Columns
+from kutna.core.lineage import lineage_of
 from kutna.core.operator import result_operator
 from kutna.core.result import Chart, Result
 from kutna.core.settings import Count, Seed, Value
@@ -72,8 +73,9 @@ def weak_spots(
     above those of the other rows, and that is more than chance, allowing for every condition that was tried. Each
     further segment must also be weak among the rows that earlier ones leave. The frame's `measure` is the share of rows
     that are `wrong`, the share of the positive class that is `missed`, or a number's average `error`. The worst misses
-    are the largest errors, or the most confident ones; their `row` counts the source's rows from 1. Rows with no label
-    are left out, and weights scale each row's part. Segments are sought in at most 100,000 rows or 2,000,000 cells.
+    are the largest errors, or the most confident ones; `row` counts the source's rows from 1, where they are still in
+    place. Rows with no label are left out, and weights scale each row's part. Segments are sought in at most 100,000
+    rows or 2,000,000 cells.
 
     Args:
         scored: A table from `apply`, or the result of a validation.
@@ -85,13 +87,16 @@ def weak_spots(
         seed: Fixes the sample of a large table.
 
     Examples:
-        >>> score = kt.cross_validate(kt.discriminant(kt.read("sample:iris")))
-        >>> kt.weak_spots(score).tables["Worst misses"]["row"].sort().to_list()
-        [71, 84, 134]
+        >>> train, test = kt.split(kt.read("sample:iris"), ratios=[0.5, 0.5])
+        >>> spots = kt.weak_spots(kt.apply(kt.decision_tree(train, max_depth=1), test), train)
+        >>> spots.frame["inside"][0] > 0.9
+        True
     """
     table = scored_rows(scored)
     known = table[table.label()].is_not_null() & table[prediction_column(table)].is_not_null()
     _, notes = predictions_in(table)
+    # After a reshape or a validation, a row's place is no longer that in the source.
+    numbered = not lineage_of(table).first.inputs
     table = table.where(known if (weights := table.weights()) is None else known & pl.Series(weights > 0))
     whole, names = Predictions.of(table), usable_columns(table, columns, in_time=True)
     some, sampled = bounded(table, names, seed)
@@ -100,7 +105,7 @@ def weak_spots(
     losses = list(_losses(rows, some, None if code is None else whole.classes[code]))
     segments = [each for loss, part in losses for each in _segments(part, names, loss, top, alpha / len(losses))]
 
-    misses = _worst_misses(table, whole, names[:_SHOWN_COLUMNS])
+    misses = _worst_misses(table, whole, names[:_SHOWN_COLUMNS], numbered)
     findings, tables = [each.sentence for each in segments], {"Worst misses": misses} if len(misses) else {}
     if not len(misses):
         findings = [f"The model makes no mistake on the {count(len(table), 'row')}."]
@@ -162,7 +167,7 @@ def _segments(table: Table, names: Sequence[str], loss: Outcome, most: int, alph
         left, unused = left & ~rows, unused & (grid.owners != grid.owners[index])
 
 
-def _worst_misses(table: Table, rows: Predictions, names: Sequence[str]) -> pl.DataFrame:
+def _worst_misses(table: Table, rows: Predictions, names: Sequence[str], numbered: bool) -> pl.DataFrame:
     badness = np.abs(rows.truth - rows.predicted).astype(float)
     if rows.classes:
         sure = 1 if rows.probabilities is None else rows.probabilities[np.arange(len(rows)), rows.predicted]
@@ -175,7 +180,9 @@ def _worst_misses(table: Table, rows: Predictions, names: Sequence[str]) -> pl.D
     if rows.probabilities is not None:
         confidence = pl.Series(free_name("confidence", shown), badness[worst])
         frame.insert_column(frame.get_column_index(prediction) + 1, confidence)
-    return frame.insert_column(0, (some.positions.cast(pl.Int64) + 1).alias(free_name("row", shown)))
+    if numbered and some.raw is not None:
+        frame.insert_column(0, (some.raw.numbers_at(some.positions) + 1).alias(free_name("row", shown)))
+    return frame
 
 
 def _confusions(rows: Predictions) -> list[str]:

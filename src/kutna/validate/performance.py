@@ -18,6 +18,8 @@ from kutna.core.words import count, number, percent
 from kutna.validate import metrics
 from kutna.validate.predictions import Predictions, prediction_column
 
+UNSCORED = "Not scored for lack of a label or a prediction"
+
 
 class Score(Result):
     """Metrics with their intervals, each beside what guessing would score."""
@@ -64,7 +66,7 @@ def predictions_in(scored: Table) -> tuple[Predictions, list[str]]:
     rows = scored.where(scored[scored.label()].is_not_null() & scored[prediction].is_not_null())
     notes = [*_optimism(scored, rows, prediction), *frozen_note(scored)]
     if left_out := len(scored) - len(rows):
-        notes.append(f"Not scored for lack of a label or a prediction: {count(left_out, 'row')}.")
+        notes.append(f"{UNSCORED}: {count(left_out, 'row')}.")
     group = rows.with_role("group")
     units = None if group is None else rows[group].rank("dense").fill_null(0).to_numpy()
     return Predictions.of(rows, units), notes
