@@ -17,6 +17,7 @@ from kutna.core.process import NamedStep, Process, running
 from kutna.core.result import Result
 from kutna.core.table import Table
 from kutna.core.words import count
+from kutna.export.tables import TABLE_WRITERS, write_table
 from kutna.process.checking import STEP_KEYS
 from kutna.process.draft import Draft
 from kutna.report import html
@@ -104,7 +105,10 @@ def write_result(id: str, format: str, title: str) -> Path:
     step = held.result.step.name or held.result.step.operator.name if held.result.link else ""
     name = "-".join(filter(None, [step, id.partition(".")[2], title]))
     file = Path(tempfile.mkdtemp()) / f"{short_name(name or 'rows')[:80]}.{format}"
-    kt.write(held.table(title).frame if title else held.result, str(file))  # type: ignore[arg-type]
+    if file.suffix in TABLE_WRITERS:
+        write_table(held.table(title), file)
+    else:
+        kt.write(held.result, str(file))
     return file
 
 

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-import kutna as kt
 from kutna.core.display import readable
 from kutna.core.errors import KutnaError
 from kutna.core.model import Model
@@ -56,7 +55,11 @@ def columns_of(held: Held, title: str = "") -> list[ColumnInfo]:
 
 def formats(held: Held) -> list[str]:
     of_tables = [suffix.lstrip(".") for suffix in TABLE_WRITERS] if held.tables else []
-    return [*(["kutna", "pmml"] if isinstance(held.result, Model) else []), *of_tables, "html"]
+    return [
+        *(["kutna", "pmml"] if isinstance(held.result, Model) else []),
+        *of_tables,
+        *["html"] * bool(held.result.link),
+    ]
 
 
 def page(id: str, window: Window) -> Page:
@@ -66,7 +69,7 @@ def page(id: str, window: Window) -> Page:
     if window.sort is not None:
         places = _order(held, window.table, window.sort).gather(places).to_numpy()
     shown = table.keep(list(table.columns)[window.first_column :][: window.columns]).take(places)
-    frame = readable(shown, len(shown)) if table is held.result else shown.frame
+    frame = readable(shown) if table is held.result else shown.frame
     cells = [[None if value is None else cell(value)[:_LONGEST_CELL] for value in row] for row in frame.iter_rows()]
     return Page(numbers=(places + 1).tolist(), cells=cells)
 
@@ -77,7 +80,7 @@ def charts(id: str) -> str:
 
 
 def statistics(id: str) -> ResultInfo:
-    return describe(shelf.put(Held(kt.describe(shelf.get(id).table()))))
+    return describe(shelf.put(Held(find_operator("describe").run([shelf.get(id).table()], {}))))
 
 
 def draw(id: str, chart: Call) -> ResultInfo:
