@@ -21,7 +21,7 @@ from kutna.export.tables import TABLE_WRITERS, write_table
 from kutna.process.checking import STEP_KEYS
 from kutna.process.draft import Draft
 from kutna.report import html
-from kutna.report.sections import step_sections
+from kutna.report.steps import step_sections
 from kutna.sources.any_source import short_name
 from kutna.studio import shelf, views
 from kutna.studio.folder import free_place
@@ -114,7 +114,7 @@ def write_result(id: str, format: str, title: str) -> Path:
 
 def write_report(title: str, ids: dict[str, str]) -> Path:
     results = {name: shelf.get(id).result for name, id in ids.items()}
-    sections = step_sections(Process.ending_in(result.step for result in results.values()), results)
+    sections = step_sections(Process.ending_in(result.step for result in results.values()), results, {}, None)
     file = Path(tempfile.mkdtemp()) / f"{title}.html"
     html.write_report(title, f"A process of {count(len(results), 'step')}", sections, file)
     return file
