@@ -97,9 +97,7 @@ def test_text_is_broken_down_by_its_words_as_text_or_as_a_vector():
 
 def test_a_large_table_is_sampled_and_says_so():
     x = np.random.default_rng(0).normal(size=120_000)
-    assert (
-        kt.breakdown(table(x=x, y=x > 0, label="y")).findings[-1].endswith("a sample of 100,000 of the 120,000 rows.")
-    )
+    assert kt.breakdown(table(x=x, y=x > 0, label="y")).findings[-1].endswith("a sample of 75,000 of the 120,000 rows.")
 
 
 def test_every_condition_selects_the_rows_that_its_formula_does():

@@ -18,6 +18,7 @@ from kutna.validate.performance import UNSCORED, Score
 
 _MOST_SEARCHED_COLUMNS = 40
 _METRICS: dict[str, tuple[str, Callable[[float], str]]] = {
+    "rows": ("rows", number),
     "auc": ("AUC", "{:.3f}".format),
     "accuracy": ("right overall", partial(percent, decimals=1)),
     "recall": ("cases found", percent),
@@ -105,8 +106,8 @@ def _groups(evidence: Evidence) -> Section:
         }
         for group in held.iter_rows(named=True)
     )
-    titles = {"high": f"Groups with {'a high' if numeric else 'more of'} {outcome}"}
-    titles["low"] = f"Groups with {'a low' if numeric else 'less of'} {outcome}"
+    sides = {"high": "high", "low": "low"} if numeric else {"high": "more common", "low": "less common"}
+    titles = {side: f"Groups where {outcome} is {word}" for side, word in sides.items()}
     if many:
         titles["high"] = "A rule for each class that has a clear one"
     tables = {title: records.filter(held["direction"] == side) for side, title in titles.items()}
@@ -126,19 +127,24 @@ def _how_good(evidence: Evidence) -> list[Section]:
     if not isinstance(simple, Score) or simple.metrics == evidence.score.metrics:
         simple = None
     card = kt.scorecard(evidence.scored, simple, positive=evidence.positive)
-    columns = {name: each for name, each in _METRICS.items() if name in card.frame.columns}
-    comparison = pl.DataFrame(
-        {"predictor": line["predictor"]}
-        | {title: "" if line[name] is None else spell(line[name]) for name, (title, spell) in columns.items()}
-        for line in card.frame.iter_rows(named=True)
-    )
+    table = evidence.score.tables.get("Classes", card.frame)
     notes = [f"All of this is measured on the {count(evidence.score.metrics['rows'], 'row')} kept aside."]
     notes += ["The simple model is a small decision tree."] * (simple is not None)
     lead, findings = 1 + (simple is not None), _without_unscored(card.findings)
     return [
-        Section("How good it is", Result(comparison, findings=findings[:lead])),
+        Section("How good it is", Result(_spelled(table), findings=findings[:lead])),
         Section("", Result(findings=findings[lead:], charts=card.chart_specs), notes=notes),
     ]
+
+
+def _spelled(metrics: pl.DataFrame) -> pl.DataFrame:
+    """Its first column, and its metrics in plain words."""
+    columns = {
+        title: ["" if value is None else spell(value) for value in metrics[name]]
+        for name, (title, spell) in _METRICS.items()
+        if name in metrics.columns
+    }
+    return metrics[:, :1].hstack(pl.DataFrame(columns))
 
 
 def _where_it_fails(evidence: Evidence, links: Result) -> list[Section]:

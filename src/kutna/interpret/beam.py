@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kutna.core.arrays import Floats, Ints, Mask
+from kutna.core.arrays import Ints, Mask
 from kutna.core.table import Table
 from kutna.core.words import listed
 from kutna.interpret.cuts import Condition
@@ -54,14 +54,14 @@ def promising(grid: Grid, outcomes: Sequence[Outcome]) -> Grid:
     most = _MOST_CUTS + len(outcomes) - 1
     if len(grid.cuts) <= most:
         return grid
-    sizes, *totals = grid.totals(outcomes[0].weights, *(each.weights * each.scores for each in outcomes))
+    sizes, *totals = grid.totals(outcomes[0].weights, *(each.weighted for each in outcomes))
     merits = np.max([each.surprise(sizes, total) for each, total in zip(outcomes, totals, strict=True)], axis=0)
     return grid.only(np.sort(np.argsort(-merits[grid.best_of_each(merits)], kind="stable")[:most]))
 
 
 def find_rules(grid: Grid, outcome: Outcome, sign: int, most: int, depth: int, fewest: float) -> list[Rule]:
     """Each is the best among the rows that no earlier one covers."""
-    search = _Search(grid, outcome, sign, fewest, outcome.weights * outcome.scores)
+    search = _Search(grid, outcome, sign, fewest)
     rules: list[Rule] = []
     left, floor = np.ones(len(outcome.values), bool), 0.0
     while grid.cuts and len(rules) < most and (conditions := search.best(np.flatnonzero(left), depth)):
@@ -82,7 +82,6 @@ class _Search:
     outcome: Outcome
     sign: int
     fewest: float
-    weighted: Floats
 
     @property
     def bar(self) -> float:
@@ -93,7 +92,7 @@ class _Search:
         return np.asarray(np.all([self.grid.rows(index) for index in conditions], axis=0))
 
     def sums(self, rows: Mask | Ints) -> tuple[float, float]:
-        return float(self.outcome.weights[rows].sum()), float(self.weighted[rows].sum())
+        return float(self.outcome.weights[rows].sum()), float(self.outcome.weighted[rows].sum())
 
     def best(self, among: Ints, depth: int) -> tuple[int, ...]:
         beam, best = [_Candidate((), -math.inf)], _Candidate((), 0)
@@ -108,7 +107,7 @@ class _Search:
         grid, outcome, rows = self.grid, self.outcome, among
         for index in parent.conditions:
             rows = rows[grid.rows(index, rows)]
-        counts, sizes, totals = grid.totals(None, outcome.weights, self.weighted, rows=rows)
+        counts, sizes, totals = grid.totals(None, outcome.weights, outcome.weighted, rows=rows)
         distances = self.sign * (totals / np.maximum(sizes, 1e-100) - outcome.mean_score)
         merits = np.abs(sizes) ** _SIZE_POWER * distances * np.sqrt(grid.plainness)
         allowed = (counts >= self.fewest) & (counts < len(outcome.values)) & (merits > parent.merit)

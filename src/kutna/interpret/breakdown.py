@@ -66,22 +66,27 @@ class _Link:
     def sums(self, values: Floats | None = None) -> Floats:
         return np.bincount(self.codes, values, self.condition.cut.bins + 1)
 
+    @cached_property
+    def sizes(self) -> Floats:
+        return self.sums(self.outcome.weights)
+
     def means(self, values: Floats) -> Floats:
-        weights = self.outcome.weights
-        return np.asarray(self.sums(weights * values) / np.maximum(self.sums(weights), 1e-300))
+        return np.asarray(self.sums(self.outcome.weights * values) / np.maximum(self.sizes, 1e-300))
 
     @cached_property
     def lifts(self) -> Floats:
         """Outcomes by bins: how far the bin's mean score is from that of all rows."""
-        return np.array([self.means(each.scores) - each.mean_score for each in self.outcomes])
+        return np.array(
+            [self.sums(each.weighted) / np.maximum(self.sizes, 1e-300) - each.mean_score for each in self.outcomes]
+        )
 
     @cached_property
     def strength(self) -> float:
         """Epsilon squared: the share of the variation that lies between the bins, less what chance would put there."""
-        weights, rows = self.outcome.weights, len(self.codes)
-        total = sum(float(weights @ (each.scores - each.mean_score) ** 2) for each in self.outcomes)
-        within = 1 - float((self.lifts**2 @ self.sums(weights)).sum()) / total if total else 1.0
-        return max(0.0, 1 - within * (rows - 1) / max(1, rows - int(np.count_nonzero(self.sums()))))
+        rows = len(self.codes)
+        total = sum(each.variation for each in self.outcomes)
+        within = 1 - float((self.lifts**2 * self.sizes).sum()) / total if total else 1.0
+        return max(0.0, 1 - within * (rows - 1) / max(1, rows - int(np.count_nonzero(self.sizes))))
 
     @cached_property
     def story(self) -> Floats:
@@ -110,7 +115,7 @@ def breakdown(
     story as a stronger one is its twin, and is named but not drawn. None of this shows cause.
 
     A numeric label is ranked and tested by its ranks, and shown by its means. Rows with no label are left out, and
-    weights scale each row's part. A large table is sampled down to 100,000 rows or 2,000,000 cells.
+    weights scale each row's part. A large table is sampled down to 75,000 rows or 1,500,000 cells.
 
     Args:
         table: The rows.
@@ -150,7 +155,7 @@ def breakdown(
 def _links(grid: Grid, outcomes: Sequence[Outcome]) -> list[_Link]:
     """One for each cut that parts the rows at all, the strongest first."""
     weights = outcomes[0].weights
-    counts, sizes, *totals = grid.totals(None, weights, *(weights * each.scores for each in outcomes))
+    counts, sizes, *totals = grid.totals(None, weights, *(each.weighted for each in outcomes))
     merits = np.array(
         [
             # Of a condition and its opposite, the one with more of the outcome is named.
@@ -218,10 +223,10 @@ def _word_lists(links: Sequence[_Link]) -> list[str]:
     words: dict[str, list[str]] = {}
     for link in links if len(links) > 1 else ():
         outcome, high = link.outcome, link.outcome.mean(link.rows) > link.outcome.mean()
-        side = f"{'more' if high else 'less'} of" if outcome.is_share else "a higher" if high else "a lower"
-        words.setdefault(f"{side} {outcome.name}", []).append(f"“{link.condition.cut.name(1)}”")
+        sides = ("with {}", "against {}") if outcome.is_share else ("with a higher {}", "with a lower {}")
+        words.setdefault(sides[not high].format(outcome.name), []).append(f"“{link.condition.cut.name(1)}”")
     return [
-        f"In {links[0].column}, {listed(some[:6])} go{'es' * (len(some) == 1)} with {side}."
+        f"In {links[0].column}, {listed(some[:6])} go{'es' * (len(some) == 1)} {side}."
         for side, some in list(words.items())[:_MOST_STACKED_CLASSES]
     ]
 

@@ -98,10 +98,12 @@ class Levels(Cut):
     def of(cls, values: pl.Series, fewest: int) -> Levels:
         if isinstance(values.dtype, pl.Enum) and len(levels := levels_of(values)) <= _MOST_LEVELS:
             return cls(values.name, tuple(levels), False, True)
-        tally = values.alias("value").drop_nulls().value_counts().sort("count", "value", descending=[True, False])
-        common = tally["value"].filter(tally["count"] >= fewest)[:_MOST_LEVELS]
-        if len(tally) - len(common) == 1:
-            common = tally["value"]
+        tally = values.alias("value").drop_nulls().value_counts()
+        common = tally["value"]
+        # A lone rare category keeps its name.
+        if len(tally) > _MOST_LEVELS or (tally["count"].to_numpy() < fewest).sum() > 1:
+            ranked = tally.filter(pl.col("count") >= fewest).sort("count", "value", descending=[True, False])
+            common = ranked["value"][:_MOST_LEVELS]
         return cls(values.name, tuple(levels_of(common)), len(common) < len(tally), False)
 
     @property
@@ -110,8 +112,8 @@ class Levels(Cut):
 
     def codes(self, table: Table) -> Ints:
         values = table[self.column]
-        known = codes(values, self.levels).cast(pl.UInt8).fill_null(len(self.levels) if self.others else self.bins)
-        return np.where(values.is_null().to_numpy(), self.bins, known.to_numpy())
+        found = np.nan_to_num(codes(values, self.levels).to_numpy(), nan=len(self.levels)).astype(np.uint8)
+        return np.where(values.is_null().to_numpy(), np.uint8(self.bins), found)
 
     def spans(self) -> Iterator[Span]:
         each = range(len(self.levels))

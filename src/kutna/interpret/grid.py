@@ -18,8 +18,8 @@ from kutna.interpret.cuts import Condition, Cut, cut_column
 from kutna.interpret.outcome import Outcome
 from kutna.interpret.words import WORDED, telling_words
 
-_MOST_ROWS, _FEWEST_ROWS = 100_000, 2_000
-_MOST_CELLS = 2_000_000
+_MOST_ROWS, _FEWEST_ROWS = 75_000, 2_000
+_MOST_CELLS = 1_500_000
 # Cutting a text into words costs as much as binning this many columns.
 _COLUMNS_A_TEXT = 100
 # A range with two ends is harder to say and to act on, so it must be clearly better.

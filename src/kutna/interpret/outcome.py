@@ -19,7 +19,8 @@ from kutna.core.table import Table
 from kutna.core.words import count, number, percent
 from kutna.stats.significance import two_sided_t
 from kutna.validate.metrics import Z95, ratio, standard_error
-from kutna.validate.predictions import positive_class
+from kutna.validate.performance import predictions_in, scorable
+from kutna.validate.predictions import Predictions, positive_class
 
 MOST_CLASSES = 20
 _MOST_STRETCHES = 50
@@ -56,13 +57,22 @@ class Outcome:
 
     @cached_property
     def mean_score(self) -> float:
-        return float(np.average(self.scores, weights=self.weights))
+        return float(self.weighted.sum()) / self._weight
+
+    @cached_property
+    def weighted(self) -> Floats:
+        """Each row's score times its weight."""
+        return self.weights * self.scores
+
+    @cached_property
+    def variation(self) -> float:
+        """The scores' sum of squares about their mean."""
+        return float((self.weights * (self.scores - self.mean_score) ** 2).sum())
 
     @cached_property
     def _dispersion(self) -> float:
         """The scores' variance, as a share of that of 0s and 1s with the same mean."""
-        variance = float(np.average((self.scores - self.mean_score) ** 2, weights=self.weights))
-        return variance / (self.mean_score * (1 - self.mean_score)) if variance else 1.0
+        return self.variation / (self._weight * self.mean_score * (1 - self.mean_score)) if self.variation else 1.0
 
     @property
     def overall(self) -> tuple[str, float]:
@@ -79,8 +89,9 @@ class Outcome:
         units = tuple(unit[rows] for unit in self.units)
         return replace(self, values=self.values[rows], weights=self.weights[rows], units=units)
 
-    def mean(self, rows: Mask | slice = slice(None)) -> float:
-        return float(np.average(self.values[rows], weights=self.weights[rows]))
+    def mean(self, rows: Mask | bool = True) -> float:
+        weights = self.weights * rows
+        return float((weights * self.values).sum() / weights.sum())
 
     def share(self, rows: Mask) -> float:
         """What part of all the rows these are."""
@@ -131,19 +142,19 @@ class Outcome:
         """The two-sided p value for a difference between these rows and the rest, by the likelihood ratio."""
         if rows.all() or not rows.any():
             return 1.0
-        sides = [(self.scores[side], self.weights[side]) for side in (rows, ~rows)]
-        inside, outside = (float(np.average(scores, weights=weights)) for scores, weights in sides)
+        sides = self.weights * rows, self.weights * ~rows
+        inside, outside = (float((weights * self.scores).sum() / weights.sum()) for weights in sides)
         if (inside - outside) * (self.mean(rows) - self.mean(~rows)) <= 0:
             return 1.0
-        some, rest = (_worth(weights) for _, weights in sides)
+        some, rest = map(_worth, sides)
         # Yates' correction, without which four rows of four would pass for proof.
         step = math.copysign(min(self._dispersion / 2, abs(inside - outside) / (1 / some + 1 / rest)), inside - outside)
         deviance = _deviance(some, some * inside - step, rest, rest * outside + step)
         chances = [math.erfc(math.sqrt(deviance / self._dispersion / 2))]
-        influence = self.weights * np.where(
-            rows, (self.scores - inside) / sides[0][1].sum(), (outside - self.scores) / sides[1][1].sum()
-        )
         for units in self.units:
+            influence = (
+                sides[0] * (self.scores - inside) / sides[0].sum() - sides[1] * (self.scores - outside) / sides[1].sum()
+            )
             # Only whole units vary freely, and the side that has fewer of them limits what can be known.
             free = min(np.count_nonzero(np.bincount(units[side])) for side in (rows, ~rows)) - 1
             error = math.sqrt(np.square(np.bincount(units, influence)).sum() * (free + 1) / max(1, free))
@@ -176,6 +187,15 @@ def labelled(table: Table) -> Table:
     if len(rows) < 2:
         raise KutnaError(f"With {count(len(rows), 'labelled row')}, there is nothing to compare. Use more rows.")
     return rows
+
+
+def judged(scored: Table) -> tuple[Table, Predictions, list[str]]:
+    """The rows that count in a score, their predictions, and what a reader of any score on them must know."""
+    predictions, notes = predictions_in(scored)
+    rows = scorable(scored)
+    if not (counted := predictions.weights > 0).all():
+        rows, predictions = rows.where(pl.Series(counted)), predictions.take(counted)
+    return rows, replace(predictions, units=next(iter(units_of(rows)), None)), notes
 
 
 def units_of(table: Table) -> tuple[Ints, ...]:

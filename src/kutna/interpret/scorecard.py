@@ -15,10 +15,11 @@ from kutna.core.operator import result_operator
 from kutna.core.result import Chart, Result
 from kutna.core.settings import Value
 from kutna.core.table import Table
-from kutna.core.words import number, percent
+from kutna.core.words import count, number, percent
+from kutna.interpret.outcome import judged
 from kutna.validate import metrics
 from kutna.validate.curve import Curve
-from kutna.validate.performance import Score, predictions_in, scored_rows
+from kutna.validate.performance import Score, scored_rows
 from kutna.validate.predictions import Predictions
 
 _TOP_SHARES = np.array([0.05, 0.1, 0.2])
@@ -50,7 +51,8 @@ def scorecard(scored: Table | Score, simple: Table | Score | None = None, *, pos
     compared row by row, on AUC for one class, accuracy for many, and the average error for a number. For one class it
     says what the top 5, 10 and 20% of rows would catch, and whether the confidences hold. For many classes, it says how
     often the surest predictions are right. For a number, it gives the usual and the large error, and any lean to one
-    side. Rows with no label are left out, weights scale each row's part, and a `group` column widens the intervals.
+    side. Rows with no label are left out, and weights scale each row's part. The comparison allows for a `group` or an
+    `order` column, whose rows are not independent.
 
     Args:
         scored: A table from `apply`, or the result of a validation.
@@ -63,13 +65,12 @@ def scorecard(scored: Table | Score, simple: Table | Score | None = None, *, pos
         >>> kt.scorecard(kt.cross_validate(best), kt.cross_validate(stump)).metrics["beats_simple"]
         True
     """
-    table = scored_rows(scored)
-    model, notes = predictions_in(table)
+    table, model, notes = judged(scored_rows(scored))
     code = model.positive(positive)
     level = None if code is None else model.classes[code]
     rivals = {"model": model}
     if simple is not None:
-        rivals["simple model"] = _on_same_rows(predictions_in(scored_rows(simple))[0], model)
+        rivals["simple model"] = _on_same_rows(judged(scored_rows(simple))[1], model)
     rivals["guessing"] = model.guessed()
     estimates = {name: _estimates(each, level) for name, each in rivals.items()}
     main = next(name for name, each in estimates["model"].items() if each.value is not None)
@@ -186,13 +187,17 @@ def _confidences(card: _Card, curve: Curve, event: str) -> None:
     p = chdtrc(len(bins), (rows * gaps**2 / np.maximum(stated * (1 - stated), 1 / rows)).sum())
     gap, worst = float(np.average(np.abs(gaps), weights=weights)), int(np.abs(gaps).argmax())
     small = gap <= max(_TOLERATED_GAP * min(curve.base_rate, 1 - curve.base_rate), 0.02 * (curve.base_rate > 0.5))
-    example = f"where it says about {percent(stated[worst])}: there, {percent(observed[worst])} of rows {event}"
     verdict = "hold" if small else "are within chance of what happened" if p >= _ALPHA else "are off"
-    title = f"The model's probabilities {verdict}"
-    advice = "" if small or p >= _ALPHA else " Use them to rank rows, and not at face value."
+    title, points = f"The model's probabilities {verdict}", count(round(100 * gap, 1), "percentage point")
+    detail = f"on average they are off by {points}"
+    if not small and p < _ALPHA:
+        detail = (
+            f"where it says about {percent(stated[worst])}, {percent(observed[worst])} of rows {event}. Use them to "
+            "rank rows, and not at face value"
+        )
     card.metrics |= {"calibration_error": gap, "calibrated": bool(small or p >= _ALPHA)}
     card.tables["Calibration"] = bins
-    card.findings.append(f"{title}. They are furthest off {example}.{advice}")
+    card.findings.append(f"{title}: {detail}.")
     ends = [min(stated.min(), observed.min()), max(stated.max(), observed.max())]
     card.charts.append(
         lines(
@@ -212,8 +217,7 @@ def _classes(card: _Card, model: Predictions) -> None:
     right = model.truth == model.predicted
     title = f"{percent(np.average(right, weights=model.weights))} of rows get the right {model.label}: the diagonal"
     card.charts.append(scores.confusion(model.confusion(), model.classes, model.label, title))
-    counted = right[model.weights > 0]
-    if model.probabilities is None or len(model) < _FEWEST_ROWS or counted.all() or not counted.any():
+    if model.probabilities is None or len(model) < _FEWEST_ROWS or right.all() or not right.any():
         return
     sure = model.probabilities[np.arange(len(model)), model.predicted]
     verdicts = replace(
@@ -259,9 +263,9 @@ def _errors(card: _Card, model: Predictions, table: Table) -> None:
 def _against_last_value(card: _Card, table: Table, error: float) -> None:
     """In one series, repeating the last value is often a far better guess than the mean."""
     order, values = table.with_role("order"), table[table.label()]
-    if order is None or table.with_role("weight") or not table[order].is_unique().all() or values.count() < 3:
+    if order is None or table.with_role("weight") or not table[order].is_unique().all() or len(values) < 3:
         return
-    steps = np.diff(values.gather(table[order].arg_sort()).drop_nulls().cast(pl.Float64).to_numpy())
+    steps = np.diff(values.gather(table[order].arg_sort()).cast(pl.Float64).to_numpy())
     card.metrics["last_value_mae"] = naive = float(np.abs(steps).mean())
     if naive < error:
         card.findings.append(

@@ -80,7 +80,7 @@ def subgroups(
     of the held-out rows: the group's `rows` and their `share`, its outcome `held_out` with a 95% interval, and the
     outcome `overall`. It `holds` if it stands out there too, allowing for the number of groups. `formula` gives its
     rows to `filter`, unless it has a word. Rows with no label are left out, and weights scale each row's part. A large
-    table is sampled down to 100,000 rows or 2,000,000 cells, and of a wide one the 30 most promising columns are used.
+    table is sampled down to 75,000 rows or 1,500,000 cells, and of a wide one the 30 most promising columns are used.
 
     Args:
         table: The rows to search.

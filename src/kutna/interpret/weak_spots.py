@@ -16,10 +16,10 @@ from kutna.core.settings import Count, Seed, Value
 from kutna.core.table import Table, free_name
 from kutna.core.words import count, listed, number, percent
 from kutna.interpret.grid import Grid, bounded, usable_columns
-from kutna.interpret.outcome import Outcome, units_of
+from kutna.interpret.outcome import Outcome, judged, units_of
 from kutna.interpret.unseen import unseen
 from kutna.stats.significance import Alpha
-from kutna.validate.performance import Score, predictions_in, scored_rows
+from kutna.validate.performance import Score, scored_rows
 from kutna.validate.predictions import Predictions, prediction_column
 
 _FEWEST_ROWS = 10
@@ -50,7 +50,7 @@ class _Segment:
         inside, outside = self.loss.spell_apart(self.loss.mean(self.rows), self.loss.mean(~self.rows))
         size = int(self.rows.sum())
         if self.loss.label == "missed":
-            rows = f"{inside} of the {size:,} rows that have {self.loss.level}"
+            rows = f"{inside} of the {size:,} rows with {self.loss.level}"
             return f"Where {self.clause}, the model misses {rows}, against {outside} elsewhere."
         error = f"the model is wrong for {inside} of" if self.loss.is_share else f"the average error is {inside} over"
         return f"Where {self.clause}, {error} {size:,} rows, against {outside} elsewhere."
@@ -74,8 +74,8 @@ def weak_spots(
     further segment must also be weak among the rows that earlier ones leave. The frame's `measure` is the share of rows
     that are `wrong`, the share of the positive class that is `missed`, or a number's average `error`. The worst misses
     are the largest errors, or the most confident ones; `row` counts the source's rows from 1, where they are still in
-    place. Rows with no label are left out, and weights scale each row's part. Segments are sought in at most 100,000
-    rows or 2,000,000 cells.
+    place. Rows with no label are left out, and weights scale each row's part. Segments are sought in at most 75,000
+    rows or 1,500,000 cells.
 
     Args:
         scored: A table from `apply`, or the result of a validation.
@@ -93,12 +93,10 @@ def weak_spots(
         True
     """
     table = scored_rows(scored)
-    known = table[table.label()].is_not_null() & table[prediction_column(table)].is_not_null()
-    _, notes = predictions_in(table)
     # After a reshape or a validation, a row's place is no longer that in the source.
     numbered = not lineage_of(table).first.inputs
-    table = table.where(known if (weights := table.weights()) is None else known & pl.Series(weights > 0))
-    whole, names = Predictions.of(table), usable_columns(table, columns, in_time=True)
+    table, whole, notes = judged(table)
+    names = usable_columns(table, columns, in_time=True)
     some, sampled = bounded(table, names, seed)
     rows = whole if some is table else Predictions.of(some)
     code = whole.positive(positive)
@@ -111,7 +109,7 @@ def weak_spots(
         findings = [f"The model makes no mistake on the {count(len(table), 'row')}."]
     elif not segments:
         findings = ["No segment of the rows has clearly more errors than the rest."]
-    findings += _confusions(whole) if len(whole.classes) > 2 else _largest_errors(whole) if not whole.classes else []
+    findings = [*_confusions(whole), *findings] if whole.classes else [*findings, *_largest_errors(whole)]
     if training is not None:
         tables["What training saw"], sentences = unseen(training, some, names, losses[0][0])
         findings += sentences
@@ -152,7 +150,7 @@ def _segments(table: Table, names: Sequence[str], loss: Outcome, most: int, alph
     for _ in range(most):
         rest, places = loss.take(left), np.flatnonzero(left)
         weighted = np.zeros(len(table))
-        weighted[places] = rest.weights * rest.scores
+        weighted[places] = rest.weighted
         counts, sizes, totals = grid.totals(None, loss.weights, weighted, rows=places)
         possible = unused & (np.minimum(counts, len(places) - counts) >= _FEWEST_ROWS)
         possible &= totals > sizes * rest.mean_score
@@ -195,7 +193,7 @@ def _confusions(rows: Predictions) -> list[str]:
         for given, true in pairs.tolist()
         if mistakes[given, true]
     ]
-    return [f"Most often, it mistakes {rows.label} = {listed(said)}."] if said else []
+    return [f"Most often, the model mistakes {rows.label} = {listed(said)}."] if said and len(counts) > 2 else []
 
 
 def _largest_errors(rows: Predictions) -> list[str]:

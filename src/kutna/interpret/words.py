@@ -55,7 +55,7 @@ def telling_words(table: Table, name: str, outcomes: Sequence[Outcome]) -> tuple
     common = np.flatnonzero(np.diff(present.indptr) >= _FEWEST_DOCUMENTS)
     present, weights = present[:, common], outcomes[0].weights
     sizes = weights @ present
-    surprises = np.max([each.surprise(sizes, (weights * each.scores) @ present) for each in outcomes], axis=0)
+    surprises = np.max([each.surprise(sizes, each.weighted @ present) for each in outcomes], axis=0)
     best, terms = common[np.argsort(-surprises, kind="stable")[:_MOST_WORDS]], list(places)
     return [Word(name, terms[place]) for place in best], len(common) - len(best)
 

@@ -60,10 +60,16 @@ def scored_rows(scored: Table | Score) -> Table:
     return scored if isinstance(scored, Table) else scored.predictions
 
 
+def scorable(scored: Table) -> Table:
+    """The rows that have both a label and a prediction."""
+    known = scored[scored.label()].is_not_null() & scored[prediction_column(scored)].is_not_null()
+    return scored.where(known)
+
+
 def predictions_in(scored: Table) -> tuple[Predictions, list[str]]:
     """The rows that can be scored, and what a reader of any score on them must know."""
     prediction = prediction_column(scored)
-    rows = scored.where(scored[scored.label()].is_not_null() & scored[prediction].is_not_null())
+    rows = scorable(scored)
     notes = [*_optimism(scored, rows, prediction), *frozen_note(scored)]
     if left_out := len(scored) - len(rows):
         notes.append(f"{UNSCORED}: {count(left_out, 'row')}.")
