@@ -93,6 +93,4 @@ def test_ngrams_equal_slices(texts, shortest, more):
 
 
 def test_long_words_can_be_dropped():
-    assert kt.tokenize(pl.DataFrame({"note": ["a big horse ran"]}), max_length=3)["note"].to_list() == [
-        ["a", "big", "ran"]
-    ]
+    assert kt.tokenize({"note": ["a big horse ran"]}, max_length=3)["note"].to_list() == [["a", "big", "ran"]]
