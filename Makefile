@@ -1,13 +1,20 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+NPM := npm --prefix frontend --silent
+MODULES := frontend/node_modules/.package-lock.json
+OPENAPI := $(BIN)/python -m kutna.studio.openapi
+STALE := { echo "That no longer matches its sources. Run: make frontend"; exit 1; }
 
-.PHONY: demo test lint docs bench
+.PHONY: demo test lint docs bench frontend check-frontend
 
 $(VENV)/installed: pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet --editable ".[dev]"
 	touch $@
+
+$(MODULES): frontend/package-lock.json
+	cd frontend && npm ci --no-audit --no-fund
 
 demo: $(VENV)/installed
 	$(BIN)/kutna mine sample:customers --force
@@ -23,6 +30,19 @@ lint: $(VENV)/installed
 
 docs: $(VENV)/installed
 	$(BIN)/python docs/make_reference.py
+
+# The studio's API types and its bundle, which are both committed.
+frontend: $(VENV)/installed $(MODULES)
+	$(OPENAPI) | $(NPM) run types
+	$(NPM) run build
+
+check-frontend: $(VENV)/installed $(MODULES)
+	! grep -m 1 '"resolved"' frontend/package-lock.json
+	$(OPENAPI) | $(NPM) run types -- --check || $(STALE)
+	$(NPM) run lint
+	$(NPM) test
+	$(NPM) run build -- --outDir ../build/static --logLevel warn
+	diff --recursive --brief build/static src/kutna/studio/static || $(STALE)
 
 bench: $(VENV)/installed
 	$(BIN)/python -m pip install --quiet --editable ".[dev,bench]"

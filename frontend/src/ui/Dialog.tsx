@@ -1,0 +1,31 @@
+import { X } from "lucide-react";
+import type { ReactNode } from "react";
+import { IconButton } from "./IconButton";
+
+interface Props {
+  title: string;
+  /** Without it, the dialog stays until the user makes its choice. */
+  onClose?: () => void;
+  children: ReactNode;
+}
+
+const show = (dialog: HTMLDialogElement | null) => dialog?.showModal();
+
+export function Dialog({ title, onClose, children }: Props) {
+  return (
+    <dialog
+      ref={show}
+      aria-label={title}
+      onClose={(event) => (onClose ? onClose() : event.currentTarget.showModal())}
+      onClick={(event) => event.target === event.currentTarget && onClose?.()}
+    >
+      <div>
+        <header>
+          <h2>{title}</h2>
+          {onClose && <IconButton icon={X} label="Close" onClick={onClose} />}
+        </header>
+        {children}
+      </div>
+    </dialog>
+  );
+}

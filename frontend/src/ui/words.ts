@@ -1,0 +1,18 @@
+/** `max_depth` as `Max depth`. */
+export const titled = (name: string) => name.charAt(0).toUpperCase() + name.slice(1).replaceAll("_", " ");
+
+export const count = (number: number, noun: string) =>
+  `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+
+export function bytes(size: number): string {
+  const power = Math.min(4, Math.floor(Math.log10(Math.max(1, size)) / 3));
+  return `${Number((size / 1000 ** power).toPrecision(power ? 2 : 3))} ${["bytes", "kB", "MB", "GB", "TB"][power]}`;
+}
+
+/** A time in seconds since 1970, as `5 minutes ago` or as a date. */
+export function ago(time: number): string {
+  const minutes = Math.floor((Date.now() / 1000 - time) / 60);
+  if (minutes < 60) return minutes < 1 ? "just now" : `${count(minutes, "minute")} ago`;
+  if (minutes < 24 * 60) return `${count(Math.floor(minutes / 60), "hour")} ago`;
+  return new Date(time * 1000).toLocaleDateString(undefined, { dateStyle: "medium" });
+}
