@@ -112,3 +112,8 @@ def test_bad_input():
         kt.detect_outliers(table(x=list("abc")))
     with pytest.raises(kt.KutnaError, match="must hold true or false"):
         kt.remove_outliers(table(x=["maybe"], roles={"x": "outlier"}))
+
+
+def test_a_number_of_rows_can_be_marked():
+    marked = kt.detect_outliers(kt.read("sample:wine"), method="distance", rows=7).frame
+    assert marked.sort("outlier_score", descending=True)["outlier"].to_list() == [True] * 7 + [False] * 171

@@ -60,3 +60,8 @@ def test_no_words_is_a_clear_error():
         kt.vectorize(documents("", None))
     with pytest.raises(kt.KutnaError, match="Lower min_documents"):
         kt.vectorize(documents("a", "b"), min_documents=2)
+
+
+def test_terms_can_be_limited_by_share_and_by_documents():
+    notes = kt.read({"note": ["a b c", "a b", "a", "a d"]}, types={"note": "text"})
+    assert kt.vectorize(notes, min_share=0.5, max_documents=3).columns["note"].terms == ("b",)

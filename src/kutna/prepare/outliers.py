@@ -26,6 +26,7 @@ def detect_outliers(
     method: Method = "iqr",
     threshold: NonNegative | None = None,
     share: OutlierShare | None = None,
+    rows: Count | None = None,
     neighbors: Neighbors = 20,
     scale: bool = True,
     seed: Seed = 0,
@@ -48,6 +49,7 @@ def detect_outliers(
             0.6 for `isolation_forest`. For `distance` it is learned: three interquartile ranges above the upper
             quartile of the scores, and at least twice their median.
         share: Set the threshold so that this share of the rows are outliers.
+        rows: Set it so that this many rows are.
         neighbors: How many nearest rows `distance` and `lof` use.
         scale: Whether `distance` and `lof` first bring the columns to one spread.
         seed: Fixes the trees, and the sample of a large table.
@@ -57,6 +59,10 @@ def detect_outliers(
         >>> kt.detect_outliers(heights).frame.filter("outlier")["outlier_reason"].to_list()
         ['height = 1800 is high']
     """
+    if rows is not None:
+        if threshold is not None or share is not None:
+            raise KutnaError("rows says where outliers begin, and so does threshold or share. Give only one of them.")
+        share = rows / max(rows, len(table))
     return learn_detector(table, columns, method, threshold, share, neighbors, scale, seed)
 
 

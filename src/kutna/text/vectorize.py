@@ -13,7 +13,7 @@ from kutna.core.errors import KutnaError
 from kutna.core.kinds import Kind
 from kutna.core.operator import table_operator
 from kutna.core.result import Result
-from kutna.core.settings import Count, Fraction
+from kutna.core.settings import Count, Fraction, Share
 from kutna.core.state import State, Stored
 from kutna.core.table import Table
 from kutna.core.vectors import Sparse, sparse_matrix, with_vector
@@ -65,6 +65,8 @@ def learn_weights(
     weighting: Weighting = "tf_idf",
     *,
     min_documents: int = 1,
+    max_documents: int | None = None,
+    min_share: float = 0.0,
     max_share: float = 1.0,
     max_terms: int | None = None,
     idf: Idf = "smooth",
@@ -77,6 +79,7 @@ def learn_weights(
     totals, documents = term_totals(counts, weights)
     # A document may weigh less than 1.
     enough = documents >= min_documents if min_documents > 1 else documents > 0
+    enough &= (documents >= min_share * size * (1 - 1e-12)) & (documents <= (max_documents or np.inf))
     kept = np.flatnonzero(enough & (documents <= max_share * size * (1 + 1e-12)))
     kept = np.sort(kept[np.argsort(-totals[kept], kind="stable")[:max_terms]]) if max_terms else kept
     if not len(kept):
@@ -129,6 +132,8 @@ def vectorize(
     *,
     weighting: Weighting = "tf_idf",
     min_documents: Count = 1,
+    max_documents: Count | None = None,
+    min_share: Share = 0.0,
     max_share: Fraction = 1.0,
     max_terms: Count | None = None,
     idf: Idf = "smooth",
@@ -146,6 +151,8 @@ def vectorize(
         column: The column, or several, which each get their own vocabulary. By default, all text and token features.
         weighting: `tf_idf` is a term's count times its `idf`. `count` is the count, and `binary` is 1 if it occurs.
         min_documents: Leave out terms that occur in fewer documents.
+        max_documents: Leave out terms that occur in more documents.
+        min_share: Leave out terms that occur in a smaller share of the documents.
         max_share: Leave out terms that occur in a larger share of the documents: a stop list drawn from the data.
         max_terms: Keep only this many terms, the most frequent ones.
         idf: For a term in d of N documents, `smooth` is 1 + ln((1 + N) / (1 + d)). The others are that logarithm of
@@ -166,6 +173,8 @@ def vectorize(
             table.weights(),
             weighting,
             min_documents=min_documents,
+            max_documents=max_documents,
+            min_share=min_share,
             max_share=max_share,
             max_terms=max_terms,
             idf=idf,
