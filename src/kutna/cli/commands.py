@@ -56,7 +56,7 @@ def run(
     """Run a process file, and write a report of its steps.
 
     Args:
-        process: A .yaml process.
+        process: A .yaml process, or RapidMiner's .rmp.
         set: STEP.SETTING=VALUE, to use instead of the file's own. Repeat it for more.
         data: A folder in which to look for sources that are not where the process says.
     """
@@ -90,27 +90,31 @@ def describe(file: str, /, *, label: str | None = None, json: Json = False, read
     jobs.describe(file, reading, label, json)
 
 
-def check(process: Path, /, *, json: Json = False) -> None:
+def check(process: Path, /, *, data: Path | None = None, json: Json = False) -> None:
     """Check a process file's settings and wiring. It reads no data, so it checks no column names.
 
     Args:
-        process: A .yaml process.
+        process: A .yaml process, or RapidMiner's .rmp.
+        data: A folder in which to look for a RapidMiner process's sources, and for the processes that it calls.
     """
     from kutna.cli import jobs
 
-    jobs.check(process, json)
+    jobs.check(process, data, json)
 
 
-def convert(source: str, out: Path, /, *, json: Json = False, reading: Reading = _NO_OVERRIDES) -> None:
-    """Convert a table to another format, a .yaml process to a .py script, or a .kutna model to .pmml.
+def convert(
+    source: str, out: Path, /, *, data: Path | None = None, json: Json = False, reading: Reading = _NO_OVERRIDES
+) -> None:
+    """Convert a table to another format, a process from .rmp to .yaml or on to .py, or a .kutna model to .pmml.
 
     Args:
         source: What to convert.
         out: The file to write. Its extension names the format.
+        data: A folder in which to look for a RapidMiner process's sources, and for the processes that it calls.
     """
     from kutna.cli import jobs
 
-    jobs.convert(source, reading, out, json)
+    jobs.convert(source, reading, out, data, json)
 
 
 def ops(

@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ from kutna.core.files import output_folder
 from kutna.core.result import Result
 from kutna.core.table import Table
 from kutna.core.words import count, listed
-from kutna.process.file import read_process
+from kutna.process.file import is_rapidminer, read_process
 from kutna.report.html import write_report
 from kutna.report.sections import Section
 from kutna.report.steps import step_sections
@@ -47,14 +48,23 @@ def mine(source: str, reading: Reading, choices: Mapping[str, Any], job: Job, as
 
 
 def run(path: Path, overrides: Sequence[str], data: Path | None, job: Job, as_json: bool) -> None:
-    process, folder = read_process(path, overrides), job.out or Path(f"{path.stem}-results")
+    folder, remarks = job.out or Path(f"{path.stem}-results"), list[Section]()
+    if is_rapidminer(path):
+        from kutna.cli import rapidminer
+
+        process, remarks = rapidminer.to_run(path, overrides, data, folder, job.force)
+        job = replace(job, force=True)  # The folder was free, and the steps may now write to it.
+    else:
+        process = read_process(path, overrides)
     with _started(job, folder, ["report.html"]) as drafts:
         results = kt.run(process, seed=job.seed, data=data)
         given: list[object] = [word for each in overrides for word in ("--set", each)]
         given += [word for pair in (("--seed", job.seed), ("--data", data)) if pair[1] is not None for word in pair]
         with progress.task("Writing the report"):
             sections = step_sections(process, results, {"Run it again": _line("run", path, *given)}, job.seed)
-            write_report(path.stem, f"A process of {count(len(results), 'step')}", sections, drafts["report.html"])
+            write_report(
+                path.stem, f"A process of {count(len(results), 'step')}", [*sections, *remarks], drafts["report.html"]
+            )
     if as_json:
         show_json({name: result.to_dict() for name, result in results.items()})
     else:
@@ -84,15 +94,27 @@ def describe(source: str, reading: Reading, label: str | None, as_json: bool) ->
     _print(Result(frame, metrics=profile.metrics, findings=findings, tables=profile.tables), as_json)
 
 
-def check(path: Path, as_json: bool) -> None:
-    steps = len(read_process(path).steps)
+def check(path: Path, data: Path | None, as_json: bool) -> None:
+    if is_rapidminer(path):
+        from kutna.cli import rapidminer
+
+        process, remarks = rapidminer.to_check(path, data)
+    else:
+        process, remarks = read_process(path), []
+    steps = len(process.steps)
     finding = f"{path.name} is valid, with {count(steps, 'step')}. Column names are checked only when it runs."
-    _print(Result(findings=[finding], metrics={"valid": True, "steps": steps}), as_json)
+    _print(Result(findings=[finding, *remarks], metrics={"valid": True, "steps": steps}), as_json)
 
 
-def convert(source: str, reading: Reading, out: Path, as_json: bool) -> None:
+def convert(source: str, reading: Reading, out: Path, data: Path | None, as_json: bool) -> None:
     with working(), progress.task("Converting"):
-        if source.lower().endswith(_PROCESS_SUFFIXES):
+        if source.lower().endswith(".rmp") or (
+            is_rapidminer(Path(source)) and out.suffix in (*_PROCESS_SUFFIXES, ".py")
+        ):
+            from kutna.cli import rapidminer
+
+            findings = rapidminer.convert(Path(source), out, data)
+        elif source.lower().endswith(_PROCESS_SUFFIXES):
             if out.exists() and Path(source).exists() and out.samefile(source):
                 raise KutnaError(f"{out} is the file being converted. Choose another name.")
             findings = kt.write(read_process(Path(source)), str(out)).findings

@@ -27,13 +27,17 @@ MOST_VALUES = 1_000_000
 TOP_KEYS = ("kutna", "steps", "layout", "notes")
 
 
+def is_rapidminer(path: Path) -> bool:
+    return path.suffix.lower() in (".rmp", ".xml")
+
+
 def read_process(path: Path, overrides: Sequence[str] = ()) -> Process:
     """`overrides` are written `STEP.SETTING=VALUE`, with paths relative to the working directory."""
     content = read_bytes(path)
     try:
         written = steps_in(parse_yaml(content))
-        for override in overrides:
-            _override(written, override)
+        for each in overrides:
+            override(written, each)
         return check(written, path.resolve().parent)
     except KutnaError as error:
         raise KutnaError(f"{path.name}: {error}") from None
@@ -124,18 +128,19 @@ def steps_in(document: Any) -> dict[str, dict[str, Any]]:
     return {str(name): dict(entry) for name, entry in steps.items()}
 
 
-def _override(written: dict[str, dict[str, Any]], override: str) -> None:
-    address, equals, text = override.partition("=")
+def override(written: dict[str, dict[str, Any]], given: str) -> None:
+    """Change one setting, which is given as `STEP.SETTING=VALUE`."""
+    address, equals, text = given.partition("=")
     name, dot, key = address.strip().partition(".")
     if not (equals and dot):
-        raise KutnaError(f"--set {override} is not in the form STEP.SETTING=VALUE.")
+        raise KutnaError(f"--set {given} is not in the form STEP.SETTING=VALUE.")
     if name not in written:
         raise unknown("step", name, written)
-    setting = find_operator(written[name]["op"]).settings.get(key)
+    setting = None if "unsupported" in written[name] else find_operator(written[name]["op"]).settings.get(key)
     if setting is not None and setting.names_file(text):
         written[name][key] = setting.validate(text)
         return
-    with located(f"--set {override}"):
+    with located(f"--set {given}"):
         written[name][key] = parse_yaml(text) if text.lstrip().startswith(("[", "{")) else _scalar(text)
 
 

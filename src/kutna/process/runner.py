@@ -10,7 +10,7 @@ from kutna.core import progress
 from kutna.core.errors import located, unknown
 from kutna.core.process import NamedStep, Process, running
 from kutna.core.result import Result
-from kutna.process.file import read_process
+from kutna.process.file import is_rapidminer, read_process
 
 
 def run(
@@ -23,7 +23,7 @@ def run(
     """Run a process, and return each step's result by its name.
 
     Args:
-        process: A process file, or a value's `.process`.
+        process: A process file, RapidMiner's or Kutna's, or a value's `.process`.
         settings: Values to use instead of the process's own, by `STEP.SETTING`.
         seed: The seed for every step that has one.
         data: A folder in which to look, by file name, for sources that are not where the process says.
@@ -33,6 +33,10 @@ def run(
         >>> kt.run(score.process, {"cross_validate.folds": 7})["cross_validate"].metrics["folds"]
         7
     """
+    if not isinstance(process, Process) and is_rapidminer(Path(process)):
+        from kutna.process.rapidminer.translation import for_running
+
+        process = for_running(Path(process), settings or {}, None if data is None else Path(data))
     steps = dict((process if isinstance(process, Process) else read_process(Path(process))).steps)
     for name, step in steps.items():
         if seed is not None and "seed" in step.operator.settings:

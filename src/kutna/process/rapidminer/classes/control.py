@@ -1,0 +1,307 @@
+"""Wiring, macros, loops and logs, all of which are worked out during the translation."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+
+from kutna.core.errors import KutnaError
+from kutna.core.words import listed
+from kutna.prepare.formula.syntax import quoted_name
+from kutna.process.rapidminer import java
+from kutna.process.rapidminer.call import Call, Ports, as_kind, numbered, renamed
+from kutna.process.rapidminer.classes.columns import known_names
+from kutna.process.rapidminer.classes.scoring import CRITERIA
+from kutna.process.rapidminer.document import read_document
+from kutna.process.rapidminer.expressions import value_of
+from kutna.process.rapidminer.finding import find, last_part
+from kutna.process.rapidminer.graph import LogRow, Unconnected, Unsupported
+from kutna.process.rapidminer.parameters import Parameters, as_cell
+from kutna.process.rapidminer.registry import maps
+from kutna.process.rapidminer.selection import column, selection
+from kutna.process.rapidminer.values import Grid, Rows, Score, Several, Statistic, Value, each_of
+
+MOST_TURNS = 200
+_MOST_CALLS_DEEP = 10
+_STATISTICS = {
+    "average": "avg({})",
+    "deviation": "stddev({})",
+    "variance": "variance({})",
+    "min": "min({})",
+    "max": "max({})",
+}
+_STATISTICS |= {"sum": "sum({})", "unknown": "count_if({} IS NULL)", "median": "median({})"}
+
+
+@maps("multiply")
+def multiply(call: Call) -> Ports:
+    return dict.fromkeys(call.wired, call.input("input", Value))
+
+
+@maps("subprocess")
+def subprocess(call: Call) -> Ports:
+    return call.inner(0, call.inputs)
+
+
+@maps("select_subprocess")
+def select_subprocess(call: Call) -> Ports:
+    return call.inner(call.whole("select_which", 1) - 1, call.inputs)
+
+
+@maps(
+    "handle_exception",
+    harmless="exception_macro add_details_to_log",
+    differs="Only its first subprocess runs, and a fault there stops the process.",
+)
+def handle_exception(call: Call) -> Ports:
+    return call.inner(0, call.inputs)
+
+
+@maps("branch", harmless="condition_value expression io_object")
+def branch(call: Call) -> Ports:
+    kind = call.text("condition_type", "attribute_value_filter")
+    if kind == "expression":
+        holds = value_of(call, call.raw(call.first_of("expression", "condition_value"))) == "true"
+    elif kind == "macro_defined":
+        holds = call.text("condition_value") in call.graph.macros
+    else:
+        raise Unsupported(f"Its condition, {kind}, depends on the data.")
+    call.read.add("return_inner_output")
+    sinks = call.inner(0 if holds else 1, call.inputs)
+    return sinks if call.flag("return_inner_output", True) else {}
+
+
+@maps(
+    "execute_process productivity:execute_process",
+    harmless="store_output propagate_* cache_process fail_for_unknown_macros",
+)
+def execute_process(call: Call) -> Ports:
+    graph, location = call.graph, call.text("process_location")
+    path = find(call, location, (".rmp", ".xml"))
+    if path is None:
+        raise Unsupported(f"It runs {last_part(location)}.rmp, which is neither beside the process nor in --data.")
+    if path.resolve() in graph.files or len(graph.files) > _MOST_CALLS_DEEP:
+        raise Unsupported(f"{path.name} calls itself, or lies more than {_MOST_CALLS_DEEP} calls deep.")
+    try:
+        document = read_document(path)
+    except KutnaError as error:
+        raise Unsupported(f"{path.name}: {error}") from None
+    outer = graph.files, graph.macros, graph.overrides
+    graph.files, graph.overrides = (*graph.files, path.resolve()), {}
+    graph.macros = {"process_name": Path(path).stem, **document.macros, **dict(call.pairs("macros"))}
+    graph.nodes = {node.name: node for node in document.root.inside()} | graph.nodes
+    sinks = call.inner(0, call.inputs if call.flag("use_input", True) else {}, document.root)
+    graph.files, graph.macros, graph.overrides = outer
+    return sinks
+
+
+@maps("remember", harmless="io_object store_which remove_from_process")
+def remember(call: Call) -> Value:
+    call.graph.kept[call.text("name")] = value = call.input("store", Value)
+    return value
+
+
+@maps("recall", harmless="io_object remove_from_store")
+def recall(call: Call) -> Ports:
+    name = call.text("name")
+    if name not in call.graph.kept:
+        raise Unsupported(f"Nothing has been remembered as {name!r} before it.")
+    return {"result": call.graph.kept[name]}
+
+
+@maps("set_macro set_macros unset_macro")
+def set_macros(call: Call) -> Ports:
+    if call.node.type == "unset_macro":
+        call.graph.macros.pop(call.text("macro"), None)
+    elif call.has("macro"):
+        call.graph.macros[call.text("macro")] = call.text("value", "")
+    for name, value in call.raw_pairs("macros"):
+        call.graph.macros[call.expand(name)] = call.expand(value)
+    return {}
+
+
+@maps("generate_macro", harmless="use_standard_constants")
+def generate_macro(call: Call) -> Ports:
+    for name, expression in call.raw_pairs("function_descriptions"):
+        try:
+            call.graph.macros[call.expand(name)] = value_of(call, expression)
+        except Unsupported:
+            # It matters only if something uses the macro, and that operator then says so.
+            call.graph.macros[call.expand(name)] = Statistic("", None)
+    return {}
+
+
+@maps(
+    "extract_macro",
+    "derive filter",
+    harmless="statistics attribute_name attribute_value example_index",
+    differs="The macro can be used only in a formula or a filter on the same rows.",
+)
+def extract_macro(call: Call) -> Rows:
+    rows, name = call.rows, call.text("attribute_name", "")
+    kind = call.choice("macro_type", ("number_of_examples", "number_of_attributes", "data_value", "statistics"))
+    value: str | Statistic = Statistic(rows.ref, "count(*)" if kind == "number_of_examples" else None)
+    summed = call.graph.step_of(rows.ref)
+    if kind == "number_of_attributes" and rows.features is not None:
+        value = str(len(rows.features))
+    elif kind == "statistics" and (template := _STATISTICS.get(call.text("statistics", "average"))):
+        value = Statistic(rows.ref, template.format(quoted_name(column(rows, name))))
+    elif kind == "data_value" and summed.op == "aggregate" and "by" not in summed.settings:
+        value = Statistic(summed.inputs[0], summed.settings.get("values", {}).get(name))
+    call.graph.macros[call.text("macro")] = value
+    call.graph.macros |= {macro: Statistic(rows.ref, None) for macro, _ in call.pairs("additional_macros")}
+    return rows
+
+
+@maps("collect", harmless="unfold")
+def collect(call: Call) -> Value:
+    return Several(call.node.name, tuple(each_of(*numbered(call.inputs, "input").values())))
+
+
+@maps("select", harmless="unfold")
+def select(call: Call) -> Ports:
+    items, place = each_of(call.input("collection", Value)), call.whole("index", 1)
+    if not 0 < place <= len(items):
+        raise Unsupported(f"The collection has no item {place}.")
+    return {"selected": items[place - 1]}
+
+
+def gathered(call: Call, turns: Iterable[Ports], sink: str, outputs: Iterable[str]) -> dict[str, Value]:
+    """What the turns of a loop gave at each numbered sink, as collections."""
+    values: dict[int, list[Value]] = {}
+    for sinks in turns:
+        for number, value in numbered(sinks, sink).items():
+            values.setdefault(number, []).append(value)
+    return {f"{port} {n}": Several(call.node.name, tuple(items)) for n, items in values.items() for port in outputs}
+
+
+def _unrolled(call: Call, macro: str, values: list[str]) -> Ports:
+    if len(values) > MOST_TURNS:
+        raise Unsupported(f"It has {len(values):,} turns, and at most {MOST_TURNS} are written out as steps.")
+    sources, reuses = dict(call.inputs), call.flag("reuse_results")
+    turns = []
+    for value in values:
+        call.graph.macros[macro] = value
+        turns.append(sinks := call.inner(0, sources))
+        sources |= renamed(sinks, "output", "input") if reuses else {}
+        sources |= {port: sinks[port] for port in ("example set",) if port in sinks}
+    if reuses:
+        return turns[-1] if turns else {}
+    return gathered(call, turns, "output|result", ("output", "result")) | {
+        port: sources[port] for port in ("example set",) if port in sources
+    }
+
+
+@maps("loop concurrency:loop", harmless="set_iteration_macro timeout", assumed={"limit_time": False})
+def loop(call: Call) -> Ports:
+    turns, start = (
+        call.whole(call.first_of("number_of_iterations", "iterations"), 1),
+        call.whole("macro_start_value", 1),
+    )
+    macro = call.text(call.first_of("iteration_macro", "macro_name"), "iteration")
+    return _unrolled(call, macro, [str(start + turn) for turn in range(min(turns, 10 * MOST_TURNS))])
+
+
+@maps("loop_attributes concurrency:loop_attributes")
+def loop_attributes(call: Call) -> Ports:
+    rows = call.input("example set|input 1", Rows)
+    macro = call.text(call.first_of("attribute_name_macro", "iteration_macro"), "loop_attribute")
+    return _unrolled(call, macro, known_names(call, selection(call, rows), rows))
+
+
+@maps("loop_collection", harmless="unfold set_iteration_macro")
+def loop_collection(call: Call) -> Ports:
+    def turns() -> Iterator[Ports]:
+        for turn, item in enumerate(each_of(call.input("collection", Value)), start):
+            call.graph.macros[macro] = str(turn)
+            yield call.inner(0, {"single": item})
+
+    macro, start = call.text("macro_name", "iteration"), call.whole("macro_start_value", 1)
+    return gathered(call, turns(), "output", ["output"])
+
+
+@maps("log", "collect_metrics", harmless="filename sorting_* persistent")
+def log(call: Call) -> Ports:
+    graph, row, lost = call.graph, LogRow({}, {}), []
+    for name, address in call.pairs("log"):
+        _, operator, kind, key = [*java.split(address), "", "", ""][:4]
+        given = graph.given.get(operator)
+        if kind == "parameter" and operator in graph.nodes:
+            row.constants[name] = as_cell(Parameters(graph.nodes[operator], graph).text(key, "?"))
+        elif key in ("applycount", "iteration", "iteration_number"):
+            row.constants[name] = graph.turns.get(operator if key == "applycount" else call.node.name, 0)
+        elif key == "macro_value" and isinstance(macro := graph.macros.get(f"logged by {operator}"), str):
+            row.constants[name] = as_cell(macro)
+        elif isinstance(given, Score) and (metric := _logged_metric(key, given)):
+            row.scores[name] = given, metric or None
+        else:
+            lost.append(name)
+    if lost:
+        call.remark("setting", f"The log lacks {listed(lost, limit=20)}, which Kutna does not measure.")
+    graph.logs[call.node.name] = (*graph.logs.get(call.node.name, ()), row)
+    return {}
+
+
+def _logged_metric(key: str, score: Score) -> str | None:
+    """`main` stands for the usual metric, whose name depends on the label's type."""
+    if key in ("performance", "performance1", "performance 1", "performance main criterion"):
+        return score.metric if score.metric in (*CRITERIA.values(), "inertia", "davies_bouldin") else "main"
+    own = {"classification_error": "error", "DaviesBouldin": "davies_bouldin", "avg_within_distance": "inertia"}
+    return own.get(key) or CRITERIA.get(key)
+
+
+def tabulated(call: Call, rows: Iterable[LogRow], part: str = "") -> Value | None:
+    """A row for each score in each pass. Where a pass has one score, its metrics get the log's names."""
+    lines = [(row, score) for row in rows for score in {score.ref: score for score, _ in row.scores.values()}.values()]
+    if not lines:
+        return None
+    names: Mapping[str, str | None] = {name: metric for name, (_, metric) in lines[0][0].scores.items()}
+    is_plain = len({id(row) for row, _ in lines}) == len(lines) and not {"main", None} & set(names.values())
+    columns = {name: [row.constants.get(name, "?") for row, _ in lines] for name in lines[0][0].constants}
+    return call.step(
+        "collect_metrics",
+        *(score for _, score in lines),
+        part=part,
+        metrics=names if is_plain else None,
+        columns=columns or None,
+    )
+
+
+@maps("log_to_data", "collect_metrics")
+def log_to_data(call: Call) -> Ports:
+    graph = call.graph
+    name = call.text("log_name", next(iter(graph.logs), "Log"))
+    rows, search = graph.logs.get(name, ()), graph.kept.get(f"log {name}")
+    if call.flag("at_the_end"):
+        if f"shown {name}" not in graph.kept:
+            tabulated(call, rows)
+        return {}
+    if isinstance(search, Grid):
+        call.remark("method", "The table is the search's own, with a row for each combination, under Kutna's names.")
+        table: Value | None = call.step("as_table", search)
+    else:
+        table = tabulated(call, rows)
+    if table is not None:
+        graph.kept[f"shown {name}"] = table
+        return {"table": Rows(f"{table.ref}.table")}
+    if not rows:
+        raise Unsupported(f"Nothing has been written to the log {name!r} before it.")
+    columns = {column: [row.constants.get(column) for row in rows] for column in rows[0].constants}
+    return {"table": as_kind(call.step("read", source=columns), Rows)}
+
+
+@maps("provide_macro_as_log_value")
+def provide_macro_as_log_value(call: Call) -> Ports:
+    call.graph.macros[f"logged by {call.node.name}"] = call.macro(call.text("macro_name"))
+    return {}
+
+
+@maps("clear_log", harmless="delete_table")
+def clear_log(call: Call) -> Ports:
+    call.graph.logs.pop(call.text("log_name", ""), None)
+    return {}
+
+
+@maps("print_to_console delay", harmless="*")
+def nothing(call: Call) -> Ports:
+    if not call.inputs and call.wired:
+        raise Unconnected
+    return {}
