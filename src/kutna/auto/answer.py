@@ -22,8 +22,8 @@ def beats_guessing(metrics: dict[str, Any]) -> bool:
     return bool((metrics["auc_low"] or 0) > 0.5)
 
 
-def answer(table: Table, score: Result, model: str | None, leading: list[str]) -> Section:
-    """`model` is `None` if none beats guessing. `table` holds all the rows. `leading` says what the model uses."""
+def answer(table: Table, score: Result, model: str | None, insights: list[Section]) -> Section:
+    """`model` is `None` if none beats guessing. `table` holds all the rows."""
     metrics, label = score.metrics, table.label()
     describe = _number if "rmse" in metrics else _two_classes if "positive" in metrics else _many_classes
     background, achievement, figures = describe(Labelled.of(table), label, score)
@@ -37,8 +37,8 @@ def answer(table: Table, score: Result, model: str | None, leading: list[str]) -
         if metrics["rows"] < _FEW_ROWS:
             verdict = f"No model beats guessing for certain: {count(metrics['rows'], 'test row')} cannot tell."
         return Section("The answer", Result(findings=[verdict, background, *achievement]), figures)
-    chosen = f"The best model is {'a ' * (model.endswith(('tree', 'forest')))}{model}."
-    return Section("The answer", Result(findings=[background, *achievement, " ".join([chosen, *leading])]), figures)
+    chosen = f"The best model is {model}."
+    return Section("The answer", Result(findings=[background, *achievement, chosen]), figures)
 
 
 def _two_classes(rows: Labelled, label: str, score: Result) -> tuple[str, list[str], dict[str, str]]:

@@ -6,7 +6,7 @@ from typing import Any
 
 import kutna as kt
 from kutna.auto.cleaning import clean, read_and_changed
-from kutna.auto.search import DEFAULT_SECONDS
+from kutna.auto.plan import DEFAULT_SECONDS
 from kutna.auto.supervised import predict_label
 from kutna.auto.traps import trap_findings
 from kutna.auto.unlabelled import explore

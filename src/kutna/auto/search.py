@@ -1,91 +1,111 @@
-"""Choosing a learner by cross-validation on the training rows."""
+"""The search: candidates meet on the same folds of the training rows, in heats. Losers are not tuned."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from __future__ import annotations
 
-import polars as pl
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 import kutna as kt
+from kutna.auto.candidates import Candidate, Family, Portfolio, learner_on
+from kutna.auto.choice import Entry, blend_of
 from kutna.core import progress
-from kutna.core.columns import NUMERIC
 from kutna.core.errors import KutnaError
 from kutna.core.model import Model
-from kutna.core.result import Result
+from kutna.core.parallel import parallel_map
 from kutna.core.table import Table
-from kutna.core.words import count
-from kutna.validate.held_out import Metric
+from kutna.core.variants import variant
+from kutna.core.words import count, listed
+from kutna.validate.held_out import Contest
 
-Learner = Callable[[Table], Model]
-BASELINE, TREE = "baseline", "decision tree"
-DEFAULT_SECONDS = 10.0
-# The work is planned from the table's size, never from the clock, so that a run repeats exactly.
-_CELLS_A_SECOND = 50_000
-_FEWEST_EXPLORED_ROWS = 1000
-_FOLDS = 5
-# Scores closer than this share of the best one's 95% interval are a tie.
-_TIE = 0.1
+_FEW_ROWS, _ENOUGH_TEST_ROWS = 400, 8000
+# A family with less of the say in a blend is a loser.
+_LEAST_SAY = 0.15
 
 
-@dataclass(frozen=True)
+@dataclass
 class Search:
-    """`learners` run from the simplest to the most complex. `comparison` has a row for each that could be fitted."""
+    """What has been tried so far, and sentences about how it went."""
 
-    learners: dict[str, Learner]
-    comparison: Result
-    notes: list[str]
+    rows: Table
+    portfolio: Portfolio
+    entries: list[Entry] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    @classmethod
+    def run(cls, train: Table, portfolio: Portfolio) -> Search:
+        search = cls(train, portfolio)
+        labelled, explored = train[train.label()].count(), portfolio.plan.explored
+        if explored < 0.9 * labelled:
+            search.rows = kt.sample(train, share=explored / labelled, seed=portfolio.seed)
+            search.notes.append(
+                f"They were compared on a sample of {explored:,} of those rows. A larger --time widens it."
+            )
+        if search.folds < 2:
+            raise KutnaError(f"With {count(labelled, 'training row')}, no learner can be validated. Use more rows.")
+        try:
+            search.heat("Trying simple models", portfolio.simple())
+            if train.pick():
+                search.heat("Trying flexible models", portfolio.flexible())
+                search.tune()
+        except KeyboardInterrupt:
+            if not search.entries:
+                raise
+            stopped = f"You stopped the search, so the model is the best of the first {len(search.entries)} candidates."
+            search.warnings.append(stopped)
+            progress.note(f"{stopped} Press Ctrl-C again to stop altogether.")
+        return search
 
     @property
-    def winner(self) -> str:
-        """The simplest of those that tie with the best."""
-        frame = self.comparison.frame
-        margin = _TIE * ((frame["high"][0] or 0) - (frame["low"][0] or 0))
-        tied = set(frame.filter(pl.col("difference").abs() <= margin)["model"]) or {frame["model"][0]}
-        return next(name for name in self.learners if name in tied)
+    def folds(self) -> int:
+        group = self.rows.with_role("group")
+        units = self.rows[group].n_unique() if group else self.rows[self.rows.label()].count()
+        return min(6 if len(self.rows) < _FEW_ROWS else 4, units)
 
+    def tune(self) -> None:
+        if (blend := blend_of(self.entries)) is None:
+            return
+        say: dict[Family, float] = {}
+        for member, weight in zip(blend.members, blend.weights, strict=True):
+            say[member.family] = say.get(member.family, 0) + weight / sum(blend.weights)
+        helpful = [family for family, share in say.items() if share >= _LEAST_SAY]
+        linear = [entry for entry in self.entries if entry.members[0].kind == "linear"]
+        best_linear = min(linear, key=lambda entry: entry.loss).members[0] if linear else None
+        tried = {entry.members[0].family: entry.members[0].method for entry in self.entries}
+        if losers := [tried[family] for family in ("linear", "forest") if family in tried and family not in helpful]:
+            self.notes.append(f"Not tuned, for adding little to the others: {listed(losers)}.")
+        self.heat("Tuning", self.portfolio.tuned(best_linear, helpful))
 
-def search(train: Table, seconds: float, seed: int) -> Search:
-    label, notes = train.label(), []
-    classes = 0 if train.types[label] in NUMERIC else train[label].drop_nulls().n_unique()
-    # Boosting grows a tree for each class, so many classes cost as many columns do.
-    width = max(10, len(train.pick())) * (max(1, classes // 3))
-    most = max(_FEWEST_EXPLORED_ROWS, int(seconds * _CELLS_A_SECOND / width))
-    explored = train
-    if len(train) > most:
-        explored = kt.sample(train, most, seed=seed)
-        notes.append(
-            f"They were compared on a sample of {most:,} of the {len(train):,} training rows; --time widens it."
-        )
+    def heat(self, title: str, candidates: Sequence[Candidate]) -> None:
+        """Try the candidates together. If any fails, each is tried alone, and the rest go on."""
+        if not self.rows.pick():
+            candidates = candidates[:1]
+        try:
+            self.entries += self._try(title, candidates)
+        except Exception as error:
+            if len(candidates) > 1:
+                for candidate in candidates:
+                    self.heat(title, [candidate])
+            elif candidates[0].family == "baseline":
+                raise
+            else:
+                cause = error if isinstance(error, KutnaError) else f"It failed with {error!r}."
+                self.warnings.append(f"One candidate could not be tried: {candidates[0].name}. {cause}")
 
-    learners, models = _candidates(len(explored), classes, seed), []
-    with progress.task("Fitting the candidates", len(learners)) as advance:
-        for name, learn in learners.items():
-            try:
-                models.append(learn(explored).named(name))
-            except KutnaError as error:
-                if name == BASELINE:
-                    raise
-                notes.append(f"The {name} could not be tried. {error}")
-            advance()
-    group = explored.with_role("group")
-    folds = min(_FOLDS, explored[group].n_unique() if group else explored[label].count())
-    if folds < 2:
-        raise KutnaError(f"With {count(len(train), 'training row')}, no learner can be validated. Use more rows.")
-    metric: Metric = "auc" if classes == 2 else "accuracy" if classes else "rmse"
-    return Search(learners, kt.compare(*models, metric=metric, folds=folds, seed=seed), notes)
+    def _try(self, title: str, candidates: Sequence[Candidate]) -> list[Entry]:
+        learn = learner_on(self.rows)
 
+        def settle(candidate: Candidate) -> tuple[Candidate, Model]:
+            """Boosting finds its number of rounds once, and keeps it in the folds."""
+            model = learn(candidate)
+            if "patience" not in candidate.settings:
+                return candidate, model
+            fixed = {"rounds": model.metrics["rounds"], "patience": None}
+            return replace(candidate, settings={**candidate.settings, **fixed}), variant(model, fixed)
 
-def _candidates(rows: int, classes: int, seed: int) -> dict[str, Learner]:
-    def readable_tree(table: Table) -> Model:
-        min_leaf = max(2, rows // 100)
-        return kt.decision_tree(table, criterion="gini", max_depth=4, min_leaf=min_leaf, nominal_split="binary")
-
-    linear: dict[str, Learner] = {"logistic regression": kt.logistic_regression}
-    if not classes:
-        linear = {"linear regression": lambda table: kt.linear_regression(kt.normalize(table), ridge=1)}
-    return {
-        BASELINE: kt.baseline,
-        TREE: readable_tree,
-        **linear,
-        "random forest": lambda table: kt.random_forest(table, seed=seed),
-        "gradient boosting": lambda table: kt.gradient_boosting(table, seed=seed),
-    }
+        with progress.task(title):
+            settled, models = zip(*parallel_map(settle, candidates), strict=True)
+            contest = Contest(models)
+            folds = contest.folds(self.folds, self.portfolio.seed)
+            outcomes = contest.run(folds[-2:] if len(self.rows) > 2 * _ENOUGH_TEST_ROWS else folds, "Validating")
+        return [Entry((each,), (1.0,), outcome.predictions) for each, outcome in zip(settled, outcomes, strict=True)]

@@ -1,83 +1,113 @@
 """Mining with a label: choose a learner on the training rows, score it on the rest, and refit it on all."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
-import polars as pl
 
 import kutna as kt
 from kutna.auto.answer import answer, beats_guessing
+from kutna.auto.candidates import Portfolio, learner_on
+from kutna.auto.choice import Entry, blend_of, choose
 from kutna.auto.cleaning import Cleaning, with_words
 from kutna.auto.insights import Evidence, insight_sections
+from kutna.auto.leaderboard import comparison, described
 from kutna.auto.outcome import Outcome
-from kutna.auto.search import BASELINE, TREE, Search, search
+from kutna.auto.plan import Plan
+from kutna.auto.rare_class import Interest
+from kutna.auto.search import Search
 from kutna.core import progress
 from kutna.core.errors import KutnaError
+from kutna.core.model import Model
+from kutna.core.parallel import parallel_map
 from kutna.core.predictor import Labelled
-from kutna.core.result import Result
-from kutna.core.words import cell, count
-from kutna.report.sections import Section
+from kutna.core.table import Table
+from kutna.core.words import cell
+
+# On more rows, one large booster is a better use of the time than several small ones.
+_MANY_ROWS = 150_000
+# Adding so few rows would not change the model.
+_NEGLIGIBLE_SHARE = 0.05
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The chosen steps with their settings fixed."""
+
+    chosen: Entry
+    portfolio: Portfolio
+    flagged: str | None
+    cut_off: float | None
+
+    def fit(self, table: Table) -> Model:
+        members = list(map(learner_on(table), self.portfolio.for_all_rows(self.chosen.members)))
+        weights = list(self.chosen.weights)
+        model = kt.vote(*members, weights=weights, method="product") if self.chosen.is_blend else members[0]
+        if self.flagged is None or self.cut_off is None:
+            return model
+        return kt.set_threshold(model, self.cut_off, positive=self.flagged)
 
 
 def predict_label(cleaning: Cleaning, seconds: float, seed: int) -> Outcome:
     table = cleaning.table
-    rows = Labelled.of(table)  # A label that cannot be learned is named before anything is split.
+    rows = _learnable(table)
+    portfolio, interest = Portfolio(Plan.of(rows, seconds), seed), Interest.of(rows)
+    positive, test_share = interest and interest.name, portfolio.plan.test_share
+    parts = kt.split(table, (round(1 - test_share, 2), test_share), seed=seed).named("parts")
+    train = with_words(replace(cleaning, table=parts.train))
+
+    search = Search.run(train, portfolio)
+    blend = blend_of(search.entries, most_boosters=1 if len(rows.y) > _MANY_ROWS else 4)
+    entries = [*search.entries, *([blend] if blend and blend.is_blend else [])]
+    chosen = choose(entries)
+    is_guess = chosen.members[0].family == "baseline"
+    cut_off = interest.cut_off(chosen.predictions) if interest and not is_guess else None
+    recipe = Recipe(chosen, portfolio, positive, cut_off)
+
+    # In time, the last rows matter most, however few they are.
+    refits = test_share > _NEGLIGIBLE_SHARE or table.with_role("order") is not None
+    with progress.task("Fitting the chosen model"):
+        tables = [train, with_words(Cleaning(table))] if refits else [train]
+        fitted = parallel_map(recipe.fit, tables, at_once=1 if len(table) > _MANY_ROWS else None)
+        model = fitted[-1].named("model")
+        tested = fitted[0].named("tested") if refits else model
+        scored = kt.apply(tested, parts.test).named("scored")
+        score = kt.performance(scored, positive=positive if positive in _classes(scored) else None).named("score")
+
+    useful = not is_guess and beats_guessing(score.metrics)
+    with progress.task("Explaining"):
+        simple = simple_score = None
+        if any(entry.members[0].family == "tree" for entry in search.entries):
+            simple = learner_on(search.rows)(portfolio.tree())
+            simple_score = kt.performance(kt.apply(simple, parts.test), positive=score.metrics.get("positive"))
+        insights = insight_sections(
+            Evidence(
+                table, parts.train, parts.test, tested, scored, score, simple, simple_score, positive, useful, seed
+            )
+        )
+    compared = comparison(search, entries, chosen, parts, refits)
+    task = "classification" if rows.target.classes else "regression"
+    return Outcome(
+        f"Predicting {table.label()}",
+        [answer(table, score, described(chosen) if useful else None, insights), *insights],
+        compared.content.frame,
+        {"task": task, "model": chosen.method, **score.metrics, "threshold": cut_off, "beats_baseline": useful},
+        [score, model],
+        model,
+        [*(interest.warnings(cut_off, scored, score) if interest else ()), *search.warnings],
+        [compared],
+    )
+
+
+def _learnable(table: Table) -> Labelled:
+    """A label that cannot be learned is named before anything is split."""
+    rows = Labelled.of(table)
     if not rows.target.classes and np.ptp(rows.y) == 0:
         raise KutnaError(
             f"The label {rows.target.name!r} is always {cell(float(rows.y[0]))}, so there is nothing to predict. "
             "Choose another label."
         )
-    parts = kt.split(table, seed=seed).named("parts")
-    worded = with_words(replace(cleaning, table=parts.train))
-    found = search(worded, seconds, seed)
-    learn = found.learners[found.winner]
-    with progress.task(f"Testing the {found.winner}"):
-        tested, positive = learn(worded).named("tested"), _rarer_of_two(rows)
-        scored = kt.apply(tested, parts.test).named("scored")
-        score = kt.performance(scored, positive=positive).named("score")
-        simple = found.learners[TREE](worded) if TREE in found.comparison.frame["model"] else None
-        simple_score = None if simple is None else kt.performance(kt.apply(simple, parts.test), positive=positive)
-    with progress.task("Refitting on all rows"):
-        model = learn(with_words(Cleaning(table))).named("model")
-
-    useful = found.winner != BASELINE and beats_guessing(score.metrics)
-    evidence = Evidence(
-        table, parts.train, parts.test, tested, scored, score, simple, simple_score, positive, useful, seed
-    )
-    with progress.task("Explaining"):
-        insights = insight_sections(evidence)
-    leaderboard = _leaderboard(found)
-    return Outcome(
-        f"Predicting {table.label()}",
-        [answer(table, score, found.winner if useful else None, []), *insights],
-        leaderboard,
-        {"task": "regression" if "rmse" in score.metrics else "classification", "model": found.winner}
-        | score.metrics
-        | {"beats_baseline": useful},
-        [score, model],
-        model,
-        appendix=[Section("The models compared", _comparison(found, leaderboard, len(parts.train), len(parts.test)))],
-    )
+    return rows
 
 
-def _rarer_of_two(rows: Labelled) -> str | None:
-    """Judged on all the rows, since a small or late test part may hold the classes in other shares."""
-    if len(rows.target.classes) != 2:
-        return None
-    first, second = np.bincount(rows.y, rows.weights)
-    return rows.target.classes[int(second <= first)]
-
-
-def _leaderboard(found: Search) -> pl.DataFrame:
-    frame = found.comparison.frame.drop("low", "high", "difference", "p")
-    return frame.with_columns(chosen=pl.when(model=found.winner).then(pl.lit("yes")).otherwise(pl.lit("")))
-
-
-def _comparison(found: Search, leaderboard: pl.DataFrame, train: int, test: int) -> Result:
-    findings = [
-        f"Learners were compared by cross-validation within {count(train, 'training row')}, and the simpler one wins "
-        f"a tie. The other {count(test, 'row')} played no part in the choice, and gave the score above. The saved "
-        "model was then refitted on all the rows.",
-        *found.notes,
-    ]
-    return Result(leaderboard, findings=findings, charts=found.comparison.chart_specs)
+def _classes(scored: Table) -> list[str]:
+    return [name.removeprefix("confidence(")[:-1] for name, role in scored.roles.items() if role == "confidence"]
