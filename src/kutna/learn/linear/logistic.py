@@ -1,4 +1,4 @@
-"""`logistic_regression`. scikit-learn fits it, and hands over the coefficients."""
+"""`logistic_regression`."""
 
 from dataclasses import dataclass
 
@@ -9,7 +9,6 @@ from kutna.charts.ranking import ranking
 from kutna.core.arrays import Floats
 from kutna.core.design import Design
 from kutna.core.operator import model_operator
-from kutna.core.parallel import no_warnings
 from kutna.core.predictor import Labelled, Predictor, softmax
 from kutna.core.result import Result
 from kutna.core.settings import Count, NonNegative
@@ -17,10 +16,8 @@ from kutna.core.table import Table
 from kutna.core.vectors import vectors_in
 from kutna.core.words import quoted
 from kutna.learn.inputs import Inputs, require_classes
+from kutna.learn.linear.likelihood import Likelihood
 from kutna.learn.linear.sparse import SparseLinear, sparse_logistic
-
-# Newton's method needs few steps and is exact, but each step costs the square of the number of coefficients.
-_MOST_FOR_NEWTON = 150
 
 
 @dataclass(frozen=True)
@@ -94,8 +91,6 @@ def logistic_regression(
         >>> kt.logistic_regression(kt.read("sample:golf")).frame["term"][0]
         'intercept'
     """
-    from sklearn.linear_model import LogisticRegression as Solver
-
     rows = Labelled.of(table)
     classes = require_classes(rows, "linear_regression")
     if vectors_in(table):
@@ -105,18 +100,10 @@ def logistic_regression(
     coefficients, converged = np.zeros((len(scales), classes)), True
     levels = np.log(np.bincount(rows.y, rows.weights))
     if classes > 1 and scales.any():
-        newton = ridge and len(scales) * (classes if classes > 2 else 1) <= _MOST_FOR_NEWTON
-        solver = Solver(
-            C=1 / ridge if ridge else np.inf,
-            solver="newton-cholesky" if newton else "lbfgs",
-            tol=1e-4 if ridge else 1e-8,
-            max_iter=max_iterations,
-        )
-        with no_warnings:  # A finding says if it did not converge.
-            solver.fit(x, rows.y, rows.weights)
-        fitted = slice(int(classes == 2), None)
-        levels[:], converged = 0, bool(solver.n_iter_.max() < max_iterations)
-        coefficients[:, fitted], levels[fitted] = solver.coef_.T * scales[:, None], solver.intercept_
+        weights = np.ones(len(x)) if rows.weights is None else rows.weights
+        found, converged = Likelihood(x, rows.y, weights, classes, ridge).fit(max_iterations)
+        fitted, levels[:] = slice(int(classes == 2), None), 0
+        coefficients[:, fitted], levels[fitted] = found[:-1] * scales[:, None], found[-1]
     return LogisticRegression(
         rows.target, tuple(design.sources), design, coefficients, levels, scaled.spreads, converged
     )
