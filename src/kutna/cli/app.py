@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from cyclopts import App, CycloptsError, Parameter
 
 from kutna.cli import commands
+from kutna.cli.startup import LeanLightGBM
 from kutna.core.errors import KutnaError
 
 USER_FAULT, INTERRUPTED = 2, 130
@@ -43,6 +44,7 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    sys.meta_path.insert(0, LeanLightGBM())
     code = invoke(sys.argv[1:])
     if code == INTERRUPTED:
         os._exit(code)  # Waiting for other threads' kernels to end could take long.
