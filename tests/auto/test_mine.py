@@ -6,7 +6,7 @@ from support import mixed, mixed_frame, table
 import kutna as kt
 
 
-def test_it_cleans_compares_five_learners_and_its_process_gives_the_same_model():
+def test_it_cleans_compares_learners_and_its_process_gives_the_same_model():
     frame = mixed_frame(300).with_columns(id=pl.format("c{}", pl.int_range(pl.len())), same=1)
     mined = kt.mine(pl.concat([frame, frame[:9]]), label="Outcome ", drop="amount")
     assert mined.metrics["dropped"] == ["amount", "id", "same"]
@@ -15,7 +15,8 @@ def test_it_cleans_compares_five_learners_and_its_process_gives_the_same_model()
         True,
         75,
     )
-    assert mined.frame.height == 5
+    methods = {name.split(",")[0] for name in mined.frame["model"]}
+    assert methods >= {"baseline", "decision tree", "logistic regression", "gradient boosting", "extra trees"}
     assert any("9 exact copies" in finding for finding in mined.findings)
     rerun, new = kt.run(mined.process), mixed_frame(seed=1).drop("outcome", "amount")
     assert kt.apply(rerun["model"], new).frame.equals(kt.apply(mined.model, new).frame)

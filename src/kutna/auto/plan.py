@@ -72,7 +72,7 @@ class Plan:
     @property
     def trial_fit_seconds(self) -> float:
         """What one fit of a candidate may cost. The search makes some dozens of them."""
-        return 0.16 * self.effort * max(1, self.explored / 3000) ** 0.7
+        return 0.16 * self.effort * math.pow(max(1, self.explored / 3000), 0.7)
 
     @property
     def final_fit_seconds(self) -> float:

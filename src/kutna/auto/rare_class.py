@@ -9,7 +9,7 @@ import numpy as np
 from kutna.core.predictor import Labelled
 from kutna.core.result import Result
 from kutna.core.table import Table
-from kutna.core.words import count, number, percent
+from kutna.core.words import count, percent
 from kutna.validate.curve import Curve
 from kutna.validate.performance import predictions_in
 from kutna.validate.predictions import Predictions
@@ -72,8 +72,8 @@ class Interest:
             found = np.count_nonzero(test.predicted[actual] == test.truth[actual])
             sentences.append(
                 f"The model flags {self.label} = {self.name} from a confidence of {percent(cut_off)}, a cut-off chosen "
-                f"on the training rows. That finds {number(found)} of the {count(int(actual.sum()), 'such test row')}; "
-                f"naming the likeliest class would find {number(usual) if usual else 'none'}. To move the cut-off, "
+                f"on the training rows. That finds {found:,} of the {count(int(actual.sum()), 'such test row')}; "
+                f"naming the likeliest class would find {f'{usual:,}' if usual else 'none'}. To move the cut-off, "
                 "rerun process.yaml with --set model.threshold=0.5."
             )
         return [" ".join(sentences)] if sentences else []

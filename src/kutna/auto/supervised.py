@@ -51,7 +51,7 @@ def predict_label(cleaning: Cleaning, seconds: float, seed: int) -> Outcome:
     table = cleaning.table
     rows = _learnable(table)
     portfolio, interest = Portfolio(Plan.of(rows, seconds), seed), Interest.of(rows)
-    positive, test_share = interest and interest.name, portfolio.plan.test_share
+    positive, test_share = interest.name if interest else None, portfolio.plan.test_share
     parts = kt.split(table, (round(1 - test_share, 2), test_share), seed=seed).named("parts")
     train = with_words(replace(cleaning, table=parts.train))
 

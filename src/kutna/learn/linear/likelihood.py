@@ -61,7 +61,8 @@ class Likelihood:
         """The loss, its slopes, and if `curved` its second derivatives, laid out class by class."""
         check_stop()
         parts = blocks(len(self.y), max(1024, _CELLS_A_BLOCK // len(at)))
-        loss, slopes, curvature = map(sum, zip(*parallel_map(lambda p: self._of(p, at, curved), parts), strict=True))
+        sums = parallel_map(lambda rows: self._of(rows, at, curved), parts)
+        loss, slopes, curvature = (np.sum(each, axis=0) for each in zip(*sums, strict=True))
         penalised = np.full(at.shape, self.ridge)
         penalised[-1] = 0
         if curved:
