@@ -111,6 +111,12 @@ class Result:
         """The same value, with its step exempt from refitting in validation. Every score below it says so."""
         return self._with_step(replace(self.step, freeze=True))
 
+    def remarking(self, *findings: str) -> Self:
+        """The same value and step, with further sentences from whoever chose that step."""
+        value = copy.copy(self)
+        value._findings = (*self._findings, *findings)
+        return value
+
     def to_dict(self) -> dict[str, Any]:
         """Everything but the charts, as JSON values."""
         tables = {title: frame.to_dicts() for title, frame in self.tables.items()}

@@ -122,7 +122,8 @@ class VectorSpace(Space):
         map_columns(lambda rows: np.copyto(points[rows], read(rows).T), parts, len(table))
         points[:, self.units != 1] /= self.units[self.units != 1]
         for terms in self.design.terms:
-            if terms.levels is not None:
+            # Only a gap or an unseen category is given the fill, so most columns need no second look.
+            if terms.levels and (points[:, start] == terms.fill[0]).any():
                 points[_unseen(terms.feature, table), start : start + len(terms.fill)] = 0
             start += len(terms.fill)
         return points
