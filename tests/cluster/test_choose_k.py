@@ -1,4 +1,5 @@
 import numpy as np
+import polars as pl
 import pytest
 from sklearn.datasets import make_blobs
 from sklearn.metrics import silhouette_score
@@ -67,3 +68,12 @@ def test_short_and_constant_tables():
 def test_a_clustering_with_no_k_is_refused():
     with pytest.raises(kt.KutnaError, match="has no k that can be varied"):
         kt.choose_k(kt.dbscan(mixed()))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_independent_categories_are_no_groups(seed):
+    random = np.random.default_rng(seed)
+    columns = {f"c{n}": random.choice(list("abc")[: 2 + n % 2], 300) for n in range(2 + seed)}
+    found = kt.choose_k(pl.DataFrame(columns).with_columns(stars=random.integers(1, 4, 300)), max_k=5, reruns=0)
+    assert found.metrics["k"] == 1
+    assert found.frame["stability"].null_count() == len(found.frame)

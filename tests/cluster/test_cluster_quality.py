@@ -9,6 +9,7 @@ import kutna as kt
 CONTRACT = {
     "cluster_quality": [
         lambda t: kt.cluster_quality(kt.kmeans(t, restarts=1)),
+        lambda t: kt.cluster_quality(kt.kmeans(t, restarts=1), reruns=2),
         lambda t: kt.cluster_quality(kt.apply(kt.dbscan(t, 0.2, metric="gower"), t)),
         lambda t: kt.cluster_quality(t, cluster="colour", metric="manhattan"),
     ]
@@ -57,3 +58,16 @@ def test_one_cluster_has_no_silhouette_and_no_clusters_is_an_error():
     assert kt.cluster_quality(kt.kmeans(mixed(), 1)).metrics["silhouette"] is None
     with pytest.raises(kt.KutnaError, match="The table has no cluster column"):
         kt.cluster_quality(mixed())
+
+
+def test_reruns_tell_a_real_group_from_a_cut_through_a_cloud():
+    points = np.random.default_rng(0).normal(size=(900, 3))
+    points[:150] += 12
+    frame = kt.cluster_quality(kt.kmeans(points, 3), reruns=8).frame
+    cuts, group = frame[:2], frame.row(2, named=True)
+    assert (group["rows"], group["stability"]) == (150, 1)
+    assert group["dip"] > 3
+    assert cuts["stability"].max() < 0.9
+    assert cuts["dip"].max() < 1
+    with pytest.raises(kt.KutnaError, match="need the clustering itself"):
+        kt.cluster_quality(kt.apply(kt.kmeans(points, 3), points), reruns=2)

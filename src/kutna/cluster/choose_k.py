@@ -11,8 +11,8 @@ from annotated_types import Ge, Le
 from kutna.charts import cluster_scores
 from kutna.charts.sampling import sample
 from kutna.cluster.clustering import Clustering, clustering_of, counted_rows, distinct_rows, recluster
-from kutna.cluster.coordinates import scaled
 from kutna.cluster.membership import Membership
+from kutna.cluster.reliability import MOST_TESTED_ROWS, coordinates
 from kutna.cluster.scores import Agreement, Separation, in_words, separation, silhouettes
 from kutna.cluster.tendency import DEEP, beats_chance, shapeless_silhouettes, valleys
 from kutna.core import progress
@@ -27,16 +27,14 @@ from kutna.core.settings import Seed
 from kutna.core.table import Table
 from kutna.core.words import count
 from kutna.stats.dominance import dominance
-from kutna.stats.proximity import pairwise, unit_rows
-from kutna.stats.space import VectorSpace
+from kutna.stats.space import Space, VectorSpace
 
 K = Annotated[int, Ge(2), Le(200)]
 # Fits the clustering to some rows, with a k and a seed.
 Learner = Callable[[Table, int, int], Clustering]
 
-_STABILITY_RUNS = 4
-_MOST_TESTED_ROWS = 1500
-_SCALED_DIMENSIONS = 10
+# A column with no more values than this is a scale of steps, and not a measurement.
+MOST_STEPS = 12
 # More clusters are preferred to the best silhouette if all lie clearly apart, and they keep this share of it.
 _CLEARLY_APART, _LEAST_SHARE_OF_BEST = 3.0, 0.7
 
@@ -46,7 +44,7 @@ class _Trial:
     k: int
     labels: Ints
     scores: Separation
-    stability: float
+    stability: float | None
 
     @property
     def silhouette(self) -> float:
@@ -61,16 +59,18 @@ def choose_k(
     max_k: K = 10,
     columns: Columns | None = None,
     sample_size: Annotated[int, Ge(100)] = 3000,
+    reruns: Annotated[int, Ge(0), Le(100)] = 4,
     seed: Seed = 0,
 ) -> Result:
     """Find how many clusters the rows form, or that they form no clear groups.
 
     The frame scores each k by `inertia`, `silhouette`, `davies_bouldin`, `calinski_harabasz` and `stability` (the mean
     adjusted Rand index with reruns on half of the rows). Groups are clear if the density dips between them, and their
-    silhouette is higher than k-means reaches in normal and uniform clouds of the same size and spread. `k` is the clear
-    one with the best silhouette, or a larger one whose clusters all lie apart. With no clear groups, `clear` is false
-    and `k` is 1. It looks for compact groups; `dbscan` finds other shapes. Nominal columns, missing values and weights
-    are treated as by the clustering.
+    silhouette is higher than k-means reaches in normal and uniform clouds of the same size and spread. Columns of
+    categories or of a few numbers must also do better than when each is shuffled. `k` is the clear one with the best
+    silhouette, or a larger one whose clusters all lie apart. With no clear groups, `clear` is false and `k` is 1. It
+    looks for compact groups; `dbscan` finds other shapes. Nominal columns, missing values and weights are treated as
+    by the clustering.
 
     Args:
         source: The rows, which k-means is tried on, or a clustering with a setting `k`, which is rerun with each.
@@ -78,6 +78,7 @@ def choose_k(
         max_k: The most clusters to try.
         columns: The columns to cluster by. By default all features, or those of the clustering.
         sample_size: With more rows than this, a sample is used.
+        reruns: How many reruns measure each k's stability. With 0 it is not measured, which is far quicker.
         seed: Fixes the samples and the starts.
 
     Examples:
@@ -99,13 +100,13 @@ def choose_k(
 
         def attempt(k: int) -> _Trial:
             labels, agreements = learn(table, k, seed).labels(table), []
-            for run in range(seed + 1, seed + 1 + _STABILITY_RUNS):
+            for run in range(seed + 1, seed + 1 + reruns):
                 half = table.take(sample(len(table), max(k, len(table) // 2), run))
                 again = learn(half, k, run).labels(table)
                 agreements.append(Agreement.of(labels + 1, again + 1, everyone.weights).adjusted_rand)
             scores = separation(Membership(table, space, points, labels, int(labels.max()) + 1), sample_size)
             advance()
-            return _Trial(k, labels, scores, float(np.mean(agreements)))
+            return _Trial(k, labels, scores, float(np.mean(agreements)) if reruns else None)
 
         trials = parallel_map(attempt, ks)
 
@@ -140,14 +141,18 @@ def _verdict(everyone: Membership, trials: list[_Trial], seed: int) -> tuple[_Tr
     trials = sorted((trial for trial in trials if trial.scores.silhouette is not None), key=lambda t: -t.silhouette)
     if not trials:
         return None, ["There are no clear groups: the table has too few distinct rows to split."]
-    rows = sample(len(everyone.points), _MOST_TESTED_ROWS, seed)
-    places, weights, best = _coordinates(everyone, rows), everyone.weights[rows], trials[0]
+    rows = sample(len(everyone.points), MOST_TESTED_ROWS, seed)
+    places, weights, best = coordinates(everyone, rows), everyone.weights[rows], trials[0]
     depths = {t.k: valleys(places, t.labels[rows], weights) for t in trials if np.ptp(t.labels[rows])}
     hopeful = [trial for trial in trials if trial.k in depths and depths[trial.k].max() >= DEEP]
-    apart = [t for t in hopeful if t.k > hopeful[0].k and depths[t.k].min() >= _CLEARLY_APART]
+    # A cut through the thick of a cloud is a last resort, and then the fewer of them the better.
+    hopeful.sort(key=lambda trial: trial.k if depths[trial.k].min() < -DEEP / 2 else 0)
+    # Any two categories lie apart, so among those it is no reason for more clusters.
+    stepped = _stepped(everyone.space, places)
+    apart = [t for t in hopeful if not stepped and t.k > hopeful[0].k and depths[t.k].min() >= _CLEARLY_APART]
     apart = [trial for trial in apart if trial.silhouette >= _LEAST_SHARE_OF_BEST * best.silhouette]
     for trial in [*sorted(apart, key=lambda trial: -trial.k), *hopeful]:
-        shapeless = shapeless_silhouettes(places, trial.k, seed)
+        shapeless = shapeless_silhouettes(places, trial.k, seed, stepped)
         if beats_chance(np.average(silhouettes(places, trial.labels[rows], weights), weights=weights), shapeless):
             findings = [
                 f"The rows form {trial.k} groups, which {in_words(trial.silhouette)}: their silhouette is "
@@ -164,12 +169,18 @@ def _verdict(everyone: Membership, trials: list[_Trial], seed: int) -> tuple[_Tr
     ]
 
 
-def _coordinates(everyone: Membership, rows: Ints) -> Floats:
-    """Points between which straight lines and means make sense."""
-    points, space = everyone.points[rows], everyone.space
-    if not isinstance(space, VectorSpace):
-        return scaled(pairwise(points, points, space.metric), _SCALED_DIMENSIONS)
-    return unit_rows(points) if space.metric == "cosine" else points
+def _stepped(space: Space, places: Floats) -> list[Ints]:
+    """The coordinates of each column that has categories, or numbers that many rows share."""
+    if not isinstance(space, VectorSpace) or space.metric == "cosine":
+        return []
+    ends = np.cumsum([len(terms.fill) for terms in space.design.terms])
+    owns = zip(space.design.terms, np.split(np.arange(ends[-1]), ends[:-1]), strict=True)
+
+    def has_steps(own: Ints) -> bool:
+        counts = np.unique(places[:, own], return_counts=True)[1]
+        return len(counts) <= min(MOST_STEPS, len(places) // 10) or counts.max() > max(10, len(places) / 3)
+
+    return [own for terms, own in owns if terms.levels is not None or has_steps(own)]
 
 
 def _report(trials: list[_Trial], chosen: _Trial | None, unsplit: Separation, findings: list[str]) -> Result:
@@ -183,7 +194,8 @@ def _report(trials: list[_Trial], chosen: _Trial | None, unsplit: Separation, fi
     k = chosen.k if chosen else 1
 
     def charts() -> list[Chart]:
-        scores = {name.capitalize(): frame[name].to_numpy()[1:] for name in ("silhouette", "stability")}
+        measured = [name for name in ("silhouette", "stability") if frame[name].count()]
+        scores = {name.capitalize(): frame[name].to_numpy()[1:] for name in measured}
         note = "Look for an elbow, after which further clusters gain little."
         return [
             cluster_scores.by_k("How well each number of clusters fits", "Score (1 is best)", ks[1:], scores, k),

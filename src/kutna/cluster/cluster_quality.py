@@ -1,12 +1,16 @@
 """`cluster_quality`: how well clusters are separated, and how well they agree with a label."""
 
+from typing import Annotated
+
 import numpy as np
 import polars as pl
+from annotated_types import Ge, Le
 
 from kutna.charts import cluster_scores
 from kutna.charts.heatmap import heatmap
 from kutna.cluster.clustering import Clustering, clustering_of, combined
 from kutna.cluster.membership import CLUSTER, NOISE, Membership, whole
+from kutna.cluster.reliability import dips, stabilities
 from kutna.cluster.scores import Agreement, Separation, in_words, separation
 from kutna.core.applying import Applied
 from kutna.core.arrays import Ints
@@ -34,6 +38,7 @@ def cluster_quality(
     metric: Metric | None = None,
     columns: Columns | None = None,
     sample_size: Count = 10_000,
+    reruns: Annotated[int, Ge(0), Le(1000)] = 0,
     seed: Seed = 0,
 ) -> Result:
     """Score clusters: how well they are separated, and how well they agree with a label.
@@ -51,7 +56,10 @@ def cluster_quality(
         metric: Measure the table's columns as they are by this metric of `distances`, in place of the clustering's own.
         columns: Measure these columns as they are, in place of the clustering's own.
         sample_size: With more rows than this, silhouettes are worked out on a sample.
-        seed: Fixes that sample.
+        reruns: Refit a clustering this often on half of up to 1,500 rows, and add two columns to the frame. `stability`
+            is a cluster's mean overlap (Jaccard's) with its likest in a rerun. `dip` says in standard errors how far
+            the rows thin out between it and its neighbours: from about 1.5, it lies apart.
+        seed: Fixes the samples.
 
     Examples:
         >>> scores = kt.cluster_quality(kt.kmeans(kt.read("sample:iris"), k=3)).metrics
@@ -75,6 +83,10 @@ def cluster_quality(
     if not members.weights.any():
         raise KutnaError("There is no row to score. Give a table with rows whose weight, if any, is above zero.")
     scores = _separation_report(members, names, separation(members, sample_size, seed))
+    if reruns:
+        if not isinstance(clustered, Model) or cluster is not None:
+            raise KutnaError("Reruns need the clustering itself. Give it in place of its table, and name no cluster.")
+        scores = combined(_reliability_report(clustered, members, scores.frame, reruns, seed), scores)
     return scores if label is None else combined(scores, _agreement_report(members, names, table[label]))
 
 
@@ -157,6 +169,18 @@ def _separation_report(members: Membership, names: pl.Series, scores: Separation
     figures = ("silhouette", "davies_bouldin", "calinski_harabasz", "inertia")
     metrics = {"k": len(names)} | {name: getattr(scores, name) for name in figures}
     return Result(frame, metrics=metrics, findings=[*findings, *members.space.notes], charts=charts)
+
+
+def _reliability_report(model: Model, members: Membership, frame: pl.DataFrame, reruns: int, seed: int) -> Result:
+    found = {"stability": stabilities(model, members, reruns, seed), "dip": dips(members, seed)}
+    frame = frame.hstack([pl.Series(name, values, nan_to_null=True) for name, values in found.items()])
+    known = ~np.isnan(found["stability"])
+    stability = float(np.average(found["stability"][known], weights=members.sizes[known])) if known.any() else 0.0
+    finding = (
+        f"Over {count(reruns, 'rerun')} on half of the rows, the stability is {stability:.2f}, where 1 means that "
+        "every cluster comes back with the same rows."
+    )
+    return Result(frame, metrics={"stability": stability}, findings=[finding])
 
 
 def _agreement_report(members: Membership, names: pl.Series, truth: pl.Series) -> Result:

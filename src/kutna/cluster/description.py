@@ -19,7 +19,7 @@ from kutna.stats.proximity import pairwise
 from kutna.stats.space import VectorSpace
 
 _MOST_SENTENCES = 10
-_MOST_TRAITS = 3
+_MOST_TRAITS, _MOST_WEIGHED_TRAITS = 3, 10
 _MOST_TERMS = 5
 _MOST_SCALED_ROWS = 600
 
@@ -37,6 +37,7 @@ def describe_clusters(members: Membership, centres: Floats | None = None) -> Res
             "share": members.sizes / members.weights.sum(),
             "spread": spreads,
             "typical_row": members.names(typical),
+            "name": pl.Series([_name(traits, terms, cluster) for cluster in numbers], dtype=pl.String),
             "set_apart_by": pl.Series([_set_apart(traits, terms, cluster) for cluster in numbers], dtype=pl.String),
         }
     )
@@ -74,9 +75,22 @@ def _typical_rows_and_spreads(members: Membership, centres: Floats | None) -> tu
     return pl.Series(typical, dtype=pl.Int64), pl.Series(spreads, dtype=pl.Float64)
 
 
+def _telling(traits: list[Trait], cluster: int) -> list[Trait]:
+    strongest = sorted(traits, key=lambda trait: -round(trait.strengths[cluster], 9))
+    return [trait for trait in strongest if trait.strengths[cluster] >= TELLING]
+
+
+def _name(traits: list[Trait], terms: pl.DataFrame, cluster: int) -> str:
+    """Its two most telling traits, less the figures in brackets that each ends with."""
+    # Traits with the very same figures are likely one fact written twice.
+    parts = [trait.words(cluster).rpartition(" (") for trait in _telling(traits, cluster)[:_MOST_WEIGHED_TRAITS]]
+    words = [name for at, (name, _, figures) in enumerate(parts) if not at or figures != parts[0][2]]
+    words += [repr(term) for term in terms.filter(pl.col(CLUSTER) == cluster)["term"][:2]] if len(terms) else []
+    return listed(words[:2]) or "no trait of its own"
+
+
 def _set_apart(traits: list[Trait], terms: pl.DataFrame, cluster: int) -> str:
-    telling = sorted(traits, key=lambda trait: -round(trait.strengths[cluster], 9))[:_MOST_TRAITS]
-    words = [trait.words(cluster) for trait in telling if trait.strengths[cluster] >= TELLING]
+    words = [trait.words(cluster) for trait in _telling(traits, cluster)[:_MOST_TRAITS]]
     if len(terms) and len(own := terms.filter(pl.col(CLUSTER) == cluster)["term"][:_MOST_TERMS]):
         words.append(f"the {'terms' if len(own) > 1 else 'term'} {quoted(own)}")
     return listed(words)

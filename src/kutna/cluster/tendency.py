@@ -1,5 +1,7 @@
 """Whether clusters are groups that the rows really form, or only cuts through one cloud."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from kutna.cluster.coordinates import principal_axes
@@ -37,24 +39,37 @@ def valleys(points: Floats, labels: Ints, weights: Floats) -> Floats:
     return depths
 
 
-def shapeless_silhouettes(points: Floats, k: int, seed: int) -> Floats:
+def shapeless_silhouettes(points: Floats, k: int, seed: int, stepped: Sequence[Ints] = ()) -> Floats:
     """The silhouettes that k-means reaches in clouds with no groups, which have as many points and the same spread.
 
-    The first row is for normal clouds, and the second for uniform ones.
+    The first row is for normal clouds, and the second for uniform ones. Categories and short scales leave gaps that
+    are no sign of groups. If `stepped` holds the coordinates of such columns, a third row is for normal clouds beside
+    those columns, each shuffled by itself.
     """
-    spreads = ((points - points.mean(axis=0)) @ principal_axes(points, min(points.shape))).std(axis=0)
+    smooth = np.delete(points, np.concatenate([np.zeros(0, np.intp), *stepped]), axis=1)
+    spreads, smooth_spreads = _spreads(points), _spreads(smooth)
 
     def score(cloud: int) -> float:
-        random, shape = np.random.default_rng([seed, cloud]), (len(points), len(spreads))
-        drawn = random.normal(size=shape) if cloud < _CLOUDS_OF_A_SHAPE else random.uniform(size=shape)
-        drawn *= spreads / drawn.std(axis=0)
+        random, kind = np.random.default_rng([seed, cloud]), cloud // _CLOUDS_OF_A_SHAPE
+        wanted = smooth_spreads if kind == 2 else spreads
+        drawn = (random.uniform if kind == 1 else random.normal)(size=(len(points), len(wanted)))
+        drawn *= wanted / drawn.std(axis=0)
+        if kind == 2:
+            drawn = np.ascontiguousarray(np.hstack([drawn, *(random.permutation(points[:, own]) for own in stepped)]))
         return float(silhouettes(drawn, k_means(drawn, k, restarts=2, seed=seed).labels, np.ones(len(drawn))).mean())
 
-    return np.reshape(parallel_map(score, range(2 * _CLOUDS_OF_A_SHAPE)), (2, -1))
+    kinds = 3 if stepped else 2
+    return np.reshape(parallel_map(score, range(kinds * _CLOUDS_OF_A_SHAPE)), (kinds, -1))
+
+
+def _spreads(points: Floats) -> Floats:
+    if not points.size:
+        return np.zeros(0)
+    return np.asarray(((points - points.mean(axis=0)) @ principal_axes(points, min(points.shape))).std(axis=0))
 
 
 def beats_chance(silhouette: float, shapeless: Floats) -> bool:
-    """Whether it lies above both kinds of cloud, by more than they vary, or else by a third of the way to 1."""
+    """Whether it lies above every kind of cloud, by more than they vary, or else by a third of the way to 1."""
     means = shapeless.mean(axis=1)
     margins = np.minimum(3 * shapeless.std(axis=1, ddof=1) + 0.01, (1 - means) / 3)
     return bool((silhouette > means + margins).all())
