@@ -9,7 +9,7 @@ from support import table
 
 import kutna as kt
 
-METHODS = ["iqr", "z_score", "distance", "lof", "isolation_forest"]
+METHODS = ["iqr", "z_score", "distance", "lof", "isolation_forest", "tails"]
 CONTRACT = {
     "detect_outliers": [lambda t, m=method: kt.detect_outliers(t, method=m) for method in METHODS],
     "remove_outliers": [kt.remove_outliers, lambda t: kt.remove_outliers(kt.detect_outliers(t, share=0.1))],
@@ -117,3 +117,22 @@ def test_bad_input():
 def test_a_number_of_rows_can_be_marked():
     marked = kt.detect_outliers(kt.read("sample:wine"), method="distance", rows=7).frame
     assert marked.sort("outlier_score", descending=True)["outlier"].to_list() == [True] * 7 + [False] * 171
+
+
+def test_tails_score_as_the_normal_distribution_behind_a_skewed_one():
+    z = np.random.default_rng(0).normal(size=200_000)
+    scores = kt.detect_outliers(table(x=np.exp(z)), method="tails")["outlier_score"].to_numpy()
+    assert scores[z > 2] == pytest.approx(z[z > 2], abs=0.1)
+
+
+def test_tails_name_a_wild_value_and_one_that_does_not_fit_its_row():
+    random = np.random.default_rng(1)
+    height = random.normal(170, 10, 500).round()
+    weight, income = (height - 100 + random.normal(0, 2, 500)).round(), random.lognormal(10, 1, 500)
+    height[:3], weight[:3] = [1700, 190, np.nan], [70, 50, 95]
+    marked = kt.detect_outliers(table(height=height, weight=weight, income=income), method="tails")
+    wild, unfit = marked.frame.filter("outlier")["outlier_reason"]
+    low, high = np.nanquantile(height, [0.05, 0.95])
+    assert wild == f"height = 1700 is high (most are {low:.4g} to {high:.4g})"
+    assert "for such a row (its other values suggest about" in unfit
+    assert marked["outlier"].arg_true().to_list() == [0, 1]

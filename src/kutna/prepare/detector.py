@@ -24,11 +24,12 @@ from kutna.core.words import count, number, percent, quoted
 from kutna.prepare.isolation import IsolationTrees
 from kutna.prepare.oddness import MOST_COMPARED, BeyondLimits, LocalFactor, Oddness, Remoteness
 from kutna.prepare.placing import claim
+from kutna.prepare.tails import Surprise
 from kutna.stats.weighted import centre_and_deviation, known_values, quantile
 
-Method = Literal["iqr", "z_score", "distance", "lof", "isolation_forest"]
+Method = Literal["iqr", "z_score", "distance", "lof", "isolation_forest", "tails"]
 
-_THRESHOLDS = {"iqr": 1.5, "z_score": 3.0, "lof": 1.5, "isolation_forest": 0.6}
+_THRESHOLDS = {"iqr": 1.5, "z_score": 3.0, "lof": 1.5, "isolation_forest": 0.6, "tails": 5.0}
 # The interquartile range of a normal distribution, in standard deviations.
 _NORMAL_IQR = 1.349
 # An infinite value lies this many scales away, which can still be squared.
@@ -42,6 +43,7 @@ _RULES = {
     "distance": "a mean distance to the nearest rows above {}",
     "lof": "a local outlier factor above {}",
     "isolation_forest": "an isolation score above {}",
+    "tails": "a value more than {} deviations out, allowing for its column's skew and for the row's other values",
 }
 
 
@@ -70,10 +72,14 @@ class OutlierDetector(State):
         return scores > self.threshold * (1 + 1e-12)
 
     def _marked(self, table: Table, training: bool) -> Table:
-        points = _points(table, self.columns, self.centres, self.scales)
+        points = _points(table, self.columns, self.centres, self.scales, self.method == "tails")
         scores = self.oddness.scores(points, training)
         odd = np.flatnonzero(flags := self._flags(scores))
-        reasons = self._reasons(table.keep(self.columns).take(odd), self.oddness.deviations(points[odd], training))
+        rows = table.keep(self.columns).take(odd)
+        if isinstance(self.oddness, Surprise):
+            reasons = self.oddness.reasons(rows, points[odd], self.centres, self.scales, self.threshold)
+        else:
+            reasons = self._reasons(rows, self.oddness.deviations(points[odd], training))
         values = pl.Series(flags), pl.Series(scores), reasons.clear(len(table)).scatter(odd, reasons)
         earlier: dict[str, Role] = {name: "meta" for name, role in table.roles.items() if role == "outlier"}
         marked = table.with_columns(
@@ -146,7 +152,7 @@ def learn_detector(
 ) -> OutlierDetector:
     if threshold is not None and share is not None:
         raise KutnaError("Both threshold and share say where outliers begin. Give only one of them.")
-    names, notes = _chosen(table, columns, one_by_one=method in ("iqr", "z_score"))
+    names, notes = _chosen(table, columns, one_by_one=method in ("iqr", "z_score", "tails"))
     weights = table.weights()
     if len(table) < _FEWEST_ROWS:
         raise KutnaError(f"Outliers need at least {_FEWEST_ROWS} rows to stand out from, not {len(table)}.")
@@ -154,10 +160,12 @@ def learn_detector(
     centres, scales, low, high = np.array(measures).T
     if not scale and method in ("distance", "lof"):
         scales = np.ones(len(names))
-    points = cache(lambda: _points(table, names, centres, scales))
+    points = cache(lambda: _points(table, names, centres, scales, method == "tails"))
     oddness: Oddness
     if method in ("iqr", "z_score"):
         oddness = BeyondLimits((low - centres) / scales, (high - centres) / scales)
+    elif method == "tails":
+        oddness = Surprise.of(points(), seed)
     elif method == "isolation_forest":
         oddness = IsolationTrees.of(points(), seed)
     else:
@@ -202,7 +210,7 @@ def _measure(values: Floats, weights: Floats | None, method: Method) -> tuple[fl
     return median, spread if method == "iqr" else spread / _NORMAL_IQR, low, high
 
 
-def _points(table: Table, names: Sequence[str], centres: Floats, scales: Floats) -> Floats:
+def _points(table: Table, names: Sequence[str], centres: Floats, scales: Floats, keep_gaps: bool) -> Floats:
     require_memory(8 * len(names) * len(table), f"A matrix of {len(table):,} rows by {len(names):,} columns")
     columns = np.empty((len(names), len(table)))
 
@@ -210,7 +218,8 @@ def _points(table: Table, names: Sequence[str], centres: Floats, scales: Floats)
         with np.errstate(over="ignore"):
             own = np.divide(as_floats(table[names[index]]) - centres[index], scales[index], out=columns[index])
         np.clip(own, -_FARTHEST, _FARTHEST, out=own)
-        own[np.isnan(own)] = 0
+        if not keep_gaps:
+            own[np.isnan(own)] = 0
 
     map_columns(write, range(len(names)), len(table))
     return columns.T

@@ -39,15 +39,18 @@ def detect_outliers(
 
     Args:
         table: The rows.
-        columns: The columns to look at. By default, all numeric features; `iqr` and `z_score` skip those of 0 and 1.
+        columns: The columns to look at. By default, all numeric features; `iqr`, `z_score` and `tails` skip those
+            of 0 and 1.
         method: `iqr` scores a row by how many interquartile ranges its oddest value lies beyond the quartiles, and
             `z_score` by how many standard deviations it lies from the mean. The others look at all the columns
             together. `distance` is the mean distance to the nearest rows. `lof`, the local outlier factor, is how much
             denser those rows lie than the row itself. Those two keep up to 20,000 training rows in the model.
-            `isolation_forest` is high if a few random cuts set the row apart.
-        threshold: A row that scores above this is an outlier. By default 1.5 for `iqr` and `lof`, 3 for `z_score` and
-            0.6 for `isolation_forest`. For `distance` it is learned: three interquartile ranges above the upper
-            quartile of the scores, and at least twice their median.
+            `isolation_forest` is high if a few random cuts set the row apart. `tails` suits skewed columns: it measures
+            each value against the length of its column's tail, and against what the row's other values lead one to
+            expect, both in the standard deviations of a normal distribution.
+        threshold: A row that scores above this is an outlier. By default 1.5 for `iqr` and `lof`, 3 for `z_score`, 5
+            for `tails` and 0.6 for `isolation_forest`. For `distance` it is learned: three interquartile ranges above
+            the upper quartile of the scores, and at least twice their median.
         share: Set the threshold so that this share of the rows are outliers.
         rows: Set it so that this many rows are.
         neighbors: How many nearest rows `distance` and `lof` use.
