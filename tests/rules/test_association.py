@@ -193,3 +193,21 @@ def test_a_planted_rule_holds_on_held_out_rows_and_lucky_ones_do_not():
     assert "600 rows of this table, so this check is optimistic" in kt.check_rules(rules, rows).findings[0]
     with pytest.raises(kt.KutnaError, match="use the label 'y'"):
         kt.check_rules(rules, rows.frame.drop("y"))
+
+
+def test_each_condition_must_earn_its_place_and_a_converse_is_not_distinct():
+    from scipy.stats import fisher_exact
+
+    random = np.random.default_rng(0)
+    tea, jam, rum, ice = random.random((4, 4000)) < 0.4
+    milk, mint = random.random(4000) < 0.1 + 0.7 * tea, random.random(4000) < 0.05 + 0.8 * (rum & ice)
+    train, test = kt.split(pl.DataFrame({"tea": tea, "jam": jam, "rum": rum, "ice": ice, "milk": milk, "mint": mint}))
+    rules = kt.association_rules(kt.frequent_itemsets(train, 0.03, max_length=3), 0.6)
+    checked = kt.check_rules(rules, test, each_condition=True)
+    with_tea = test.frame.filter("tea")
+    counts = [[((with_tea["jam"] == j) & (with_tea["milk"] == m)).sum() for m in (True, False)] for j in (True, False)]
+    needless = checked.frame.filter(rule="IF tea AND jam THEN milk").row(0, named=True)
+    assert needless["p"] == pytest.approx(fisher_exact(counts, alternative="greater").pvalue)
+    assert not needless["holds"]
+    distinct = [sorted(a + b) for a, b in checked.tables["Distinct rules"].select("antecedent", "consequent").rows()]
+    assert sorted(distinct) == [["ice", "mint"], ["ice", "mint", "rum"], ["milk", "tea"], ["mint", "rum"]]

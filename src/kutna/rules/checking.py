@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from kutna.core.applying import plan
+from kutna.core.arrays import Floats, Ints
 from kutna.core.errors import KutnaError
 from kutna.core.model import Model
 from kutna.core.operator import result_operator
@@ -16,13 +17,14 @@ from kutna.rules.association import MOST_IN_FINDINGS, AssociationRules
 from kutna.rules.baskets import Baskets
 from kutna.rules.bits import count_sets
 from kutna.rules.items import Items
-from kutna.rules.measures import RuleCounts
+from kutna.rules.measures import RuleCounts, fisher_p
+from kutna.rules.rule_list import RuleList
 from kutna.rules.sets import ItemSets
 from kutna.stats.significance import Alpha, holm
 
 
 @result_operator
-def check_rules(rules: Model, table: Table, *, alpha: Alpha = 0.05) -> Result:
+def check_rules(rules: Model, table: Table, *, alpha: Alpha = 0.05, each_condition: bool = False) -> Result:
     """Count association rules on other rows, to see which of them hold there.
 
     Some rules in any large search are luck, and only rows that the search has not seen can tell which. The frame has
@@ -31,10 +33,15 @@ def check_rules(rules: Model, table: Table, *, alpha: Alpha = 0.05) -> Result:
     antecedent does make its consequent more likely. The rows are prepared as the training rows were. A missing value
     gives no item, and weights count as repeats of their baskets.
 
+    "Distinct rules" lists those that hold, from the clearest. It has one rule for each set of items, and one for rules
+    that name the same baskets by other items.
+
     Args:
         rules: The result of `association_rules`.
         table: Raw rows, best those that `split` held out.
         alpha: The chance that is allowed of even one rule holding by luck.
+        each_condition: A rule with several conditions holds only if each of them makes the consequent more likely
+            than the others do without it. Its `p` is then the largest of those tests.
 
     Examples:
         >>> train, test = kt.split(kt.generate_data("baskets"))
@@ -51,6 +58,8 @@ def check_rules(rules: Model, table: Table, *, alpha: Alpha = 0.05) -> Result:
     checked = replace(trained, counts=RuleCounts(both, antecedent, consequent, baskets.tally))
 
     frame = checked.frame(in_words=True)
+    if each_condition:
+        frame = frame.with_columns(p=np.maximum(frame["p"].to_numpy(), _weakest_conditions(checked, baskets)))
     adjusted = holm(frame["p"].to_numpy())
     frame = frame.with_columns(
         p_adjusted=adjusted,
@@ -67,12 +76,48 @@ def check_rules(rules: Model, table: Table, *, alpha: Alpha = 0.05) -> Result:
     ]
     if seen := rules.fit.count_seen(table):
         findings.insert(0, f"The rules were found on {count(seen, 'row')} of this table, so this check is optimistic.")
+    distinct = _distinct(checked, trained.counts, holding)
     metrics = {
         "rules": len(frame),
         "holding": len(holding),
+        "distinct": len(distinct),
         "baskets": baskets.tally.shown(np.array(baskets.tally.total)),
     }
-    return Result(frame, metrics=metrics, findings=findings, charts=lambda: checked.take(holding).charts())
+    return Result(
+        frame,
+        metrics=metrics,
+        findings=findings,
+        tables={"Distinct rules": frame[distinct]} if len(distinct) else {},
+        charts=lambda: checked.take(holding).charts(),
+    )
+
+
+def _weakest_conditions(rules: RuleList, baskets: Baskets) -> Floats:
+    """For each rule, the largest p of a condition among the baskets that meet the others, or 0 if it has one."""
+    owners = rules.antecedents.owners
+    cells = np.flatnonzero(rules.antecedents.lengths[owners] > 1)
+    owners, weakest = owners[cells], np.zeros(len(rules))
+    if len(cells):
+        others, own = rules.antecedents.take(owners, without=cells), rules.counts.take(owners)
+        met, right = (count_sets(baskets, sets) for sets in (others, _united(others, rules.consequents.take(owners))))
+        four = own.both, own.antecedent - own.both, right - own.both, met - own.antecedent - right + own.both
+        np.maximum.at(weakest, owners, fisher_p(*(np.rint(baskets.tally.shown(part) * 1.0) for part in four)))
+    return weakest
+
+
+def _distinct(rules: RuleList, trained: RuleCounts, holding: Ints) -> Ints:
+    """Equal counts on both tables show rules about the same baskets. Of a rule and its converse, the surer stays."""
+    counts = rules.counts.take(holding)
+    order = holding[np.lexsort((-counts.confidence.round(12), -counts.correlation.round(12)))]
+    items = _united(rules.antecedents.take(order), rules.consequents.take(order))
+    records = [getattr(each, side)[order] for each in (rules.counts, trained) for side in ("both", "antecedent")]
+    keys = {
+        "place": order,
+        "items": items.as_lists(rules.items.names).list.sort(),
+        "record": np.column_stack([*records, rules.counts.consequent[order]]),
+    }
+    firsts = pl.DataFrame(keys).filter(pl.col("items").is_first_distinct() & pl.col("record").is_first_distinct())
+    return firsts["place"].to_numpy()
 
 
 def _baskets(rules: Model, items: Items, table: Table) -> Baskets:
