@@ -120,6 +120,8 @@ from .stats.autocorrelation import autocorrelation as autocorrelation
 from .stats.compare_groups import compare_groups as compare_groups
 from .stats.contingency import contingency as contingency
 from .stats.correlation import correlation as correlation
+from .stats.cycles import cycles as cycles
+from .stats.dependences import dependences as dependences
 from .stats.describe import describe as describe
 from .stats.distances import distances as distances
 from .stats.frequencies import frequencies as frequencies
@@ -129,6 +131,7 @@ from .stats.spectrogram import spectrogram as spectrogram
 from .stats.summaries import histogram as histogram
 from .stats.summaries import moments as moments
 from .stats.summaries import quantiles as quantiles
+from .text.checking import check_topics as check_topics
 from .text.near_duplicates import near_duplicates as near_duplicates
 from .text.ngrams import ngrams as ngrams
 from .text.tokenize import tokenize as tokenize

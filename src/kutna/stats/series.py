@@ -69,6 +69,12 @@ class Series:
         return length if self.size == 1 else f"{count(steps, 'step')} ({length})"
 
 
+def is_evenly_spaced(times: pl.Series) -> bool:
+    """Whether times with no gaps among them keep to even steps, of which some may be absent or repeated."""
+    moments = np.unique(_clock(times)[0])
+    return len(moments) < 3 or _grid(moments) is not None
+
+
 def _only_column(table: Table, order: str | None) -> str:
     label = table.with_role("label")
     if label and table.columns[label].type in NUMERIC:

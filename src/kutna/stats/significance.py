@@ -26,12 +26,15 @@ def two_sided_z(z: Any) -> Any:
     return 2 * ndtr(-np.abs(z))
 
 
-def holm(p: Floats) -> Floats:
-    """Each p value raised to allow for the others, by Holm's method. NaN stands for a test that was not made."""
+def holm(p: Floats, among: int | None = None) -> Floats:
+    """Each p value raised to allow for the others, by Holm's method. NaN stands for a test that was not made.
+
+    `among` is the number of all tests, if these are only the likeliest of them.
+    """
     tests = int(np.count_nonzero(~np.isnan(p)))
     order = np.argsort(p)[:tests]
     adjusted = np.full(len(p), np.nan)
-    adjusted[order] = np.minimum(np.maximum.accumulate(p[order] * np.arange(tests, 0, -1)), 1.0)
+    adjusted[order] = np.minimum(np.maximum.accumulate(p[order] * ((among or tests) - np.arange(tests))), 1.0)
     return adjusted
 
 

@@ -19,6 +19,16 @@ def language_code(language: str) -> str:
     raise unknown("language", language, codes)
 
 
+def likeliest_language(commonest: Iterable[str]) -> str:
+    """The name of the language whose stop list holds the most of a text's commonest words. In doubt, English."""
+    from stop_words import LANGUAGE_MAPPING, get_stop_words
+
+    words = set(commonest)
+    hits = {name: len(words.intersection(get_stop_words(code))) for code, name in LANGUAGE_MAPPING.items()}
+    best = max(hits, key=hits.__getitem__)
+    return str(best) if hits[best] > max(hits["english"], len(words) / 10) else "english"
+
+
 @cache
 def stop_list(code: str) -> tuple[str, ...]:
     from stop_words import LANGUAGE_MAPPING, get_stop_words

@@ -60,11 +60,15 @@ class Topics(State):
         table = table.with_columns({"leading_topic": leading}, made_from=[self.column], role="meta")
         return table if self.column in ("leading_topic", *made) else table.drop([self.column])
 
+    def leading(self, most: int) -> list[tuple[list[str], Floats]]:
+        """Each topic's heaviest terms, with their shares of its weight."""
+        chances = self.weights / self.weights.sum(axis=1, keepdims=True)
+        orders = (np.argsort(-row, kind="stable")[: min(most, np.count_nonzero(row))] for row in chances)
+        return [([self.source.terms[at] for at in own], row[own]) for row, own in zip(chances, orders, strict=True)]
+
     def summarise(self, training: Table | None) -> Result:
-        chances, numbers = self.weights / self.weights.sum(axis=1, keepdims=True), range(1, len(self.weights) + 1)
-        orders = [np.argsort(-row, kind="stable")[: min(_LEADING_TERMS, np.count_nonzero(row))] for row in chances]
-        terms = [[self.source.terms[place] for place in order] for order in orders]
-        values = [row[order] for row, order in zip(chances, orders, strict=True)]
+        numbers, leading = range(1, len(self.weights) + 1), self.leading(_LEADING_TERMS)
+        terms, values = [own for own, _ in leading], [shares for _, shares in leading]
         frame = pl.DataFrame({"topic": numbers, "share": self.sizes, "terms": [", ".join(own) for own in terms]})
         findings = [
             f"Topic {topic} takes {percent(size)} of the text, and is led by {quoted(own[:5])}."
