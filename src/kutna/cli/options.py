@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
 
@@ -18,6 +18,7 @@ class Reading:
 
     Args:
         query: The SQL query, if the source is a database.
+        read_as: Whether the source is a table, baskets (one a line) or documents.
         encoding: The text encoding, such as cp1250.
         delimiter: What separates the cells, such as ";".
         decimal: The decimal mark: "." or ",".
@@ -32,6 +33,7 @@ class Reading:
     """
 
     query: str | None = None
+    read_as: Literal["table", "baskets", "documents"] | None = None
     encoding: str | None = None
     delimiter: str | None = None
     decimal: str | None = None
@@ -45,7 +47,7 @@ class Reading:
     role: list[str] | None = None
 
     def settings(self) -> dict[str, Any]:
-        """The given options, as settings of `read` or `read_sql`."""
+        """The given options, as settings of `read_any`."""
         given = {name: value for name, value in asdict(self).items() if value is not None}
         for option in ("type", "role"):
             if option in given:

@@ -32,6 +32,7 @@ _ID_HEADING = re.compile(r"(?i)t?id|(transaction|basket|order|invoice|receipt)[ 
 _BROKEN_ITEM = re.compile(r'"(?<![^\n,;\t|]")[^"\n]+(?:\n[^"\n]*){1,3}"(?![^\n,;\t|])')
 _FEWEST_IDS = 5
 _MOST_TITLE_LINES = 5
+_MOST_JUDGED_LINES = 2000
 _STARTS_LINE = pl.col("line").ne_missing(pl.col("line").shift())
 
 
@@ -92,6 +93,31 @@ def read_baskets(
     words = {mark: word for word, mark in _SPELLED_OUT.items()}
     table.guesses = {"delimiter": words.get(mark, mark), "ids": ids, **notes.guesses}
     return table
+
+
+def first_cells(
+    name: str, content: bytes, delimiter: str | None, encoding: str | None
+) -> tuple[pl.DataFrame, list[str], str]:
+    """The first lines as `read_baskets` would cut them, with any header and the delimiter.
+
+    There is a row for each `item`, with its `line` and whether that `has_hole`: an empty cell before its last item.
+    """
+    notes = Notes()
+    lines = _lines(name, content, encoding, notes).head(_MOST_JUDGED_LINES)
+    mark = _SPELLED_OUT.get(delimiter, delimiter) if delimiter else _guess_delimiter(lines["text"])
+    hole = rf"(^|{pl.escape_regex(mark)}) *(\?|N/?A)?{pl.escape_regex(mark)} *[\w\"]"
+    cells = _cells(lines.with_columns(has_hole=pl.col("text").str.contains(hole) & (mark != " ")), mark)
+    if not cells.height:
+        return cells, [], mark
+    cells = _without_title(cells, notes)
+    header = _header(cells, notes)
+    cells = cells.slice(len(header))
+    cells = (
+        _with_ids(cells)
+        if _has_ids(cells, header, notes)
+        else _without_counts(cells, notes).with_columns(basket="line")
+    )
+    return _opened(cells).drop_nulls("item"), header, mark
 
 
 def _lines(name: str, content: bytes, encoding: str | None, notes: Notes) -> pl.DataFrame:

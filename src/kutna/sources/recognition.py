@@ -1,0 +1,128 @@
+"""Telling baskets and documents from tables, by a look at the start of the files."""
+
+import re
+from collections import Counter
+from pathlib import Path
+
+import polars as pl
+
+from kutna.core.errors import KutnaError
+from kutna.core.files import reading
+from kutna.sources.archives import is_visible
+from kutna.sources.baskets import first_cells
+from kutna.sources.documents_text import SUFFIXES
+
+_SEEN_BYTES = 100_000
+_MOST_PACKED_BYTES = 10_000_000
+_PACKED = (".gz", ".bz2", ".xz", ".zip")
+_ONLY_DOCUMENTS = (".pdf", ".rtf", ".doc", ".docx")
+_MARKED_UP = (".html", ".htm", ".xhtml", ".md")
+_SEEN_FILES = 5
+_NOT_LINES = re.compile(rb"(?:\xef\xbb\xbf)?\s*[<{\[@]")
+
+
+def holds_baskets(path: Path, delimiter: str | None = None, encoding: str | None = None) -> bool:
+    """In a table each value keeps to its column. In baskets an item recurs at any place, but once in a line."""
+    try:
+        content = _start(path)
+        if _NOT_LINES.match(content):
+            return False
+        cells, header, mark = first_cells(path.name, content, delimiter, encoding)
+    except KutnaError:
+        return False
+    lengths = cells.group_by("line").len()["len"]
+    if len(lengths) < 3 or cells["item"].str.contains(r"^[-+]?\d*[.,]\d+(e[-+]?\d+)?$|^-\d").sum() > len(cells) / 50:
+        return False
+    are_numbers, repeats = cells["item"].str.contains(r"^\d+$").all(), len(cells) - cells.n_unique(["line", "item"])
+    if lengths.n_unique() < 2 + are_numbers:
+        is_plausible = _are_item_codes(cells) if are_numbers else not repeats and _are_wandering_items(cells, 0.6)
+        return is_plausible and lengths.to_numpy().max() >= 3 + are_numbers and not _has_names_on_top(cells, header)
+    if repeats > len(cells) / 10 or cells["has_hole"].sum() > len(cells) / 10 or (mark == " " and _is_prose(cells)):
+        return False
+    return _are_wandering_items(cells, 0.9) and not _has_names_on_top(cells, header)
+
+
+def _start(path: Path) -> bytes:
+    """Its first whole lines. A packed file is taken whole, if it is small."""
+    with reading(path), path.open("rb") as file:
+        if path.suffix.lower() in _PACKED:
+            return file.read() if path.stat().st_size <= _MOST_PACKED_BYTES else b""
+        start = file.read(_SEEN_BYTES)
+    if len(start) < _SEEN_BYTES or start.startswith((b"\xff\xfe", b"\xfe\xff")):
+        return start
+    return start[: max(start.rfind(b"\n"), start.rfind(b"\r"), 0)]
+
+
+def _are_wandering_items(cells: pl.DataFrame, most_settled: float) -> bool:
+    """Places count from both ends of a line, as a stray delimiter in a table shifts the cells on one side only."""
+    place = pl.int_range(pl.len()).over("line")
+    placed = cells.with_columns(ahead=place, behind=pl.len().over("line") - place).filter(pl.len().over("item") > 1)
+    at_its_place = pl.max_horizontal(pl.len().over("item", end) for end in ("ahead", "behind"))
+    settled = (at_its_place - 1) / (pl.len().over("item") - 1)
+    return 2 * len(placed) >= len(cells) and bool(placed.select(settled.mean()).item() < most_settled)
+
+
+def _are_item_codes(cells: pl.DataFrame) -> bool:
+    """Whether every line rises through codes that are numbered from 0 or 1 with few gaps, as in the FIMI format."""
+    codes = cells.select("line", code=pl.col("item").cast(pl.Int64, strict=False))
+    rising = codes.select((pl.col("code").diff().over("line") > 0).all()).item()
+    distinct = codes["code"].drop_nulls().unique().to_numpy()
+    return bool(rising and len(cells) >= 4 * len(distinct) and 0 < distinct.max(initial=0) < 2.5 * len(distinct))
+
+
+def _has_names_on_top(cells: pl.DataFrame, header: list[str]) -> bool:
+    """Whether the first line has a cell for most columns, and nothing in common with the others."""
+    top = cells.filter(pl.col("line") == pl.col("line").first())["item"]
+    is_wide = len(top) >= max(2, cells.group_by("line").len()["len"].to_numpy().mean())
+    return not header and is_wide and cells["item"].is_in(top.implode()).sum() == len(top)
+
+
+def _is_prose(cells: pl.DataFrame) -> bool:
+    """Sentences end in a full stop, or else have many words that occur only once."""
+    words, last = cells.filter(~pl.col("item").str.contains(r"\d"))["item"], cells.unique("line", keep="last")["item"]
+    return bool(
+        last.str.contains(r"[.!?]$").sum() > len(last) / 5 or words.is_unique().sum() > 0.4 * words.n_unique() > 8
+    )
+
+
+def document_folders(path: Path) -> set[str] | None:
+    """The sub-folders that hold documents, with `""` for the top. `None` if this is not a folder of documents."""
+    if not path.is_dir():
+        return {""} if path.suffix.lower() in _ONLY_DOCUMENTS else None
+    with reading(path):
+        files = sorted(
+            file for file in path.rglob("*") if is_visible(file.relative_to(path).as_posix()) and file.is_file()
+        )
+    tables = [file for file in files if file.suffix.lower() not in SUFFIXES and file.suffix.strip(".0123456789")]
+    documents = sorted({file for file in files if not re.match(r"(?i)read_?me|licen[cs]e", file.name)} - set(tables))
+    if len(documents) <= len(tables) or all(map(_is_table, documents[:: 1 + len(documents) // _SEEN_FILES])):
+        return None
+    return {parts[0] if len(parts := file.relative_to(path).parts) > 1 else "" for file in documents}
+
+
+def is_running_text(path: Path) -> bool:
+    """Whether a file that is no table is made of sentences, and is not merely a broken one."""
+    if path.suffix.lower() not in (".txt", ".text", *_MARKED_UP) or not path.is_file():
+        return False
+    text = _start(path).decode(errors="replace")
+    return not _is_table(path) and len(re.findall(r"[^\W\d][,.]? [^\W\d]", text)) > 4 * len(
+        re.findall(r"\t|\S[;,|]\S", text)
+    )
+
+
+def _is_table(path: Path) -> bool:
+    """Whether a file that could be a document has lines with equally many cells, or records with short fields."""
+    if path.suffix.lower() in (*_ONLY_DOCUMENTS, *_MARKED_UP):
+        return False
+    text = _start(path).decode(errors="replace")
+    if path.suffix.lower() == ".xml":
+        fields = re.findall(r">([^<]*)<", text)
+        return 2 * sum(len(field) for field in fields if len(field.strip()) > 80) <= sum(map(len, fields))
+    lines = [re.sub(r'"[^"]*"', "", line) for line in text.splitlines() if line.strip()]
+    counts = (Counter(line.count(mark) for line in lines).most_common(1) for mark in "\t;,|")
+    is_delimited = len(lines) > 1 and any(marks and n > max(1, 0.9 * len(lines)) for [(marks, n)] in counts)
+    return (
+        is_delimited
+        or text.startswith(("PAR1", "{", "[{"))
+        or not re.search(r"[^\W\d]{2}", "".join(lines[1:] or lines))
+    )
