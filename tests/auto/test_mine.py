@@ -55,7 +55,7 @@ def test_rows_that_chance_makes_equal_are_kept():
 def test_with_no_label_it_describes():
     mined = kt.mine(mixed_frame())
     assert mined.model is None
-    assert mined.frame["column"].to_list() == mixed_frame().columns
+    assert mined.metrics["task"] == "description"
     assert "'amount'" in " ".join(mined.findings)
 
 

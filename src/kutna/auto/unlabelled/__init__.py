@@ -1,21 +1,33 @@
-"""Mining with no label."""
+"""Mining with no label. Each module looks for one kind of finding, and gives a `Part` of the report."""
 
-import kutna as kt
+from collections.abc import Callable
+
 from kutna.auto.outcome import Outcome
-from kutna.core.columns import NUMERIC
-from kutna.core.result import Result
+from kutna.auto.unlabelled import answer, clusters, components, links, outliers, rules, series, text
+from kutna.auto.unlabelled.survey import Part, Survey
+from kutna.core import progress
 from kutna.core.table import Table
-from kutna.report.sections import Section
 
-_MOST_CORRELATED_COLUMNS = 100
+# In running order: later ones use what `links`, `series` and `outliers` note in the survey.
+_ANALYSES: dict[str, Callable[[Survey], list[Part]]] = {
+    "dependences": links.find,
+    "cycles and trends": series.find,
+    "outliers": outliers.find,
+    "clusters": clusters.find,
+    "principal components": components.find,
+    "association rules": rules.find,
+    "terms and topics": text.find,
+}
+_TOLD_IN_ORDER = (series, text, links, clusters, rules, outliers, components)
 
 
 def explore(table: Table, seconds: float, seed: int) -> Outcome:
-    profile = kt.describe(table).named("profile")
-    numbers = table.pick(None, NUMERIC)[:_MOST_CORRELATED_COLUMNS]
-    dependences = [kt.correlation(table, numbers).named("dependences")] if len(numbers) > 1 and len(table) > 2 else []
-    hint = "To predict a column, name it with --label."
-    findings = [*profile.findings, *(each.findings[0] for each in dependences), hint]
-    opening = Section("The answer", Result(findings=findings, charts=profile.chart_specs))
-    sections = [opening, *(Section("What goes together", each) for each in dependences)]
-    return Outcome("What the table holds", sections, profile.frame, {"task": "description"}, [profile, *dependences])
+    survey, found, failures = Survey.of(table, seconds, seed), {}, {}
+    for name, find in _ANALYSES.items():
+        with progress.task(f"Looking for {name}"):
+            try:
+                found[find] = find(survey)
+            except Exception as error:  # Whatever stopped this analysis, the others are still worth having.
+                failures[name] = error
+    parts = [part for module in _TOLD_IN_ORDER for part in found.get(module.find, ())]
+    return answer.outcome(survey, sorted(parts, key=lambda part: not part.leads), failures)
