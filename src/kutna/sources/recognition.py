@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from kutna.core.errors import KutnaError
@@ -18,6 +19,7 @@ _PACKED = (".gz", ".bz2", ".xz", ".zip")
 _ONLY_DOCUMENTS = (".pdf", ".rtf", ".doc", ".docx")
 _MARKED_UP = (".html", ".htm", ".xhtml", ".md")
 _SEEN_FILES = 5
+_WHOLE = r"^\d+$"
 _NOT_LINES = re.compile(rb"(?:\xef\xbb\xbf)?\s*[<{\[@]")
 
 
@@ -30,16 +32,27 @@ def holds_baskets(path: Path, delimiter: str | None = None, encoding: str | None
         cells, header, mark = first_cells(path.name, content, delimiter, encoding)
     except KutnaError:
         return False
-    lengths = cells.group_by("line").len()["len"]
-    if len(lengths) < 3 or cells["item"].str.contains(r"^[-+]?\d*[.,]\d+(e[-+]?\d+)?$|^-\d").sum() > len(cells) / 50:
+    lengths = cells.group_by("line").len()["len"].to_numpy()
+    if len(lengths) < 3 or _has_names_on_top(cells, header) or _has_signs_of_a_table(cells):
         return False
-    are_numbers, repeats = cells["item"].str.contains(r"^\d+$").all(), len(cells) - cells.n_unique(["line", "item"])
-    if lengths.n_unique() < 2 + are_numbers:
-        is_plausible = _are_item_codes(cells) if are_numbers else not repeats and _are_wandering_items(cells, 0.6)
-        return is_plausible and lengths.to_numpy().max() >= 3 + are_numbers and not _has_names_on_top(cells, header)
-    if repeats > len(cells) / 10 or cells["has_hole"].sum() > len(cells) / 10 or (mark == " " and _is_prose(cells)):
-        return False
-    return _are_wandering_items(cells, 0.9) and not _has_names_on_top(cells, header)
+    are_numbers, repeats = cells["item"].str.contains(_WHOLE).all(), len(cells) - cells.n_unique(["line", "item"])
+    if np.bincount(lengths).max() < 0.8 * len(lengths) and len(set(lengths)) > 1 + are_numbers:
+        return repeats <= len(cells) / 10 and not (mark == " " and _is_prose(cells)) and _items_wander(cells, 0.9)
+    # Lines of one length are nearly always a table, so they must leave no doubt.
+    if are_numbers:
+        return bool(np.median(lengths) >= 4 and _are_item_codes(cells))
+    return bool(np.median(lengths) >= 3 and not repeats and _items_wander(cells, 0.6))
+
+
+def _has_signs_of_a_table(cells: pl.DataFrame) -> bool:
+    """Decimals or negative numbers, empty cells amid a line, or a good share each of numbers and of words."""
+    shares = cells.select(
+        measured=pl.col("item").str.contains(r"^[-+]?\d*[.,]\d+(e[-+]?\d+)?$|^-\d").mean(),
+        holes=pl.col("has_hole").mean(),
+        whole=pl.col("item").str.contains(_WHOLE).mean(),
+    )
+    measured, holes, whole = shares.row(0)
+    return bool(measured > 0.02 or holes > 0.05 or 0.15 < whole < 0.6)
 
 
 def _start(path: Path) -> bytes:
@@ -53,7 +66,7 @@ def _start(path: Path) -> bytes:
     return start[: max(start.rfind(b"\n"), start.rfind(b"\r"), 0)]
 
 
-def _are_wandering_items(cells: pl.DataFrame, most_settled: float) -> bool:
+def _items_wander(cells: pl.DataFrame, most_settled: float) -> bool:
     """Places count from both ends of a line, as a stray delimiter in a table shifts the cells on one side only."""
     place = pl.int_range(pl.len()).over("line")
     placed = cells.with_columns(ahead=place, behind=pl.len().over("line") - place).filter(pl.len().over("item") > 1)
