@@ -9,10 +9,12 @@ import polars as pl
 import kutna as kt
 from kutna.charts.theme import captions
 from kutna.core.columns import NUMERIC
+from kutna.core.features import as_floats
 from kutna.core.model import Model
 from kutna.core.result import Result
 from kutna.core.table import Table
 from kutna.core.words import count, number, percent
+from kutna.interpret.outcome import speller
 from kutna.report.sections import Section
 from kutna.validate.performance import UNSCORED, Score
 
@@ -93,7 +95,7 @@ def _groups(evidence: Evidence) -> Section:
     held = found.frame.filter("holds")
     if held.is_empty():
         return Section("Groups to act on", Result(findings=found.findings))
-    outcome, spell = held["outcome"][0], number if numeric else percent
+    outcome, spell = held["outcome"][0], speller(as_floats(evidence.test[label].drop_nulls())) if numeric else percent
     measure = "share in that class" if many else f"average {outcome}" if numeric else "share that have it"
     records = pl.DataFrame(
         {"rows where": group["group"]}
@@ -111,14 +113,13 @@ def _groups(evidence: Evidence) -> Section:
     if many:
         titles["high"] = "A rule for each class that has a clear one"
     tables = {title: records.filter(held["direction"] == side) for side, title in titles.items()}
-    note = (
-        "Each rule was found in the training rows, and then counted in the rows kept aside, which the search never saw."
-    )
+    # A finding names a group, and the rest say how the groups were checked.
+    findings = [each for each in found.findings if any(group in each for group in held["group"])]
+    method = [each for each in found.findings if each not in findings]
     return Section(
         "Groups to act on",
-        Result(findings=found.findings, tables={title: table for title, table in tables.items() if len(table)}),
-        notes=[note, "Groups may overlap."],
-        brief=found.findings[1:],
+        Result(findings=findings, tables={title: table for title, table in tables.items() if len(table)}),
+        notes=[*method, "Groups may overlap."],
     )
 
 

@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from kutna.charts.theme import COLOURS, GREY, INK, MUTED, axis, category_axis, chart, colour, labels, legend, text
+from kutna.charts.theme import COLOURS, GREY, INK, MUTED, axis, category_axis, chart, labels, legend, text
 from kutna.core.arrays import Floats, Mask
 from kutna.core.result import Chart
-from kutna.core.words import count
+from kutna.core.words import count, percent
 
 _PALE = "#BFD0DE"
 _LONGEST_LINE = 44
+_SMALLEST_WRITTEN = 0.1
 
 
 def outcome_bars(
@@ -48,7 +49,7 @@ def outcome_bars(
         level = {f"{up}0": overall[1], f"{up}1": overall[1], f"{along}0": 0, f"{along}1": 1, f"{along}ref": "paper"}
         line = {"color": GREY, "width": 1, "dash": "dot"}
         layout["shapes"] = [{"type": "line", "line": line, "layer": "below"} | level]
-        note = f"{note} The dotted line is {overall[0]}.".strip()
+        note = f"{note} The dotted line marks {overall[0]}.".strip()
     return chart(title, [bars], note=note, **layout)
 
 
@@ -63,20 +64,34 @@ def class_bars(
     note: str = "",
 ) -> Chart:
     """Each group's bar is divided among the classes."""
-    up = "x" if sideways else "y"
+    up, graded = "x" if sideways else "y", all(name.isdigit() for name in shares)
+    shades = _grades(len(shares)) if graded else COLOURS
     traces = [
         _bars(values, sizes, sideways)
         | {
             "name": name,
-            "marker": {"color": colour(index), "line": {"color": "white", "width": 1}},
+            "marker": {"color": shade, "line": {"color": "white", "width": 1}},
+            "text": [percent(share) if share >= _SMALLEST_WRITTEN else "" for share in values.tolist()],
+            "textposition": "inside",
+            "insidetextanchor": "middle",
+            "textangle": 0,
+            "textfont": {"size": 11},
             "hovertemplate": f"%{{{up}:.0%}} of %{{customdata}}<extra>{name}</extra>",
         }
-        for index, (name, values) in enumerate(zip(labels(shares), shares.values(), strict=True))
+        for name, values, shade in zip(labels(shares), shares.values(), shades, strict=False)
     ]
     layout = _layout(names, sizes, of, sideways)
     layout[f"{up}axis"] = _measure("Share of rows", True, range=[0, 1])
+    layout["height"] = max(layout["height"], 210 + 24 * len(shares))
     order = "normal" if sideways else "reversed"
     return chart(title, traces, note=note, barmode="stack", legend=legend(label, traceorder=order), **layout)
+
+
+def _grades(steps: int) -> list[str]:
+    """From pale to dark, for classes that are numbers, such as marks."""
+    return [
+        "#{:02X}{:02X}{:02X}".format(*shade) for shade in np.linspace((222, 235, 245), (0, 62, 107), steps, dtype=int)
+    ]
 
 
 def _bars(values: Floats, sizes: Floats, sideways: bool) -> dict[str, Any]:

@@ -24,8 +24,11 @@ from kutna.stats.significance import Alpha
 
 # Two columns are twins if what they say of the rows' outcomes correlates this strongly.
 _TWINS = 0.85
+# Rows with little of the outcome are named only if they stand out clearly more than those with much of it.
+_LOW_SIDE = 0.85
 _MOST_TWIN_ROWS = 5000
 _MOST_BARS = 14
+_CHARACTERS_ACROSS = 100
 _MOST_STACKED_CLASSES = 7
 _FEWEST_ROWS = 5
 _SCHEMA = {
@@ -158,9 +161,7 @@ def _links(grid: Grid, outcomes: Sequence[Outcome]) -> list[_Link]:
     counts, sizes, *totals = grid.totals(None, weights, *(each.weighted for each in outcomes))
     merits = np.array(
         [
-            # Of a condition and its opposite, the one with more of the outcome is named.
-            each.surprise(sizes, total)
-            * np.where(total > sizes * each.mean_score, 1, 0.95 if len(outcomes) == 1 else 0)
+            each.surprise(sizes, total) * np.where(total > sizes * each.mean_score, 1, _LOW_SIDE * (len(outcomes) == 1))
             for each, total in zip(outcomes, totals, strict=True)
         ]
     )
@@ -245,6 +246,7 @@ def _chart(links: Sequence[_Link], note: str) -> Chart:
             named = link.condition.members & (not link.condition.span[2])
             bins = bins[np.sort(np.argsort(-np.where(named, np.inf, sizes)[bins], kind="stable")[:_MOST_BARS])]
     names = [cut.names[code] for code in bins]
+    sideways |= len(names) * max(map(len, names)) > _CHARACTERS_ACROSS
     if 1 < len(link.outcomes) <= _MOST_STACKED_CLASSES:
         shares = {str(each.level): link.means(each.values)[bins] for each in link.outcomes}
         return class_bars(_title(links), names, shares, sizes[bins], cut.column, outcome.label, sideways, note.strip())

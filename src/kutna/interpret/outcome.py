@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -77,7 +78,7 @@ class Outcome:
     @property
     def overall(self) -> tuple[str, float]:
         """The mean, after what a chart calls it."""
-        return f"the {self.spell(self.mean())} of all rows", self.mean()
+        return f"all rows together: {self.spell(self.mean())}", self.mean()
 
     def on(self, table: Table) -> Outcome:
         """The same outcome in other rows, which all have a label."""
@@ -105,20 +106,15 @@ class Outcome:
         margin = Z95 * standard_error(estimate.influence(), units)
         return self.mean(rows) - margin, self.mean(rows) + margin
 
-    def spell(self, value: float) -> str:
-        return percent(value) if self.is_share else number(value, self._digits)
+    @cached_property
+    def spell(self) -> Callable[[float], str]:
+        return percent if self.is_share else speller(self.values)
 
     def spell_apart(self, first: float, second: float) -> tuple[str, str]:
         """Two means, with a decimal more if they would look alike."""
         if self.is_share and round(100 * first) == round(100 * second):
             return percent(first, 1), percent(second, 1)
         return self.spell(first), self.spell(second)
-
-    @cached_property
-    def _digits(self) -> int:
-        """Enough to tell apart values that vary little beside their size, such as densities."""
-        spread, size = float(self.values.std()), abs(self.mean())
-        return min(12, max(3, math.ceil(math.log10(size / spread)) + 1)) if spread and size else 3
 
     def surprise(
         self, sizes: Floats | float, totals: Floats | float, whole: tuple[float, float] | None = None
@@ -167,6 +163,12 @@ class Outcome:
         if self.is_share:
             return f"{inside} of rows where {clause} have {self.name}, against {outside} of the rest"
         return f"{self.name} averages {inside} where {clause}, against {outside} in the other rows"
+
+
+def speller(values: Floats) -> Callable[[float], str]:
+    """Writes a mean with enough digits for values that vary little beside their size, such as densities."""
+    spread, size = float(values.std()), abs(float(values.mean()))
+    return partial(number, digits=int(np.clip(math.log10(size / spread) + 2, 3, 12)) if 0 < spread < size else 3)
 
 
 def outcomes_of(table: Table, positive: Value | None) -> list[Outcome]:

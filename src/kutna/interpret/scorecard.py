@@ -16,7 +16,7 @@ from kutna.core.result import Chart, Result
 from kutna.core.settings import Value
 from kutna.core.table import Table
 from kutna.core.words import count, number, percent
-from kutna.interpret.outcome import judged
+from kutna.interpret.outcome import judged, speller
 from kutna.validate import metrics
 from kutna.validate.curve import Curve
 from kutna.validate.performance import Score, scored_rows
@@ -215,7 +215,7 @@ def _confidences(card: _Card, curve: Curve, event: str) -> None:
 
 def _classes(card: _Card, model: Predictions) -> None:
     right = model.truth == model.predicted
-    title = f"{percent(np.average(right, weights=model.weights))} of rows get the right {model.label}: the diagonal"
+    title = f"The {percent(np.average(right, weights=model.weights))} of predictions on the diagonal are right"
     card.charts.append(scores.confusion(model.confusion(), model.classes, model.label, title))
     if model.probabilities is None or len(model) < _FEWEST_ROWS or right.all() or not right.any():
         return
@@ -226,9 +226,12 @@ def _classes(card: _Card, model: Predictions) -> None:
     curve = Curve.of(verdicts, "right")
     accuracy = np.minimum(1, (curve.caught(_SURE_SHARES) * curve.base_rate / _SURE_SHARES).round(12))
     card.tables["Trusting the surest rows"] = pl.DataFrame({"surest share": _SURE_SHARES, "accuracy": accuracy})
+    half = f"On the half of the rows where it is surest, it is right for {percent(accuracy[0])}. " * bool(
+        accuracy[1] < 1
+    )
     card.findings.append(
-        f"On the half of the rows where it is surest, it is right for {percent(accuracy[0])}. If a person took over "
-        f"the least sure fifth, it would be right for {percent(accuracy[1])} of the rest."
+        f"{half}If a person took over the fifth of the rows where it is least sure, it would be right for "
+        f"{percent(accuracy[1])} of the rest."
     )
     _confidences(card, curve, "are predicted rightly")
 
@@ -250,11 +253,11 @@ def _errors(card: _Card, model: Predictions, table: Table) -> None:
     card.findings.append(f"{title}.{leaning}")
     if len(model) >= _FEWEST_ROWS and np.ptp(model.predicted) > 0:
         cuts = _quantiles(model.predicted, 1 - _TOP_SHARES, weights)
-        means = [np.average(truth, weights=weights * (model.predicted >= cut)) for cut in cuts]
+        spell, means = speller(truth), [np.average(truth, weights=weights * (model.predicted >= cut)) for cut in cuts]
         card.tables["Acting on the top rows"] = pl.DataFrame({"top share": _TOP_SHARES, "mean": means})
         card.findings.append(
-            f"In the 5, 10 and 20% of rows that it predicts highest, {label} really averages {number(means[0])}, "
-            f"{number(means[1])} and {number(means[2])}, against {number(np.average(truth, weights=weights))} overall."
+            f"In the 5, 10 and 20% of rows that it predicts highest, {label} really averages {spell(means[0])}, "
+            f"{spell(means[1])} and {spell(means[2])}, against {spell(np.average(truth, weights=weights))} overall."
         )
     _against_last_value(card, table, size.value or 0)
     card.charts.append(scores.predicted_against_true(title, model.predicted, truth, label))

@@ -146,13 +146,11 @@ def _findings(found: int, held: Sequence[_Record], rows: int) -> list[str]:
         them = "it did not stand" if found == 1 else "none stood"
         return [f"The training rows suggested {count(found, 'group')}, but {them} out clearly among the {aside}."]
     stood = f"{len(held)} of them" if len(held) < found else ("it", "both", f"all {found}")[min(found, 3) - 1]
-    findings = [f"The training rows suggested {count(found, 'group')}, and {stood} stood out again among the {aside}."]
+    tally = f"The training rows suggested {count(found, 'group')}, and {stood} stood out again among the {aside}."
     if len({record.outcome.level for record in held}) > 1:
-        return [*findings, _sentence(min(held, key=lambda record: record.chance))]
-    for sign in (1, -1):
-        if same := [record for record in held if record.rule.sign == sign]:
-            findings.append(_sentence(same[0]) + _together(same))
-    return findings
+        return [_sentence(min(held, key=lambda record: record.chance)), tally]
+    sides = ([record for record in held if record.rule.sign == sign] for sign in (1, -1))
+    return [*(_sentence(side[0]) + _together(side) for side in sides if side), tally]
 
 
 def _sentence(record: _Record) -> str:

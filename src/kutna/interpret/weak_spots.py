@@ -14,7 +14,7 @@ from kutna.core.operator import result_operator
 from kutna.core.result import Chart, Result
 from kutna.core.settings import Count, Seed, Value
 from kutna.core.table import Table, free_name
-from kutna.core.words import count, listed, number, percent
+from kutna.core.words import count, listed, percent
 from kutna.interpret.grid import Grid, bounded, usable_columns
 from kutna.interpret.outcome import Outcome, judged, units_of
 from kutna.interpret.unseen import unseen
@@ -191,7 +191,7 @@ def _confusions(rows: Predictions) -> list[str]:
         f"{rows.classes[true]} for {rows.classes[given]} ({percent(counts[given, true] / counts[:, true].sum())} of "
         f"{count(int((rows.truth == true).sum()), 'such row')})"
         for given, true in pairs.tolist()
-        if mistakes[given, true]
+        if np.count_nonzero((rows.truth == true) & (rows.predicted == given)) > 1 and given != true
     ]
     return [f"Most often, the model mistakes {rows.label} = {listed(said)}."] if said and len(counts) > 2 else []
 
@@ -213,8 +213,9 @@ def _charts(segments: Sequence[_Segment], rows: Predictions) -> list[Chart]:
     means = np.array([loss.mean(group) for group in groups])
     title, worst = "All the errors lie in these segments", int(means[:-1].argmax())
     if means[-1]:
-        times = f"{number(means[worst] / means[-1], 2)} times as {'common' if rows.classes else 'large'}"
-        title = f"Where {segments[worst].clause}, errors are {times} as outside the weak segments"
+        times = f"{means[worst] / means[-1]:,.1f} times as {'common' if rows.classes else 'large'}"
+        rest = "the other rows" if len(segments) == 1 else "the rows of no weak segment"
+        title = f"Where {segments[worst].clause}, errors are {times} as in {rest}"
     chart = outcome_bars(
         title,
         [*(each.clause for each in segments), "all other rows"],

@@ -14,7 +14,7 @@ from kutna.core.result import Chart, Result
 from kutna.report.sections import Report, Section, body_and_appendix
 from kutna.report.steps import headline_figures, spoken_name
 
-# A command's option in a sentence, which is set as code.
+# A command's option in a sentence, which must not break after its dashes.
 _OPTION = re.compile(r"((?<![\w-])--[a-z]+)\b")
 _FIGURE = re.compile(r"[-+]?[\d,.]+[%×]?( to [-+]?[\d,.]+%?)?|")
 # What a chart keeps of its top margin once its title is set in the page.
@@ -92,6 +92,6 @@ def _chapters(sections: Sequence[Section]) -> list[list[_Part]]:
 
 
 def _figure_columns(table: Excerpt) -> list[bool]:
-    """Which columns are set flush right: numbers, and text such as `43%`."""
-    columns = zip(table.numeric, zip(*table.rows, strict=True), strict=True)
-    return [numeric or all(map(_FIGURE.fullmatch, texts)) for numeric, texts in columns]
+    """Which columns are set flush right: numbers, and text such as `43%`. The first names the row."""
+    _, *columns = zip(table.numeric, zip(*table.rows, strict=True), strict=True)
+    return [False, *(numeric or all(map(_FIGURE.fullmatch, texts)) for numeric, texts in columns)]
