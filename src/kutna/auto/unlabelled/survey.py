@@ -9,7 +9,7 @@ from typing import Any
 import polars as pl
 
 import kutna as kt
-from kutna.auto.search import DEFAULT_SECONDS
+from kutna.auto.plan import DEFAULT_SECONDS
 from kutna.cluster.choose_k import MOST_STEPS
 from kutna.core.columns import CATEGORICAL, NUMERIC
 from kutna.core.result import Result
