@@ -2,7 +2,7 @@ import time
 
 import psutil
 import pytest
-from studio_support import states, step, studio_in
+from studio_support import states, step
 
 import kutna as kt
 from kutna.studio import worker
@@ -128,24 +128,23 @@ def test_a_new_run_takes_the_place_of_the_last(studio):
 
 
 @pytest.mark.parametrize("trouble", ["crash", "hang"])
-def test_the_studio_outlives_its_worker(tmp_path, monkeypatch, trouble):
+def test_the_studio_outlives_its_worker(studio, monkeypatch, trouble):
     monkeypatch.setattr(worker, "GRACE_SECONDS", 0.1)
-    others = set(psutil.Process().children())
-    with studio_in(tmp_path) as studio:
-        process = studio.create(*SLOW)
-        studio.ask("POST", "process/run", {}, path=process["path"])
-        studio.until(process, has_progress)
-        (own,) = (child for child in set(psutil.Process().children()) - others if "spawn_main" in str(child.cmdline()))
-        if trouble == "crash":
-            own.kill()
-            steps = studio.until(process, lambda status: not status["running"])["steps"]
-            assert (steps["wine"]["state"], steps["score"]["state"]) == ("stale", "failed")
-            assert "stopped abruptly" in steps["score"]["message"]
-        else:
-            own.suspend()
-        process["document"]["steps"][3] = CHAIN[3]
-        studio.save(process)
-        assert set(states(studio.run(process)).values()) == {"done"}
+    process = studio.create(*SLOW)
+    studio.ask("POST", "process/run", {}, path=process["path"])
+    studio.until(process, has_progress)
+    children = (child for child in psutil.Process().children() if child.status() != psutil.STATUS_ZOMBIE)
+    (own,) = (child for child in children if child.cwd() == str(studio.folder))
+    if trouble == "crash":
+        own.kill()
+        steps = studio.until(process, lambda status: not status["running"])["steps"]
+        assert (steps["wine"]["state"], steps["score"]["state"]) == ("stale", "failed")
+        assert "stopped abruptly" in steps["score"]["message"]
+    else:
+        own.suspend()
+    process["document"]["steps"][3] = CHAIN[3]
+    studio.save(process)
+    assert set(states(studio.run(process)).values()) == {"done"}
 
 
 @pytest.mark.parametrize("name", [example.name for example in examples()])

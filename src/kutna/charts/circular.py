@@ -70,8 +70,8 @@ def polar_points(title: str, turns: Values, radius: Values, look: Look, period: 
     where = f"{text(turns.title)}: %{{customdata:{DIGITS}}}<br>{text(radius.title)}: %{{r}}"
     degrees = turns.values % period * (360 / period)
     traces = [
-        {"type": "scatterpolar", "theta": degrees[rows], "r": radius.values[rows], "customdata": turns.values[rows]}
-        | style
+        style
+        | {"type": "scatterpolar", "theta": degrees[rows], "r": radius.values[rows], "customdata": turns.values[rows]}
         for rows, style in look.traces(np.arange(len(degrees)), where)
     ]
     marks = np.arange(12 if period % 3 == 0 else 10 if period % 5 == 0 else 8)

@@ -15,14 +15,23 @@ _MOST_COLOURED_CLUSTERS = 12
 _MOST_PROFILE_COLUMNS, _MOST_PROFILE_CLUSTERS = 20, 10
 
 
-def plane(title: str, places: Floats, axes: Sequence[str], labels: Ints, clusters: int, note: str = "") -> Chart:
-    """Rows at two coordinates, coloured by cluster. A label of -1 is noise."""
+def plane(
+    title: str,
+    places: Floats,
+    axes: Sequence[str],
+    labels: Ints,
+    clusters: int,
+    note: str = "",
+    rows: Ints | None = None,
+) -> Chart:
+    """Rows at two coordinates, coloured by cluster. A label of -1 is noise. `rows` are given for a sample."""
     sizes = np.bincount(labels + 1, minlength=clusters + 1)[1:]
     coloured = _largest(sizes, _MOST_COLOURED_CLUSTERS)
     codes = np.full(clusters + 1, len(coloured))
     codes[coloured], codes[-1] = np.arange(len(coloured)), len(coloured) + 1
     groups = Groups("Cluster", [*map(str, coloured), "smaller", "noise"], codes[labels], muted=("smaller", "noise"))
-    return scatter(title, places[:, 0], places[:, 1], axes[0], axes[1], colour=groups, note=note)
+    rows = np.arange(len(labels)) if rows is None else rows
+    return scatter(title, places[:, 0], places[:, 1], axes[0], axes[1], colour=groups, rows=rows, note=note)
 
 
 def profile(names: Sequence[str], differences: Floats, centres: Sequence[pl.Series], sizes: Floats) -> Chart:

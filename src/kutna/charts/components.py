@@ -80,6 +80,7 @@ def biplot(
         f"pc_1 ({percent(shares[0])} of the variance)",
         f"pc_2 ({percent(shares[1])} of the variance)",
         colour=colour,
+        rows=np.arange(len(scores[0])),
         over=arrows,
         note=note + f" The longest {len(longest)} of {len(names):,} are drawn." * (len(names) > len(longest)),
     )

@@ -6,8 +6,21 @@ from typing import Any
 
 import numpy as np
 
-from kutna.charts.theme import COLOURS, DIGITS, GRADED, GREY, MUTED, colour_bar, colour_of, labels, legend, text
+from kutna.charts.theme import (
+    COLOURS,
+    DIGITS,
+    GRADED,
+    GREY,
+    MUTED,
+    colour_bar,
+    colour_of,
+    labels,
+    legend,
+    standing_for_rows,
+    text,
+)
 from kutna.core.arrays import Array, Floats, Ints
+from kutna.core.result import Chart
 
 # The shapes that both flat and 3-D charts have.
 SYMBOLS = ("circle", "diamond", "square", "x", "cross", "circle-open", "diamond-open", "square-open")
@@ -43,16 +56,20 @@ class Values:
 
 @dataclass(frozen=True)
 class Look:
-    """`size` sets each point's area, and `hover` names the rows."""
+    """`size` sets each point's area, and `hover` names the rows. `rows` are the places of those that they stand for."""
 
     colour: Groups | Values | None = None
     size: Values | None = None
     shape: Groups | None = None
     hover: Sequence[str] | None = None
+    rows: Ints | None = None
 
     def traces(self, kept: Ints, where: str = "", scale: float = 1.0) -> list[tuple[Ints, dict[str, Any]]]:
         """The rows and style of each trace. `where` is the part of the hover label that gives a point's place."""
         return [(rows, self._styled(rows, kept, where, scale, style)) for rows, style in self._by_colour(kept)]
+
+    def declared(self, figure: Chart) -> Chart:
+        return figure if self.rows is None else standing_for_rows(figure)
 
     def shape_key(self, **nowhere: Any) -> list[dict[str, Any]]:
         """Traces with no points, which explain shapes and colours apart where one trace has several shapes."""
@@ -115,6 +132,8 @@ class Look:
         if self.hover is not None:
             style = style | {"text": [text(self.hover[row]) for row in rows.tolist()]}
             tips.insert(0, "<b>%{text}</b>")
+        if self.rows is not None:
+            style = style | {"customdata": self.rows[rows]}
         tip = f"{'<br>'.join(filter(None, tips))}<extra>{style.get('name', '')}</extra>"
         return style | {"mode": "markers", "marker": marker, "hovertemplate": tip}
 

@@ -12,6 +12,7 @@ from kutna.charts.look import Look
 from kutna.charts.look import Values as Values
 from kutna.charts.sampling import MOST_POINTS, sample_note, sample_rows
 from kutna.charts.theme import DIGITS, axis, chart, scene, text
+from kutna.core.arrays import Ints
 from kutna.core.result import Chart
 
 _PANEL_GAP = 0.025
@@ -26,24 +27,29 @@ def scatter(
     *,
     colour: Groups | Values | None = None,
     hover: Sequence[str] | None = None,
+    rows: Ints | None = None,
     over: Sequence[dict[str, Any]] = (),
     most: int = MOST_POINTS,
     note: str = "",
     x_options: Mapping[str, Any] | None = None,
     y_options: Mapping[str, Any] | None = None,
 ) -> Chart:
-    """A point for each row, or a sample with a note. `hover` names the rows. `over` holds traces to draw on top."""
+    """A point for each row, or a sample with a note. `hover` names the rows. `over` holds traces to draw on top.
+
+    Given the places of the `rows` that the points stand for, they can be selected.
+    """
     across, up = np.asarray(x), np.asarray(y)
     kept = sample_rows(len(up), most, colour.codes if isinstance(colour, Groups) else None, [across, up])
     if isinstance(colour, Groups):
         colour = Groups(colour.title, colour.names, np.asarray(colour.codes)[kept], colour.muted)
     elif colour is not None:
         colour = Values(colour.title, np.asarray(colour.values)[kept], colour.options)
+    names = None if hover is None else [hover[row] for row in kept.tolist()]
     return points(
         title,
         Values(x_title, across[kept], dict(x_options or {})),
         Values(y_title, up[kept], dict(y_options or {})),
-        Look(colour, hover=None if hover is None else [hover[row] for row in kept.tolist()]),
+        Look(colour, hover=names, rows=None if rows is None else rows[kept]),
         " ".join(filter(None, [note, sample_note(len(kept), len(up))])),
         over,
     )
@@ -57,7 +63,7 @@ def points(title: str, x: Values, y: Values, look: Look, note: str = "", over: S
     ]
     key = look.shape_key(type="scatter", x=[None], y=[None])
     legend = look.legend | ({"showlegend": True} if any(t.get("showlegend", "name" in t) for t in over) else {})
-    return chart(title, [*traces, *key, *over], 440, note, xaxis=_axis(x), yaxis=_axis(y), **legend)
+    return look.declared(chart(title, [*traces, *key, *over], 440, note, xaxis=_axis(x), yaxis=_axis(y), **legend))
 
 
 def points_3d(title: str, x: Values, y: Values, z: Values, look: Look, note: str = "") -> Chart:
@@ -67,7 +73,7 @@ def points_3d(title: str, x: Values, y: Values, z: Values, look: Look, note: str
     ]
     key = look.shape_key(type="scatter3d", x=[None], y=[None], z=[None])
     space = scene(_axis(x), _axis(y), _axis(z), aspectmode="cube")
-    return chart(title, [*traces, *key], 540, note, scene=space, **look.legend)
+    return look.declared(chart(title, [*traces, *key], 540, note, scene=space, **look.legend))
 
 
 def point_matrix(title: str, columns: Sequence[Values], look: Look, note: str = "") -> Chart:
@@ -95,7 +101,7 @@ def point_matrix(title: str, columns: Sequence[Values], look: Look, note: str = 
         start, end = place / sides, (place + 1) / sides - _PANEL_GAP
         layout[f"xaxis{place + 1}"] = _panel_axis(columns[place], sides, domain=[start, end], anchor=f"y{sides}")
         layout[f"yaxis{sides - place}"] = _panel_axis(columns[sides - place], sides, domain=[start, end], anchor="x")
-    return chart(title, traces, max(420, 180 + 115 * sides), note, **layout)
+    return look.declared(chart(title, traces, max(420, 180 + 115 * sides), note, **layout))
 
 
 def _axis(column: Values) -> dict[str, Any]:

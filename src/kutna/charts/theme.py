@@ -105,6 +105,15 @@ def axis(title: str, **options: Any) -> dict[str, Any]:
     )
 
 
+def standing_for_rows(figure: Chart, **where: Any) -> Chart:
+    """Declare that a chart's marks stand for rows, so that the studio can show those of a selection.
+
+    A point's `customdata` is its row's place in the step's first input, or in a model's training rows. For other
+    rows, name the result's `output`. In a heatmap, `cells` gives the `column` and its `values` along x, then along y.
+    """
+    return figure | {"layout": figure["layout"] | {"meta": {"rows": plain(where)}}}
+
+
 def chart(title: str, traces: list[dict[str, Any]], height: int = 380, note: str = "", **layout: Any) -> Chart:
     """A figure in the shared theme. The title and the `note` under it are escaped here; other text needs `text`."""
     heading, aside = text(title, 80), text(note, 100)

@@ -121,7 +121,7 @@ def _plane(members: Membership) -> list[Chart]:
         note = f"A sample of {len(rows):,} of {len(points):,} rows." if len(rows) < len(points) else ""
         places = scaled(pairwise(points[rows], points[rows], space.metric), 2)
         title = f"The clusters, on a map of the {space.metric} distances"
-        return [drawn.plane(title, places, ["Map axis 1", "Map axis 2"], labels[rows], members.clusters, note)]
+        return [drawn.plane(title, places, ["Map axis 1", "Map axis 2"], labels[rows], members.clusters, note, rows)]
     if points.shape[1] <= 2:
         points = points * space.units
     if points.shape[1] == 1:

@@ -109,6 +109,7 @@ class Marks:
             None if self._size is None else Values(self._size, self._rows.numbers(self._size)[self.kept]),
             self._drawn(self._shapes),
             None if self._id is None else [cell(value) for value in self.table[self._id]],
+            self._rows.places(self.kept),
         )
 
     def _drawn(self, groups: Groups | None) -> Groups | None:

@@ -8,7 +8,7 @@ import polars as pl
 
 from kutna.charts.look import Groups
 from kutna.charts.theme import COLOURS
-from kutna.core.arrays import Floats
+from kutna.core.arrays import Floats, Ints
 from kutna.core.columns import CATEGORICAL, NUMERIC, Columns, ColumnType
 from kutna.core.errors import KutnaError
 from kutna.core.features import USABLE
@@ -30,6 +30,7 @@ class Rows:
         self.weight = self.table.with_role("weight")
         self.weights = self.table.weights()
         self.notes: list[str] = []
+        self._places: Ints | None = None
         if not len(self.table):
             raise KutnaError("The table has no rows, so there is nothing to draw.")
         if self.weights is not None:
@@ -112,8 +113,13 @@ class Rows:
             raise KutnaError(f"There is nothing to draw, as every row has {reason}.")
         if left_out:
             self.notes.append(f"Left out: {count(left_out, 'row')} with {reason}.")
+            self._places = self.places(np.flatnonzero(kept))
             self.table = self.table.where(pl.Series(kept))
             self.weights = None if self.weights is None else self.weights[kept]
+
+    def places(self, rows: Ints) -> Ints:
+        """Where some of the rows that are left were in the table that was given."""
+        return rows if self._places is None else self._places[rows]
 
     def require(self, *names: str | None) -> None:
         """Leave out the rows in which any of these columns is missing or infinite."""

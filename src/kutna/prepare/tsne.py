@@ -87,7 +87,16 @@ def tsne(
         title, x, y = "Similar rows lie close together", *places.T
         return [
             scatter(
-                title, x, y, "tsne_1", "tsne_2", colour=colouring(rows), hover=names, x_options=bare, y_options=bare
+                title,
+                x,
+                y,
+                "tsne_1",
+                "tsne_2",
+                colour=colouring(rows),
+                hover=names,
+                rows=shown,
+                x_options=bare,
+                y_options=bare,
             )
         ]
 

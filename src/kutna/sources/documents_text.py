@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
+from kutna.core.confinement import require_inside
 from kutna.core.errors import KutnaError
 from kutna.core.memory import spell_size
 from kutna.sources.cells import Notes, Options
@@ -67,6 +68,7 @@ def read_document(path: Path, xpath: str | None, encoding: str | None) -> Docume
 
 
 def _content(path: Path) -> bytes:
+    require_inside(path)
     try:
         _require_modest(path.stat().st_size, "is")
         if not path.is_file():

@@ -12,6 +12,7 @@ from pathlib import Path
 import polars as pl
 
 from kutna.core.columns import loose_match
+from kutna.core.confinement import require_inside
 from kutna.core.errors import KutnaError
 from kutna.core.files import read_bytes, reading
 from kutna.core.memory import require_memory
@@ -60,7 +61,10 @@ def _paths(path: Path, notes: Notes) -> dict[str, Path]:
     names = sorted(filter(is_visible, files), key=_natural_order)
     if not names:
         raise KutnaError(f"There is no file {'in' if root == path else 'that matches'} {path}. Check the name.")
-    return {name: files[name] for name in (_alike(names, notes) if root == path else names)}
+    chosen = {name: files[name] for name in (_alike(names, notes) if root == path else names)}
+    for file in chosen.values():
+        require_inside(file)
+    return chosen
 
 
 def _contents(paths: dict[str, Path]) -> Iterator[tuple[str, bytes]]:

@@ -10,9 +10,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from kutna.core.confinement import is_confined, require_inside
 from kutna.core.database_url import SafeUrl
 from kutna.core.errors import SECRET_OPTION, KutnaError
 from kutna.core.files import reading
+from kutna.core.words import listed
 
 if TYPE_CHECKING:
     from sqlalchemy import URL, Connection, Engine
@@ -28,6 +30,13 @@ _DRIVERS = {
     "mysql": "mysql+pymysql",
     "mariadb": "mariadb+pymysql",
 }
+_SERVERS = ("postgresql", *MYSQL, "mssql", "oracle")
+_FILE_OPTIONS = ("sslrootcert", "sslcert", "sslkey", "sslcrl", "passfile", "ssl_ca", "ssl_cert", "ssl_key")
+_PLAIN_OPTIONS = (
+    *("host", "port", "user", "password", "dbname", "unix_socket", "service_name", "connect_timeout", "options"),
+    *("charset", "client_encoding", "application_name", "target_session_attrs", "channel_binding", "sslmode"),
+    *("sslpassword", "ssl_disabled", "ssl_verify_cert", "ssl_verify_identity", "encrypt", "trustservercertificate"),
+)
 _EXTRAS = {"psycopg": "postgres", "pymysql": "mysql"}
 
 
@@ -127,9 +136,19 @@ def _sqlite(path: Path, writing: bool) -> Engine:
         if _first_bytes(path) not in (_SQLITE_START, b""):
             raise KutnaError(f"{path} is not a SQLite database, or it is encrypted. For a table in a file, use read.")
     uri = f"{path.resolve().as_uri()}?mode={'rw' if writing else 'ro'}"
-    return create_engine(
-        "sqlite://", creator=lambda: sqlite3.connect(uri, uri=True, isolation_level=None), poolclass=NullPool
-    )
+
+    def connect() -> sqlite3.Connection:
+        connection = sqlite3.connect(uri, uri=True, isolation_level=None)
+        connection.set_authorizer(_within_its_file)
+        return connection
+
+    return create_engine("sqlite://", creator=connect, poolclass=NullPool)
+
+
+def _within_its_file(action: int, subject: str | None, *_: str | None) -> int:
+    """Deny the statements that would make SQLite open another file or folder."""
+    names_folder = action == sqlite3.SQLITE_PRAGMA and (subject or "").lower().endswith("_directory")
+    return sqlite3.SQLITE_DENY if names_folder or action == sqlite3.SQLITE_ATTACH else sqlite3.SQLITE_OK
 
 
 def _first_bytes(path: Path) -> bytes:
@@ -142,6 +161,8 @@ def _server(url: SafeUrl, secrets: dict[str, str]) -> Engine:
     from sqlalchemy.exc import NoSuchModuleError, SQLAlchemyError
 
     try:
+        if is_confined():
+            _require_no_outside_files(make_url(url))
         target = _completed(make_url(url), secrets)
         return create_engine(target, poolclass=NullPool, hide_parameters=True)
     except NoSuchModuleError:
@@ -155,6 +176,18 @@ def _server(url: SafeUrl, secrets: dict[str, str]) -> Engine:
         raise KutnaError(f"The driver {target.get_driver_name()} for {url} is not installed. {remedy}") from None
     except (SQLAlchemyError, TypeError, ValueError) as error:
         raise KutnaError(f"Cannot use the URL {url}: {_reason(error, url, secrets)}. Correct it.") from None
+
+
+def _require_no_outside_files(url: URL) -> None:
+    """Some drivers keep the database in a file, and many options name one."""
+    if url.get_backend_name() not in (*_SERVERS, *_DRIVERS):
+        raise KutnaError(f"The studio connects to {listed(('sqlite', *_SERVERS), 10)} alone. Use kutna run for others.")
+    for name, values in url.normalized_query.items():
+        if name.lower() in _FILE_OPTIONS:
+            for value in values:
+                require_inside(Path(value).expanduser())
+        elif name.lower() not in _PLAIN_OPTIONS:
+            raise KutnaError(f"The studio does not pass on the option {name!r}. Take it out, or use kutna run.")
 
 
 def _completed(url: URL, secrets: dict[str, str]) -> URL:

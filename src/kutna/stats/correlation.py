@@ -204,5 +204,6 @@ def _charts(table: Table, names: list[str], matrix: Floats, best: pl.DataFrame, 
         )
     if signed and all(table.columns[pair[side]].type in NUMERIC for side in "ab"):
         values = np.stack([Feature.of(table, pair[side]).values(table) for side in "ab"])
-        x, y = values[:, ~np.isnan(values).any(axis=0)]
-        yield scatter(f"{pair['a']} and {pair['b']}: {_coefficient(pair['r'], method)}", x, y, pair["a"], pair["b"])
+        complete = np.flatnonzero(~np.isnan(values).any(axis=0))
+        title, (x, y) = f"{pair['a']} and {pair['b']}: {_coefficient(pair['r'], method)}", values[:, complete]
+        yield scatter(title, x, y, pair["a"], pair["b"], rows=complete)

@@ -157,7 +157,7 @@ def page(studio: Studio, id: str, window: m.Window) -> m.Page:
 
 @router.get("/results/{id}/charts", response_model=list[dict[str, Any]])
 def charts(studio: Studio, id: str) -> Response:
-    """Plotly specifications. One whose marks stand for rows has `layout.meta.rows`."""
+    """Plotly specifications. Each also says whether it is `selectable`: whether its marks stand for rows."""
     return Response(studio.worker.call(views.charts, id), media_type="application/json")
 
 

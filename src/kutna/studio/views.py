@@ -11,6 +11,7 @@ from kutna.core.errors import KutnaError
 from kutna.core.model import Model
 from kutna.core.operator import find_operator
 from kutna.core.plain import plain
+from kutna.core.result import Chart
 from kutna.core.table import Table, col
 from kutna.core.words import cell, count
 from kutna.export.tables import TABLE_WRITERS
@@ -76,7 +77,9 @@ def page(id: str, window: Window) -> Page:
 
 def charts(id: str) -> str:
     """As JSON, so that the server need not look inside."""
-    return json.dumps(shelf.get(id).charts, default=plain)
+    held = shelf.get(id)
+    marked = [chart | {"selectable": _rows_behind(held, chart) is not None} for chart in held.charts]
+    return json.dumps(marked, default=plain)
 
 
 def statistics(id: str) -> ResultInfo:
@@ -91,18 +94,25 @@ def draw(id: str, chart: Call) -> ResultInfo:
 
 
 def select(id: str, selection: Selection) -> ResultInfo:
-    """`charts/theme.py` says how a chart declares its rows."""
     held = shelf.get(id)
-    chart = held.charts[selection.chart] if selection.chart < len(held.charts) else {}
-    declared = chart.get("layout", {}).get("meta", {}).get("rows")
-    if declared is None or held.source is None:
+    table = _rows_behind(held, held.charts[selection.chart]) if selection.chart < len(held.charts) else None
+    if table is None:
         raise KutnaError("The marks of this chart do not stand for rows.")
-    table = (held.outputs[declared["output"]] if "output" in declared else Held(held.source)).table()
-    if selection.cell is not None and "cells" in declared:
-        rows = table.where(pl.all_horizontal(map(_in_cell, declared["cells"], selection.cell)))
+    if selection.cell is not None and (axes := held.charts[selection.chart]["layout"]["meta"]["rows"].get("cells")):
+        rows = table.where(pl.all_horizontal(map(_in_cell, axes, selection.cell)))
     else:
         rows = table.take(np.array(sorted({place for place in selection.points if 0 <= place < len(table)}), np.int64))
     return describe(shelf.put(Held(rows)))
+
+
+def _rows_behind(held: Held, chart: Chart) -> Table | None:
+    """As declared by `standing_for_rows`. A result that shows another's chart, as `mine` does, lacks the rows."""
+    declared = chart["layout"].get("meta", {}).get("rows")
+    if declared is None or held.source is None:
+        return None
+    if "output" in declared:
+        return held.outputs[declared["output"]].table() if declared["output"] in held.outputs else None
+    return held.result.training_rows() if isinstance(held.result, Model) else Held(held.source).tables.get("")
 
 
 def _in_cell(axis: dict[str, Any], place: int) -> pl.Expr:

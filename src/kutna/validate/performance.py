@@ -7,6 +7,7 @@ from typing import Any
 import polars as pl
 
 from kutna.charts import scores
+from kutna.charts.theme import standing_for_rows
 from kutna.core.lineage import lineage_of
 from kutna.core.model import Model
 from kutna.core.operator import result_operator
@@ -108,7 +109,7 @@ def summarise(
         metrics=figures | dict(further_metrics or {}),
         findings=[*describe(predictions, figures, count(len(predictions), noun)), *notes],
         tables=_class_tables(predictions) | dict(further_tables or {}),
-        charts=lambda: [_chart(predictions)],
+        charts=lambda: [_chart(predictions, scored)],
         outputs={"predictions": scored},
     )
 
@@ -173,9 +174,13 @@ def _class_tables(predictions: Predictions) -> dict[str, pl.DataFrame]:
     return tables
 
 
-def _chart(predictions: Predictions) -> Chart:
+def _chart(predictions: Predictions, scored: Table) -> Chart:
     if predictions.classes:
-        return scores.confusion(predictions.confusion(), predictions.classes, predictions.label)
+        matrix = scores.confusion(predictions.confusion(), predictions.classes, predictions.label)
+        cells = [
+            {"column": name, "values": predictions.classes} for name in (scored.label(), prediction_column(scored))
+        ]
+        return standing_for_rows(matrix, output="predictions", cells=cells)
     return scores.residuals(predictions.predicted, predictions.truth, predictions.label)
 
 
