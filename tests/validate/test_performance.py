@@ -103,3 +103,16 @@ def test_rows_of_no_weight_add_no_certainty_and_are_counted():
 
 def test_one_error_is_given_no_interval():
     assert "likely" not in kt.performance(table(y=[1.5], prediction=[2.0], label="y")).findings[0]
+
+
+def test_errors_that_linger_in_time_widen_the_interval_enough():
+    from scipy.signal import lfilter
+
+    def holds(seed, role):
+        errors = lfilter([0.6], [1, -0.8], np.random.default_rng(seed).normal(size=500))[100:]
+        frame = pl.DataFrame({"y": errors, "prediction": 0.0, "day": range(400)})
+        metrics = kt.performance(kt.read(frame, label="y", roles={"day": role})).metrics
+        return metrics["rmse_low"] < 1 < metrics["rmse_high"]
+
+    ordered, careless = (np.mean([holds(seed, role) for seed in range(80)]) for role in ("order", "meta"))
+    assert careless < 0.8 < 0.87 < ordered

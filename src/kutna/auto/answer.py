@@ -23,7 +23,7 @@ def beats_guessing(metrics: dict[str, Any]) -> bool:
 
 
 def answer(table: Table, score: Result, model: str | None, insights: list[Section]) -> Section:
-    """`model` is `None` if none beats guessing. `table` holds all the rows."""
+    """`model` is `None` if none beats guessing. `table` holds all the rows, and `insights` explain them."""
     metrics, label = score.metrics, table.label()
     describe = _number if "rmse" in metrics else _two_classes if "positive" in metrics else _many_classes
     background, achievement, figures = describe(Labelled.of(table), label, score)
@@ -37,8 +37,9 @@ def answer(table: Table, score: Result, model: str | None, insights: list[Sectio
         if metrics["rows"] < _FEW_ROWS:
             verdict = f"No model beats guessing for certain: {count(metrics['rows'], 'test row')} cannot tell."
         return Section("The answer", Result(findings=[verdict, background, *achievement]), figures)
-    chosen = f"The best model is {model}."
-    return Section("The answer", Result(findings=[background, *achievement, chosen]), figures)
+    strongest = (insights[0].brief or ())[1:2]
+    findings = [" ".join([background, *strongest]), *achievement, f"The best model is {model}."]
+    return Section("The answer", Result(findings=findings), figures)
 
 
 def _two_classes(rows: Labelled, label: str, score: Result) -> tuple[str, list[str], dict[str, str]]:
@@ -48,7 +49,7 @@ def _two_classes(rows: Labelled, label: str, score: Result) -> tuple[str, list[s
     counts = score.tables["Confusion matrix"]
     flagged = counts.row(counts.to_series().to_list().index(metrics["positive"]), named=True)
     hits, total = flagged[f"true {metrics['positive']}"], sum(list(flagged.values())[1:])
-    aside = f"Among {count(metrics['rows'], 'row')} kept aside, the model flagged"
+    aside = f"{_among(rows, score)}, the model flagged"
     figures = {f"of rows have {outcome}": percent(share)}
     sentences = [f"{aside} none as {outcome}."]
     if total and metrics["recall"] is not None:
@@ -57,7 +58,14 @@ def _two_classes(rows: Labelled, label: str, score: Result) -> tuple[str, list[s
             f"all that did ({_likely(metrics, 'recall')})."
         ]
         figures |= {"of them are found": percent(metrics["recall"]), "of its flags are right": percent(hits / total)}
-    sentences.append(_accuracy(metrics, "Overall it is right for"))
+    if metrics["accuracy_low"] > metrics["baseline_accuracy"]:
+        sentences.append(_accuracy(metrics, "Overall it is right for"))
+    elif beats_guessing(metrics):
+        sentences.append(
+            f"Its use lies in ranking the rows by their chance of {outcome}. Its plain answers are right for "
+            f"{percent(metrics['accuracy'])} ({_likely(metrics, 'accuracy')}), and always guessing the commonest "
+            f"class for {percent(metrics['baseline_accuracy'])}."
+        )
     if metrics["auc"] is not None:
         figures["AUC, where 0.5 is guessing"] = f"{metrics['auc']:.2f}"
     return f"{percent(share)} of {count(len(values), 'row')} have {outcome}.", sentences, figures
@@ -65,7 +73,7 @@ def _two_classes(rows: Labelled, label: str, score: Result) -> tuple[str, list[s
 
 def _many_classes(rows: Labelled, label: str, score: Result) -> tuple[str, list[str], dict[str, str]]:
     metrics, values = score.metrics, rows.table[label]
-    sentences = [_accuracy(metrics, f"Among {count(metrics['rows'], 'row')} kept aside, the model is right for")]
+    sentences = [_accuracy(metrics, f"{_among(rows, score)}, the model is right for")]
     if "Classes" in score.tables:
         hardest = score.tables["Classes"].drop_nulls("recall").sort("recall", "rows", descending=[False, True])
         level, size, recall = hardest["class", "rows", "recall"].row(0)
@@ -89,13 +97,20 @@ def _number(rows: Labelled, label: str, score: Result) -> tuple[str, list[str], 
         f"{number(float(values.max()))}, with a mean of {number(float(np.average(values, weights=rows.weights)))}."
     )
     sentence = (
-        f"Among {count(metrics['rows'], 'row')} kept aside, predictions are off by {number(metrics['mae'])} on average"
+        f"{_among(rows, score)}, predictions are off by {number(metrics['mae'])} on average"
         f"{likely_error(metrics)}. Always guessing the mean would be off by {number(metrics['baseline_mae'])}."
     )
     figures = {"average error": number(metrics["mae"]), "average error by guessing": number(metrics["baseline_mae"])}
     if metrics["r2"] is not None:
         figures["of the variation is explained"] = percent(max(0, metrics["r2"]))
     return background, [sentence], figures
+
+
+def _among(rows: Labelled, score: Result) -> str:
+    size, group = count(score.metrics["rows"], "row"), rows.table.with_role("group")
+    if rows.table.with_role("order"):
+        return f"Among {size} kept aside from the end of the period"
+    return f"Among {size} kept aside" + (f", all with a {group} that the model had not seen" if group else "")
 
 
 def _accuracy(metrics: dict[str, Any], lead: str) -> str:

@@ -13,15 +13,20 @@ from kutna.auto.unlabelled import explore
 from kutna.core import progress
 from kutna.core.columns import Role
 from kutna.core.errors import KutnaError
+from kutna.core.memory import budget
 from kutna.core.model import Model
 from kutna.core.process import Process
 from kutna.core.result import Result
 from kutna.core.table import Table
 from kutna.core.words import count
 from kutna.report.sections import Report, Section
+from kutna.report.steps import versions
 from kutna.sources.any_source import read_any
 
 _PROFILE = ("column", "type", "role", "missing", "distinct", "typical", "min", "max")
+# At its peak, mining holds about this many copies of the table.
+_COPIES = 8
+_FEWEST_ROWS = 1000
 
 
 class Mined(Report):
@@ -46,12 +51,15 @@ def mine(
     drop: str | Sequence[str] | None = None,
     seed: int = 0,
 ) -> Mined:
-    """Clean and describe a table; given a label, also compare learners, and score the best on rows kept aside.
+    """Do the analyst's whole job unaided, and report it in plain language.
+
+    It cleans the table and looks for traps. Given a label, it finds a model and scores it on rows kept aside. Without
+    one, it looks for dependences, clusters, rules, outliers, periods and topics.
 
     Args:
         source: A table, or anything that `read` takes.
         label: The column to predict, if the table has none.
-        time: Plan the search for about this many seconds. It decides how many rows the learners are compared on.
+        time: The budget, 10 by default. The work is planned from it and the table's size, and never from the clock.
         group: A column whose rows stay together in validation, such as a customer's id.
         order: A column that orders the rows in time, so that validation is on later rows.
         keep: Columns to use as they are, whatever they look like. The word `duplicates` keeps repeated rows.
@@ -67,6 +75,7 @@ def mine(
     table = source if isinstance(source, Table) else read_any(source, label=label)
     if not len(table):
         raise KutnaError("The table has no rows, so there is nothing to mine.")
+    whole, table = table, _within_memory(table, seed)
     with progress.task("Cleaning"):
         roles = _new_roles(table, label=label, group=group, order=order)
         cleaning = clean(table, roles, _names(keep), _names(drop), seed)
@@ -78,7 +87,7 @@ def mine(
         found = explore(cleaning.table, seconds, seed)
 
     opening, *details = found.sections
-    traps = [*trap_findings(cleaning, seed), *found.warnings]
+    traps = [*trap_findings(cleaning, seed), *found.warnings, *_sample_warning(whole, table)]
     warnings = [Section("Read this first", Result(findings=traps), is_warning=True)] * bool(traps)
     cleaned = read_and_changed(table, cleaning)
     mined = Mined(
@@ -89,9 +98,34 @@ def mine(
     )
     mined.title, mined.model, mined.ends = found.title, found.model, found.ends
     columns = Section("The columns", Result(profile), is_appendix=True)
-    mined.sections = [opening, *warnings, cleaned, *details, columns, *found.appendix]
-    mined.subtitle, mined.link = _subtitle(table, seed), mined.ends[-1].link
+    mined.sections = [opening, *warnings, cleaned, *details, columns, *found.appendix, _repeating(seed)]
+    mined.subtitle, mined.link = _subtitle(whole, seed), mined.ends[-1].link
     return mined
+
+
+def _within_memory(table: Table, seed: int) -> Table:
+    """The table, or as many of its rows as can be mined within the memory budget."""
+    rows = max(_FEWEST_ROWS, int(len(table) * budget() / (_COPIES * max(1, table.size))))
+    if rows >= len(table):
+        return table
+    with progress.task("Drawing a sample"):
+        return kt.sample(table, int(float(f"{rows:.2g}")), seed=seed).named("drawn")
+
+
+def _sample_warning(whole: Table, drawn: Table) -> list[str]:
+    if len(drawn) == len(whole):
+        return []
+    return [
+        f"The table has {count(len(whole), 'row')}, too many to mine in memory, so this report and any model rest on "
+        f"{len(drawn):,} of them, drawn at random. A larger --memory allows more."
+    ]
+
+
+def _repeating(seed: int) -> Section:
+    same = (
+        f"Random draws used the seed {seed}, and the work was planned from the table's size, so a rerun is identical."
+    )
+    return Section("Repeating this work", Result(findings=[same, versions()]))
 
 
 def _new_roles(table: Table, **wanted: str | None) -> dict[str, Role]:

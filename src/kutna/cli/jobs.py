@@ -40,7 +40,7 @@ def mine(source: str, reading: Reading, choices: Mapping[str, Any], job: Job, as
             if mined.model is not None:
                 kt.write(mined.model, str(drafts["model.kutna"]))
                 commands["Score a new file"] = _line("apply", folder / "model.kutna", "new.csv", "--out", "scored.csv")
-            sections = [*mined.sections, Section("Using this work", Result(), commands=commands)]
+            sections = [*mined.sections[:-1], replace(mined.sections[-1], commands=commands)]
             write_report(mined.title, mined.subtitle, sections, drafts["report.html"])
         written = [str(folder / name) for name, draft in drafts.items() if draft.exists()]
     _print(mined, as_json)

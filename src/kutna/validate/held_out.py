@@ -24,7 +24,7 @@ from kutna.core.replay import Cache
 from kutna.core.table import Table
 from kutna.core.trial import Trial
 from kutna.validate.folds import Fold, Sampling, Units
-from kutna.validate.predictions import Predictions
+from kutna.validate.predictions import Predictions, stretches_of_time
 
 Metric = Literal["accuracy", "auc", "f1", "kappa", "log_loss", "precision", "recall", "rmse", "mae", "r2"]
 LOSSES = ("log_loss", "rmse", "mae")
@@ -54,7 +54,9 @@ class HeldOut:
     def predictions(self) -> Predictions:
         rows = self.trial.rows
         essential = [name for name, role in rows.roles.items() if role in ("label", "weight")]
-        return Predictions.of(self.beside(rows.keep(essential)), self.units.of_row[self.tested])
+        stretches = None if self.units.group else stretches_of_time(rows)
+        units = self.units.of_row if stretches is None else stretches
+        return Predictions.of(self.beside(rows.keep(essential)), units[self.tested])
 
     def beside(self, rows: Table) -> Table:
         """The tested rows with their folds and predictions."""

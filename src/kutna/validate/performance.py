@@ -17,7 +17,7 @@ from kutna.core.soundness import frozen_note
 from kutna.core.table import Table, free_name
 from kutna.core.words import count, number, percent
 from kutna.validate import metrics
-from kutna.validate.predictions import Predictions, prediction_column
+from kutna.validate.predictions import Predictions, prediction_column, stretches_of_time
 
 UNSCORED = "Not scored for lack of a label or a prediction"
 
@@ -41,7 +41,7 @@ def performance(scored: Table, *, positive: Value | None = None) -> Score:
 
     Each metric comes with a 95% interval and the baseline's value, which is what the best constant answer would score
     on these rows. Rows with no label or no prediction are left out and counted. Weights scale each row's part in the
-    metrics, and a `group` column widens the intervals. A score on rows that the model learned from says so.
+    metrics, and a `group` or `order` column widens the intervals. A score on rows that the model learned from says so.
 
     Args:
         scored: Rows with a label and a prediction, such as `apply` gives.
@@ -75,7 +75,7 @@ def predictions_in(scored: Table) -> tuple[Predictions, list[str]]:
     if left_out := len(scored) - len(rows):
         notes.append(f"{UNSCORED}: {count(left_out, 'row')}.")
     group = rows.with_role("group")
-    units = None if group is None else rows[group].rank("dense").fill_null(0).to_numpy()
+    units = stretches_of_time(rows) if group is None else rows[group].rank("dense").fill_null(0).to_numpy()
     return Predictions.of(rows, units), notes
 
 

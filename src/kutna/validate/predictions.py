@@ -17,6 +17,8 @@ from kutna.core.settings import Value, as_level
 from kutna.core.table import Table
 from kutna.validate import metrics
 
+_STRETCHES = 10
+
 
 @dataclass(frozen=True)
 class Predictions:
@@ -115,6 +117,13 @@ def positive_class(label: str, classes: Sequence[str], totals: Floats, chosen: V
     if found is None:
         raise unknown("class", as_level(chosen), classes)
     return classes.index(found)
+
+
+def stretches_of_time(rows: Table) -> Ints | None:
+    """Errors that are close in time go together, so only long stretches of ordered rows count as independent."""
+    if (order := rows.with_role("order")) is None:
+        return None
+    return (rows[order].rank("min").fill_null(1).to_numpy().astype(np.int64) - 1) * _STRETCHES // max(1, len(rows))
 
 
 def prediction_column(scored: Table) -> str:
