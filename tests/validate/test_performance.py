@@ -1,5 +1,7 @@
 import numpy as np
+import polars as pl
 import pytest
+from scipy.signal import lfilter
 from sklearn import metrics
 from statsmodels.stats.proportion import proportion_confint
 from support import mixed, table
@@ -106,8 +108,6 @@ def test_one_error_is_given_no_interval():
 
 
 def test_errors_that_linger_in_time_widen_the_interval_enough():
-    from scipy.signal import lfilter
-
     def holds(seed, role):
         errors = lfilter([0.6], [1, -0.8], np.random.default_rng(seed).normal(size=500))[100:]
         frame = pl.DataFrame({"y": errors, "prediction": 0.0, "day": range(400)})

@@ -122,9 +122,7 @@ def _sample_warning(whole: Table, drawn: Table) -> list[str]:
 
 
 def _repeating(seed: int) -> Section:
-    same = (
-        f"Random draws used the seed {seed}, and the work was planned from the table's size, so a rerun is identical."
-    )
+    same = f"Random draws used the seed {seed}, and no work depends on the clock, so a rerun is identical."
     return Section("Repeating this work", Result(findings=[same, versions()]))
 
 

@@ -123,7 +123,8 @@ def stretches_of_time(rows: Table) -> Ints | None:
     """Errors that are close in time go together, so only long stretches of ordered rows count as independent."""
     if (order := rows.with_role("order")) is None:
         return None
-    return (rows[order].rank("min").fill_null(1).to_numpy().astype(np.int64) - 1) * _STRETCHES // max(1, len(rows))
+    earlier = rows[order].rank("min").fill_null(1).cast(pl.Int64) - 1
+    return (earlier * _STRETCHES // max(1, len(rows))).to_numpy()
 
 
 def prediction_column(scored: Table) -> str:
