@@ -1,12 +1,10 @@
 """The steps that get a table ready for mining, with a sentence for each and the flag that undoes it."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-import polars as pl
-
 import kutna as kt
+from kutna.auto.duplicates import count_repeats, equal_by_chance
 from kutna.auto.repairs import REPAIRS, Repair, blank_codes, flag, keep_flag
 from kutna.core.columns import NUMERIC, TEMPORAL, Role, loose_match
 from kutna.core.errors import KutnaError
@@ -86,13 +84,10 @@ def _drop_repeated_rows(cleaning: Cleaning, ids: list[str]) -> None:
     table = cleaning.table
     names = [name for name in table.columns if name not in ids]
     compared = table.keep(names).frame
-    if (
-        table.with_role("weight")
-        or not (repeats := _repeats(compared))
-        or (ids and repeats < _SUSPECT_SHARE * len(table))
-    ):
+    repeats = 0 if table.with_role("weight") else count_repeats(compared)
+    if repeats <= (_SUSPECT_SHARE * len(table) if ids else 0):
         return
-    if _equal_by_chance(compared, repeats / 100):
+    if equal_by_chance(compared, repeats):
         if not ids:
             cleaning.findings.append(
                 f"Kept {count(repeats, 'row')} equal to an earlier one, as chance alone could have made them equal."
@@ -105,24 +100,6 @@ def _drop_repeated_rows(cleaning: Cleaning, ids: list[str]) -> None:
         what = f"{count(dropped, 'row')} that repeat another in all but {quoted(ids)}"
     why = ", so that no test row is also a training row" if table.with_role("label") else ""
     cleaning.findings.append(f"Dropped {what}{why}. To keep them, give --keep {DUPLICATES}.")
-
-
-def _repeats(frame: pl.DataFrame) -> int:
-    # Rows that differ in a few measurements differ, which spares reading the rest.
-    reals = [column for column in frame if column.dtype.is_float()][:3]
-    if reals and pl.DataFrame(reals).hash_rows().n_unique() == frame.height:
-        return 0
-    return frame.height - frame.hash_rows().n_unique()
-
-
-def _equal_by_chance(frame: pl.DataFrame, pairs: float) -> bool:
-    """Whether more than so many pairs of rows would be equal if the columns were independent."""
-    expected = float(math.comb(frame.height, 2))
-    for column in frame:
-        shares = column.alias("value").value_counts(normalize=True)["proportion"].to_numpy()
-        if (expected := expected * float(shares @ shares)) <= pairs:
-            return False
-    return True
 
 
 def _disarm_traps(cleaning: Cleaning, kept: list[str], unwanted: list[str], seed: int) -> None:

@@ -2,20 +2,21 @@
 
 import re
 import shlex
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 import kutna as kt
-from kutna.core.columns import NUMERIC
+from kutna.core.columns import NUMERIC, TEMPORAL
 from kutna.core.parallel import map_columns
 from kutna.core.table import Table
 from kutna.core.words import count, listed, quoted
 from kutna.prepare.dates import DatePart
 from kutna.sources.cells import spread
-from kutna.sources.stand_ins import stand_ins
+from kutna.sources.stand_ins import stand_in_dates, stand_ins
 from kutna.validate.traps.evidence import Search, correlation, numbered, ranks, words_of
 from kutna.validate.traps.times import is_birth, runs_with_time
 
@@ -41,32 +42,30 @@ def keep_flag(names: Sequence[str]) -> str:
 
 
 def blank_codes(table: Table, spared: Collection[str]) -> Repair | None:
-    """Make codes such as -999 missing, in the features and in the label."""
-    label = table.with_role("label")
-    names = [name for name in [*table.pick(None, NUMERIC), *filter(None, [label])] if name not in spared]
-    columns: dict[float, dict[str, int]] = {}
-    for name, codes in zip(names, map_columns(lambda n: stand_ins(_numbers(table[n])), names, len(table)), strict=True):
+    """Make codes such as -999 and 9999-12-31 missing, in the features and in the label."""
+    special = filter(None, [table.with_role("label"), table.with_role("order")])
+    names = [name for name in [*table.pick(None, (*NUMERIC, *TEMPORAL)), *special] if name not in spared]
+    columns: dict[float | str, dict[str, int]] = {}
+    for name, codes in zip(names, map_columns(lambda name: _codes_in(table[name]), names, len(table)), strict=True):
         for code, times in codes.items():
             columns.setdefault(code, {})[name] = times
     findings = []
     for code, cells in columns.items():
         table = kt.declare_missing(table, list(cells), values=code).named("missing_codes")
         findings.append(
-            f"{code:.13g} was taken to mean missing in {count(sum(cells.values()), 'cell')} of {quoted(cells)}, as it "
-            f"lies far {'below' if code < 0 else 'above'} every other value. To keep it as a number in a column, give "
-            f"{keep_flag(list(cells))}."
+            f"{code} was taken to mean missing in {count(sum(cells.values()), 'cell')} of {quoted(cells)}, as it lies "
+            f"far from every other value. To keep it in a column, give {keep_flag(list(cells))}."
         )
     return Repair(table, findings) if findings else None
 
 
-def _numbers(values: pl.Series) -> pl.Series:
-    """A label of a few whole numbers has been read as classes."""
-    if (
-        values.dtype == pl.String
-        and not (numbers := values.cast(pl.Int64, strict=False)).null_count() > values.null_count()
-    ):
-        return numbers
-    return values if values.dtype.is_numeric() else pl.Series(dtype=pl.Int64)
+def _codes_in(values: pl.Series) -> Mapping[Any, int]:
+    if values.dtype in (pl.Date, pl.Datetime):
+        return stand_in_dates(values)
+    if values.dtype == pl.String:
+        # A label of a few whole numbers has been read as classes.
+        values = values.cast(pl.Int64, strict=False)
+    return stand_ins(values) if values.dtype.is_numeric() else {}
 
 
 def _codes_as_categories(table: Table, spared: Collection[str]) -> Repair | None:

@@ -4,19 +4,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
-
 import kutna as kt
 from kutna.auto.cleaning import Cleaning
 from kutna.auto.repairs import flag, keep_flag
+from kutna.core.arrays import Ints
 from kutna.core.columns import Role
 from kutna.core.errors import KutnaError
 from kutna.core.features import USABLE
 from kutna.core.table import Table
 from kutna.core.words import number, percent, quoted
-from kutna.validate.traps.evidence import Trap
+from kutna.validate.traps.evidence import Search, Trap
 
-_ROWS, _COLUMNS, _TREES = 3000, 40, 20
+_ROWS, _COLUMNS, _TREES = 2000, 30, 12
 _MOST_SENTENCES = 3
 
 
@@ -41,27 +40,37 @@ class _QuickCheck:
         self.table = cleaning.table if cleaning.trapped is None else cleaning.trapped
 
     @cached_property
+    def search(self) -> Search:
+        return Search(self.table, self.seed)
+
+    @cached_property
     def rows(self) -> Table:
         table, cleaned = self.table, self.cleaning.table
         features = [name for name in cleaned.pick(None, USABLE) if name in table.columns]
         special = [name for name, role in table.roles.items() if role in ("label", "weight", "group", "order")]
         features = features[:: -(-len(features) // _COLUMNS) or 1]
         table = table.keep(dict.fromkeys([*features, *special, *(trap.column for trap in self.cleaning.traps)]))
-        sample = table.take(self._sampled(table)).frame
+        sample = table.take(self._sampled()).frame
         return kt.read(
             sample, types={table.label(): table.types[table.label()]}, roles=table.roles, merge_spellings=False
         )
 
-    def _sampled(self, table: Table) -> np.ndarray:
-        """Whole groups, since a sample of rows would hold few of any one."""
-        random, group = np.random.default_rng(self.seed), table.with_role("group")
-        rows = np.arange(len(table))
-        if group and len(table) > _ROWS:
-            groups = table[group].unique(maintain_order=True)
-            wanted = min(len(groups), max(100, len(groups) * _ROWS // len(table)))
-            chosen = groups.gather(random.choice(len(groups), wanted, replace=False))
-            rows = table[group].is_in(chosen.implode()).arg_true().to_numpy()
-        return np.sort(random.choice(rows, min(len(rows), _ROWS), replace=False, shuffle=False))
+    def _sampled(self) -> Ints:
+        table, search, group = self.table, self.search, self.table.with_role("group")
+        label = table[table.label()]
+        if group is None:
+            # AUC does not depend on the classes' shares, so a rare one can be topped up.
+            is_two = search.has_classes and label.drop_nulls().n_unique() == 2
+            return search.with_rare_classes(label, _ROWS, _ROWS // 10) if is_two else search.draw(len(table), _ROWS)
+        # Whole groups, since a sample of rows would hold few of any one.
+        groups = table[group].unique(maintain_order=True)
+        chosen = groups.gather(search.draw(len(groups), max(100, len(groups) * _ROWS // len(table))))
+        rows = table[group].is_in(chosen.implode()).arg_true().to_numpy()
+        return rows[search.draw(len(rows), _ROWS)]
+
+    def could_gain_from(self, id: str) -> bool:
+        """A name that no other row has tells a model nothing. A number may tell it where a row lies in the file."""
+        return self.table[id].dtype.is_numeric() and self.search.goes_with_label(id)
 
     @cached_property
     def honest(self) -> _Score | None:
@@ -130,8 +139,7 @@ def _copies(traps: list[Trap], check: _QuickCheck | None) -> list[str]:
 def _ids(traps: list[Trap], check: _QuickCheck | None) -> list[str]:
     names = [trap.column for trap in traps]
     subject, them = ("They were", "them") if names[1:] else ("It was", "it")
-    # A name that no other row has tells a model nothing, but a number tells it where the row lies in the file.
-    numbers = [trap for trap in traps if check and check.table[trap.column].dtype.is_numeric()]
+    numbers = [trap for trap in traps if check and check.could_gain_from(trap.column)]
     return [
         f"{subject} left out, since an id says nothing about a new row.",
         check.claim(numbers, f"using {them}") if check and numbers else "",

@@ -10,7 +10,7 @@ import polars as pl
 from kutna.core.arrays import Floats, Ints
 from kutna.core.columns import NUMERIC, levels_of
 from kutna.core.features import as_floats, codes
-from kutna.core.table import Table, col
+from kutna.core.table import ROW, Table, col
 from kutna.core.words import percent
 from kutna.validate.traps import matches
 from kutna.validate.traps.evidence import Search, Trap, correlation, is_category, numbered
@@ -20,6 +20,7 @@ _SCREENED_ROWS, _ROWS_A_CLASS = 1000, 50
 _WORTH_CONFIRMING, _CLOSE = 0.65, 0.6
 _MOST_VALUES, _MOST_BANDS, _MOST_CLASSES = 50, 20, 1000
 _FEWEST_ROWS = 12
+_ROWS_IN_TIME = 20_000
 # Beyond the number of columns tried, a match must be this unlikely by chance, as a log.
 _LEAST_SURPRISE = 7
 _EVIDENCE = {
@@ -58,7 +59,7 @@ def find_copies(search: Search, names: list[str], group: str | None, order: str 
     rows = _independent_rows(search, search.label, group)
     if len(rows) < _FEWEST_ROWS or rows[search.label].n_unique() < 2:
         return []
-    sample = rows.take(_screened(search, rows[search.label]))
+    sample = rows.take(search.with_rare_classes(rows[search.label], _SCREENED_ROWS, _ROWS_A_CLASS))
     label = _Label(sample[search.label])
     screened = {name: list(_matches(sample[name], label)) for name in names}
     suspects = [name for name in names if any(match.closeness >= _WORTH_CONFIRMING for match in screened[name])]
@@ -89,20 +90,11 @@ def _independent_rows(search: Search, label: str, group: str | None) -> Table:
     rows, values = search.table, search.table[label]
     known = values.is_finite() if values.dtype.is_float() else values.is_not_null()
     rows = rows if known.all(ignore_nulls=False) else rows.where(known)
-    if group and rows.frame[[group, label]].n_unique() == rows[group].n_unique() >= 2 * _FEWEST_ROWS:
-        return rows.where(rows[group].is_first_distinct())
-    return rows
-
-
-def _screened(search: Search, label: pl.Series) -> Ints:
-    """A sample of the rows, with enough of each rare class."""
-    drawn = [search.draw(len(label), _SCREENED_ROWS)]
-    if search.has_classes and len(label) > _SCREENED_ROWS:
-        sizes = label.alias("class").value_counts().sort("count", "class").head(_MOST_BANDS)
-        for rare in sizes.filter(pl.col("count") < len(label) * _ROWS_A_CLASS / _SCREENED_ROWS)["class"]:
-            members = (label == rare).arg_true().to_numpy()
-            drawn.append(members[search.draw(len(members), _ROWS_A_CLASS)])
-    return np.unique(np.concatenate(drawn))
+    if group is None:
+        return rows
+    some = search.sorted_by(group).frame[[group, label]].drop_nulls()
+    is_shared = some.n_unique() == some[group].n_unique() >= 2 * _FEWEST_ROWS
+    return rows.where(rows[group].is_first_distinct()) if is_shared else rows
 
 
 def _few(numbers: Floats, most: int) -> Ints | None:
@@ -167,29 +159,24 @@ def _has_peers(name: str, match: Match, screened: dict[str, list[Match]]) -> boo
 
 
 def _is_past(search: Search, name: str, group: str | None, order: str | None) -> bool:
-    """Whether the column is as close to the label's previous value as to its present one, as yesterday's price is."""
+    """Whether the column stays behind when the label moves, as yesterday's price does. A copy moves with it."""
     if order is None or search.label is None:
         return False
-    rows = search.table.keep([*filter(None, [group]), order, search.label, name]).frame
-    rows = rows.sort([col(each) for each in (group, order) if each], maintain_order=True).head(20 * _SCREENED_ROWS)
-    before = col(search.label).shift()
-    earlier = rows.select(before.over(col(group)) if group else before).to_series()
-    usable = earlier.is_not_null() & rows[search.label].is_not_null() & (earlier != rows[search.label])
-    if usable.sum() < _FEWEST_ROWS:
+    keys = [col(key) for key in (group, order, ROW) if key]
+    rows = search.table.keep([*filter(None, [group]), order, search.label, name]).rows
+    frame = rows.bottom_k(_ROWS_IN_TIME, by=keys).sort(keys).collect()
+    label, column = frame[search.label], frame[name]
+    moved = (label != label.shift()) & (frame[group] == frame[group].shift() if group else True)
+    moved = (moved & column.is_not_null() & column.shift().is_not_null()).fill_null(False).to_numpy()[1:]
+    if moved.sum() < _FEWEST_ROWS:
         return False
-    column, now, then = (each.filter(usable) for each in (rows[name], rows[search.label], earlier))
-    if is_category(now) or is_category(column):
-        # Where the label has just changed, a copy changes with it.
-        changed = (rows[name] != rows[name].shift()).filter(usable).mean()
-        return isinstance(changed, float) and changed < 0.5
-    moves = np.nan_to_num(numbered(column) - numbered(rows[name].shift().filter(usable)))
-    return abs(np.mean(np.sign(moves) * np.sign(numbered(now) - numbered(then)))) < 0.5 and _tracks(column, then, now)
-
-
-def _tracks(column: pl.Series, then: pl.Series, now: pl.Series) -> bool:
-    known = column.is_not_null()
-    mine, past, present = (numbered(each.filter(known)) for each in (column, then, now))
-    return 1 - abs(correlation(mine, past)) <= 1.2 * (1 - abs(correlation(mine, present)))
+    mine, theirs = numbered(column), numbered(label)
+    if is_category(label) or is_category(column):
+        # The column took its new value a row later.
+        changes = np.diff(mine) != 0
+        return bool(changes[moved].mean() < 0.5 < changes[1:][moved[:-1]].mean())
+    now, then, mine = theirs[1:][moved], theirs[:-1][moved], mine[1:][moved]
+    return 1 - abs(correlation(mine, then)) <= 1.5 * (1 - abs(correlation(mine, now)))
 
 
 def _evidence(match: Match, column: pl.Series, label: pl.Series) -> str:

@@ -16,6 +16,8 @@ from kutna.core.table import Table
 TrapKind = Literal["id", "copy", "group", "order"]
 SAMPLE_ROWS = 4000
 _MOST_WITNESSES = 40
+_MOST_RARE_CLASSES = 20
+_ID_WORDS = ("id", "key", "uid", "uuid", "guid")
 
 
 @dataclass(frozen=True)
@@ -34,12 +36,47 @@ class Search:
     def __init__(self, table: Table, seed: int) -> None:
         self.table, self.random = table, np.random.default_rng(seed)
         self.sample = table.take(self.draw(len(table), SAMPLE_ROWS)) if len(table) > SAMPLE_ROWS else table
+        self._whole: dict[str, Floats | None] = {}
         label = table.with_role("label")
         self.label = label if label and table.columns[label].type in USABLE else None
         self.has_classes = self.label is not None and table.columns[self.label].type in CATEGORICAL
 
     def draw(self, total: int, most: int) -> Ints:
         return np.sort(self.random.choice(total, min(total, most), replace=False, shuffle=False))
+
+    def whole(self, name: str) -> Floats | None:
+        """`whole_numbers` of the sample."""
+        if name not in self._whole:
+            self._whole[name] = whole_numbers(self.sample[name])
+        return self._whole[name]
+
+    def sorted_by(self, name: str) -> Table:
+        """Some thousands of rows, sorted by the column, among which its values repeat if they do in the table."""
+        rows = self.sample.where(self.sample[name].is_not_null())
+        if len(self.table) > SAMPLE_ROWS and 2 * rows[name].n_unique() > len(rows) > 0:
+            seen, share = rows[name].sort(), SAMPLE_ROWS / len(self.table)
+            low, high = (seen[int((len(seen) - 1) * (1 + side * share) / 2)] for side in (-1, 1))
+            rows = self.table.take(((self.table[name] >= low) & (self.table[name] <= high)).arg_true())
+        # Shuffled, or rows with one value would be alike merely by being close in the file.
+        rows = rows.take(self.random.permutation(len(rows))[: 2 * SAMPLE_ROWS])
+        return rows.take(rows[name].arg_sort())
+
+    def with_rare_classes(self, label: pl.Series, rows: int, of_each: int) -> Ints:
+        """A sample of a label's rows, topped up from each class that would have too few in it."""
+        drawn = [self.draw(len(label), rows)]
+        if self.has_classes and len(label) > rows:
+            sizes = label.drop_nulls().alias("class").value_counts().sort("count", "class").head(_MOST_RARE_CLASSES)
+            for rare in sizes.filter(pl.col("count") < len(label) * of_each / rows)["class"]:
+                members = (label == rare).arg_true().to_numpy()
+                drawn.append(members[self.draw(len(members), of_each)])
+        return np.unique(np.concatenate(drawn))
+
+    def goes_with_label(self, name: str) -> bool:
+        """Whether the label differs between the low and the high values of a number."""
+        if self.label is None:
+            return False
+        tenths = (10 * ranks(numbered(self.sample[name]))).astype(np.intp)
+        return bool(differs_between(tenths, as_measures(self.sample[self.label])).max() > 2.5)
 
     @cached_property
     def witnesses(self) -> list[str]:
@@ -62,8 +99,10 @@ def numbered(values: pl.Series) -> Floats:
 
 def ranks(numbers: Floats) -> Floats:
     """Each number's place between 0 and 1. Ties share a place, and a gap gets the middle."""
-    places = pl.Series(numbers, nan_to_null=True).rank()
-    return np.nan_to_num((as_floats(places) - 0.5) / max(1, places.count()), nan=0.5)
+    known, places = ~np.isnan(numbers), np.full(len(numbers), 0.5)
+    _, value, sizes = np.unique(numbers[known], return_inverse=True, return_counts=True)
+    places[known] = (np.cumsum(sizes) - sizes / 2)[value] / len(value)
+    return places
 
 
 def correlation(one: Floats, other: Floats) -> float:
@@ -83,19 +122,20 @@ def unevenness(ordered: Floats) -> float:
 
 def whole_numbers(values: pl.Series) -> Floats | None:
     """The known values, if there are some and all are whole numbers."""
-    if not values.dtype.is_numeric() or not values.count():
+    if not values.dtype.is_numeric():
         return None
-    numbers = as_floats(values.drop_nulls())
-    return (
-        numbers
-        if float(numbers[0]).is_integer() and (np.isfinite(numbers) & (numbers == numbers.round())).all()
-        else None
-    )
+    numbers = as_floats(values)
+    numbers = numbers[~np.isnan(numbers)]
+    return numbers if len(numbers) and np.isfinite(numbers).all() and (numbers == np.floor(numbers)).all() else None
 
 
 def words_of(name: str) -> list[str]:
     """`CustomerID`, `customer_id` and `Customer id` all give `customer` and `id`."""
     return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
+
+
+def is_named_like_an_id(name: str) -> bool:
+    return any(word in _ID_WORDS for word in words_of(name)[-1:])
 
 
 def differs_between(blocks: Ints, measures: Floats) -> Floats:

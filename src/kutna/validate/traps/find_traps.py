@@ -57,31 +57,40 @@ def find_traps(table: Table, *, keep: Columns | None = None, unused: Columns | N
 
 
 def _traps(search: Search, kept: set[str], unused: set[str]) -> list[Trap]:
-    table, features = search.table, search.table.pick()
-    group, order = table.with_role("group"), table.with_role("order")
-    by_order = Trap("order", order, time_span(search, order), handled=True) if order else None
-    by_group = Trap("group", group, group_sizes(table, group), handled=True) if group else None
-    keys = [name for name, role in table.roles.items() if role in ("id", "regular")]
-    if not by_group:
-        # A period has several rows too, so it is looked for first.
-        period = by_order or find_order(search, keys, None)
-        by_group = find_group(search, [name for name in keys if not period or name != period.column])
-    by_group = by_group if by_group and (by_group.handled or by_group.column not in kept) else None
-    group = by_group.column if by_group else None
-    by_order = by_order or find_order(search, [name for name in keys if name != group], group)
-    by_order = by_order if by_order and (by_order.handled or by_order.column not in kept) else None
-    order = by_order.column if by_order else None
-    if by_group and by_order and not by_order.handled and search.label and not drifts(search, by_order.column):
-        # Testing on rows that are both unseen and later costs many rows, so it needs a reason.
-        steady = f"They follow one another in {order!r}, but {search.label!r} does not drift with it."
-        by_group, by_order = replace(by_group, evidence=f"{by_group.evidence} {steady}"), None
+    by_group, by_order = _group_and_order(search, kept)
+    group, order = (trap.column if trap else None for trap in (by_group, by_order))
+    if by_order and not by_order.handled:
+        if by_order.column in kept:
+            by_order = None
+        elif by_group and search.label and not drifts(search, by_order.column):
+            # Testing on rows that are both unseen and later costs many rows, so it needs a reason.
+            steady = f"They follow one another in {order!r}, but {search.label!r} does not drift with it."
+            by_group, by_order = replace(by_group, evidence=f"{by_group.evidence} {steady}"), None
 
-    names = [name for name in features if name not in {*kept, *unused, group, order}]
+    settled = {*kept, *unused, group, order}
+    names = [name for name in search.table.pick() if name not in settled]
     ids = [trap for name in names if (trap := find_id(search, name))]
     names = _without(names, ids)
     ids += other_names(search, group, names) if group else []
     copies = find_copies(search, _without(names, ids), group, order)
     return [*ids, *copies, *filter(None, [by_group, by_order])]
+
+
+def _group_and_order(search: Search, kept: set[str]) -> tuple[Trap | None, Trap | None]:
+    table = search.table
+    group, order = table.with_role("group"), table.with_role("order")
+    keys = [name for name, role in table.roles.items() if role in ("id", "regular")]
+    # A period has several rows too, so it is looked for first.
+    by_order = Trap("order", order, time_span(search, order), True) if order else find_order(search, keys, None)
+    if group:
+        by_group: Trap | None = Trap("group", group, group_sizes(table, group), True)
+    else:
+        by_group = find_group(search, _without(keys, [by_order] if by_order else []))
+        by_group = None if by_group and by_group.column in kept else by_group
+    if by_group and not order:
+        # Time may run within each group only.
+        by_order = find_order(search, _without(keys, [by_group]), by_group.column)
+    return by_group, by_order
 
 
 def _without(names: list[str], traps: list[Trap]) -> list[str]:

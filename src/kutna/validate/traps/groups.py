@@ -3,6 +3,7 @@
 import math
 import re
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 import polars as pl
@@ -14,10 +15,10 @@ from kutna.validate.traps.evidence import (
     Search,
     Trap,
     is_category,
+    is_named_like_an_id,
     numbered,
     ranks,
     unevenness,
-    whole_numbers,
     words_of,
 )
 
@@ -31,7 +32,6 @@ _CATEGORY = re.compile(
     r"|post|area|store|shop|branch|department|dept|job|occupation|diagnosis|airport|origin|destination)"
     r"(id|key|no|nr|number|code|name)?"
 )
-_ID_WORDS = ("id", "key", "uid", "uuid", "guid")
 # A name is believed from this many values on. Without one it takes more, and most for words, which are often places.
 _FEWEST_NAMED, _FEWEST_CODES, _FEWEST_WORDS, _PLENTY = 8, 20, 60, 100
 # With more rows than this for each value, a column is presumed to be a category.
@@ -51,21 +51,22 @@ class _Candidate:
 
 def find_group(search: Search, names: list[str]) -> Trap | None:
     candidates = [candidate for name in names if (candidate := _candidate(search, name))]
-    candidates.sort(key=lambda each: (not each.named, not each.coded))
-    return next(filter(None, (_judge(search, each) for each in candidates[:_MOST_CANDIDATES])), None)
+    # Of bare numbers, the id has more values than anything that describes its owner.
+    candidates.sort(key=lambda c: (not c.named, not c.coded, 0 if c.coded else -search.sample[c.name].n_unique()))
+    sized = ((each, groups) for each in candidates if (groups := _groups_if_plausible(search, each)))
+    return next(filter(None, (_judge(search, *each) for each in islice(sized, _MOST_CANDIDATES))), None)
 
 
 def group_sizes(table: Table, name: str) -> str:
     rows, groups = table[name].count(), table[name].drop_nulls().n_unique()
-    return (
-        f"{count(rows, 'row')} describe {count(groups, 'value')} of {name!r}, about "
-        f"{count(float(number(rows / max(1, groups), 2).replace(',', '')), 'row')} each."
-    )
+    size = rows / max(1, groups)
+    each = f"{'' if size.is_integer() else 'about '}{number(size, 2)} for each"
+    return f"{count(rows, 'row')} describe only {groups:,} different {name!r}, {each}."
 
 
 def other_names(search: Search, group: str, names: list[str]) -> list[Trap]:
     """Columns such as a customer's name or address, which single out the groups as well as their id does."""
-    rows = _neighbours(search, group)
+    rows = search.sorted_by(group)
     groups = rows[group].n_unique()
     return [
         Trap("id", name, f"{name!r} is like an id, with a different value for nearly every {group!r}.")
@@ -77,39 +78,50 @@ def other_names(search: Search, group: str, names: list[str]) -> list[Trap]:
 
 
 def _candidate(search: Search, name: str) -> _Candidate | None:
-    column, seen, words = search.table.columns[name], search.sample[name].drop_nulls(), words_of(name)
-    if column.type not in ("nominal", "text", "integer", "real") or len(seen) < len(search.sample) / 2:
+    column, seen, numbers = search.table.columns[name], search.sample[name], search.whole(name)
+    if (numbers is None and column.type not in ("nominal", "text")) or seen.count() < len(seen) / 2:
         return None
-    numbers = whole_numbers(seen)
-    if (numbers is None and not is_category(seen)) or seen.n_unique() < _FEWEST_NAMED:
+    if (distinct := seen.n_unique()) < _FEWEST_NAMED:
         return None
-    is_id = bool(words) and words[-1] in _ID_WORDS
+    words, is_id = words_of(name), is_named_like_an_id(name)
     endings = ["".join(words[start:]) for start in range(len(words))]
     # `PatientID` and `hospital_patient_id` name a patient, but `calls_per_patient` does not.
     if column.role == "id" or any(map(_INDIVIDUAL.fullmatch, endings if is_id or numbers is None else endings[:1])):
         return _Candidate(name, named=True, coded=True)
-    if any(map(_CATEGORY.fullmatch, endings)) or seen.n_unique() < _FEWEST_CODES:
+    if any(map(_CATEGORY.fullmatch, endings)) or distinct < _FEWEST_CODES:
         return None
     if numbers is None:
-        coded = seen.head(200).cast(pl.String).str.contains(r"^\S*[\d@]\S*$").mean()
-        return _Candidate(name, named=False, coded=is_id or (isinstance(coded, float) and coded > 0.9))
-    if is_id:
+        codes = seen.drop_nulls().head(200).str.contains(r"^\S*[\d@]\S*$")
+        return _Candidate(name, named=False, coded=is_id or codes.sum() > 0.9 * len(codes))
+    if is_id or _come_in_runs(search.table[name].head(SAMPLE_ROWS)):
         return _Candidate(name, named=False, coded=True)
-    # Measurements thin out towards their ends. Ids fill their range evenly, or come in runs.
-    in_runs = int(np.count_nonzero(np.diff(numbers))) < 1.05 * seen.n_unique()
-    even = unevenness(np.unique(numbers)) < max(0.1, 1.7 / math.sqrt(seen.n_unique()))
-    return _Candidate(name, named=False, coded=in_runs) if numbers.min() >= 0 and (even or in_runs) else None
+    # Measurements thin out towards their ends. Ids fill their range evenly, or some stretches of it entirely.
+    values = np.unique(numbers)
+    even = unevenness(values) < max(0.1, 1.7 / math.sqrt(distinct)) or np.mean(np.diff(values) == 1) > 0.9
+    return _Candidate(name, named=False, coded=False) if values[0] >= 0 and even else None
 
 
-def _judge(search: Search, candidate: _Candidate) -> Trap | None:
-    values = search.table[candidate.name].drop_nulls()
-    groups = values.n_unique()
-    size = len(values) / groups
-    if size < (1.05 if candidate.named else 1.2 if candidate.coded else 2):
-        return None
-    together = values.rle_id()[-1] < 1.05 * groups
-    if size > _USUAL_ROWS and not (candidate.named or (candidate.coded and together) or groups >= 10 * _PLENTY):
-        return None
+def _come_in_runs(values: pl.Series) -> bool:
+    """Whether values repeat, and the rows of each lie together."""
+    runs = 1 + np.count_nonzero(np.diff(values.hash().to_numpy()))
+    return bool(runs < 0.85 * len(values) and runs < 1.05 * values.n_unique())
+
+
+def _groups_if_plausible(search: Search, candidate: _Candidate) -> int:
+    """The number of values, or 0 if they have too few or too many rows each."""
+    values = search.table[candidate.name]
+    groups = values.n_unique() - values.has_nulls()
+    size = values.count() / groups
+    if candidate.named:
+        return groups if size >= 1.05 else 0
+    together = candidate.coded and _come_in_runs(values.head(SAMPLE_ROWS))
+    too_large = size > _USUAL_ROWS and not together and groups < 10 * _PLENTY
+    return 0 if too_large or size < (1.2 if candidate.coded else 2) else groups
+
+
+def _judge(search: Search, candidate: _Candidate, groups: int) -> Trap | None:
+    values = search.table[candidate.name]
+    size = values.count() / groups
     likeness = _likeness(search, candidate.name)
     of_label = likeness.get(search.label or "", 0)
     # The label counts double, as it is what a model would learn by heart.
@@ -118,7 +130,7 @@ def _judge(search: Search, candidate: _Candidate) -> Trap | None:
     if candidate.named:
         found = True
     elif candidate.coded:
-        found = alike or (many_small and (is_category(values) or bool(likeness) or _equally_often(values)))
+        found = alike or (many_small and (is_category(values) or bool(likeness) or size.is_integer()))
     elif is_category(values):
         found = alike and groups >= _FEWEST_WORDS
     else:
@@ -131,28 +143,12 @@ def _judge(search: Search, candidate: _Candidate) -> Trap | None:
     return Trap("group", candidate.name, evidence)
 
 
-def _equally_often(values: pl.Series) -> bool:
-    return values.unique_counts().n_unique() <= 2
-
-
-def _neighbours(search: Search, name: str) -> Table:
-    """Some thousands of rows, sorted by the column, among which its values repeat if they do in the table."""
-    rows = search.sample.where(search.sample[name].is_not_null())
-    if len(search.table) > SAMPLE_ROWS and 2 * rows[name].n_unique() > len(rows) > 0:
-        seen, share = rows[name].sort(), SAMPLE_ROWS / len(search.table)
-        low, high = (seen[int((len(seen) - 1) * (1 + side * share) / 2)] for side in (-1, 1))
-        rows = search.table.where((search.table[name] >= low) & (search.table[name] <= high))
-    # Shuffled, or rows with one value would be alike merely by being close in the file.
-    rows = rows.take(search.random.permutation(len(rows))[: 2 * SAMPLE_ROWS])
-    return rows.take(rows[name].arg_sort())
-
-
 def _likeness(search: Search, name: str) -> dict[str, float]:
     """For each column in which rows with one value are clearly alike, the share of its variation that they share.
 
     They are compared with rows of the next value, so a measurement does not pass by being correlated with others.
     """
-    rows = _neighbours(search, name)
+    rows = search.sorted_by(name)
     same = (rows[name].head(-1) == rows[name].tail(-1)).to_numpy()
     if min(same.sum(), (~same).sum()) < _FEWEST_NAMED - 1:
         return {}

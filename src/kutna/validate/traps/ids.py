@@ -8,9 +8,6 @@ from kutna.prepare.useless import id_reason
 from kutna.validate.traps.evidence import (
     Search,
     Trap,
-    as_measures,
-    differs_between,
-    ranks,
     unevenness,
     whole_numbers,
 )
@@ -22,10 +19,10 @@ _LEAST_LONG_CODE = 100_000
 
 
 def find_id(search: Search, name: str) -> Trap | None:
-    seen = search.sample[name].drop_nulls()
-    if seen.dtype.is_nested() or (seen.dtype.is_float() and whole_numbers(seen) is None):
+    seen = search.sample[name]
+    if search.table.columns[name].type not in ("nominal", "text") and search.whole(name) is None:
         return None
-    if seen.n_unique() < 0.9 * len(seen):
+    if seen.n_unique() < 0.9 * seen.count():
         return None
     reason = id_reason(search.table, name) or _spaced_numbers(search, name)
     return Trap("id", name, f"{name!r} is {reason}.") if reason else None
@@ -45,7 +42,7 @@ def _spaced_numbers(search: Search, name: str) -> str | None:
         return "a running number with gaps"
     avoids_repeats = _expected_repeats(distinct) >= _TELLING_REPEATS + 10 * repeats
     is_long_code = even and np.median(distinct) >= _LEAST_LONG_CODE and not repeats
-    if avoids_repeats or (is_long_code and search.label and not _goes_with_label(search, name)):
+    if avoids_repeats or (is_long_code and search.label and not search.goes_with_label(name)):
         return f"like an id, with {count(len(distinct), 'different number')} in {count(len(numbers), 'row')}"
     return None
 
@@ -57,9 +54,3 @@ def _expected_repeats(distinct: Floats) -> float:
         return 0.0
     step, usual = np.gcd.reduce(gaps.astype(np.int64)), np.median(gaps)
     return float(np.count_nonzero(gaps <= usual) * step / (2 * usual))
-
-
-def _goes_with_label(search: Search, name: str) -> bool:
-    assert search.label is not None
-    fifths = (5 * ranks(search.sample[name].to_numpy().astype(np.float64))).astype(np.intp)
-    return bool(differs_between(fifths, as_measures(search.sample[search.label])).max() > 2.5)

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from kutna.core.arrays import Floats
+from kutna.core.columns import NUMERIC
 from kutna.core.words import cell
 from kutna.validate.traps.evidence import (
     Search,
@@ -15,9 +16,9 @@ from kutna.validate.traps.evidence import (
     correlation,
     differs_between,
     is_category,
+    is_named_like_an_id,
     numbered,
     ranks,
-    whole_numbers,
     words_of,
 )
 
@@ -32,8 +33,8 @@ _COUNTER = re.compile(
     r"(time ?)?(period|step|wave|round|day|week|month|quarter|year|time|t)( (no|nr|number|index|id))?"
 )
 # Text that sorts in time order, such as 2021-Q3, 2021W05 or FY2019.
-_PERIOD = r"^(?i:fy ?)?(19|20)\d\d([-/ _]?(?i:[qh]\d|[wmp]?\d\d))?$"
-_YEAR, _DAYS_A_YEAR = (1800, 2100), 365.25
+_PERIOD = re.compile(r"(?i)(fy ?)?(19|20)\d\d([-/ _]?([qh]\d|[wmp]?\d\d))?")
+_YEAR, _DAYS_A_YEAR = (1700, 2060), 365.25
 # Whole numbers that spell a time, and how many of them make a year: 202103, 20210325, seconds and milliseconds.
 _SPELLED = [(190_001, 210_012, 100), (19_000_101, 21_001_231, 10_000)]
 _SINCE_1970 = [(9 * 10**8, 22 * 10**8, 31_557_600), (9 * 10**11, 22 * 10**11, 31_557_600_000)]
@@ -41,7 +42,8 @@ _FEWEST_ROWS = 30
 _MOST_GAPS = 0.1
 _YEARS_OF_A_GENERATION = 25
 _BLOCKS = 8
-_TELLING_DRIFT = 4.0
+# As z-scores. There are many more features than labels to show a drift by chance.
+_LABEL_DRIFT, _FEATURE_DRIFT = 3.3, 4.0
 
 
 @dataclass(frozen=True)
@@ -89,8 +91,8 @@ def drifts(search: Search, name: str) -> bool:
     measures = np.hstack([label, *((each - each.mean(axis=0)) * label[:, :1] for each in features)])
     times = ranks(numbered(rows[name]))
     # Long blocks show a trend, and short ones a level that wanders.
-    cuts = (_BLOCKS, measures), (max(_BLOCKS, len(rows) // 40), label)
-    return any(differs_between((times * n).astype(np.intp), each).max() > _TELLING_DRIFT for n, each in cuts)
+    cuts = [(2, label, _LABEL_DRIFT), (_BLOCKS, measures, _FEATURE_DRIFT), (len(rows) // 40, label, _FEATURE_DRIFT)]
+    return any(differs_between((times * n).astype(np.intp), each).max() > z for n, each, z in cuts)
 
 
 def is_birth(name: str) -> bool:
@@ -117,22 +119,23 @@ def _clock(search: Search, name: str) -> _Clock | None:
     if type in ("date", "date_time"):
         return _Clock(name, float(np.ptp(numbered(values.drop_nulls()))) / _DAYS_A_YEAR, certain=True)
     if type in ("nominal", "ordinal") and values.dtype != pl.Boolean:
-        is_period = all(part.cast(pl.String).str.contains(_PERIOD).all() for part in (values.head(5), values))
+        is_period = all(_PERIOD.fullmatch(value) for value in values if value is not None)
         return _Clock(name, 0, certain=True) if is_period else None
-    if (numbers := whole_numbers(values)) is None:
-        return None
-    low, high, named = numbers.min(), numbers.max(), bool(_CLOCK.search(_spaced(name)))
+    counter = _Clock(name, np.inf, certain=False) if type in NUMERIC and _COUNTER.fullmatch(_spaced(name)) else None
+    named = bool(_CLOCK.search(_spaced(name)))
+    if (numbers := search.whole(name)) is None or (is_named_like_an_id(name) and not named):
+        return counter
+    low, high = numbers.min(), numbers.max()
     if _YEAR[0] <= low and high <= _YEAR[1]:
         return _Clock(name, high - low, certain=False)
     for first, last, a_year in _SPELLED:
-        months = numbers % a_year // (a_year // 100)
-        if first <= low and high <= last and ((months >= 1) & (months <= 12)).all():
+        if first <= low and high <= last and np.isin(numbers % a_year // (a_year // 100), range(1, 13)).all():
             return _Clock(name, (high - low) / a_year, certain=True)
     for first, last, a_year in _SINCE_1970:
         # Account numbers have ten digits too, but lie side by side or all over the range.
         if first <= low and high <= last and (named or 1 / _DAYS_A_YEAR < (high - low) / a_year < 15):
             return _Clock(name, (high - low) / a_year, certain=named)
-    return _Clock(name, np.inf, certain=False) if _COUNTER.fullmatch(_spaced(name)) else None
+    return counter
 
 
 def _can_be_cut(search: Search, name: str) -> bool:
