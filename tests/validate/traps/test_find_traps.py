@@ -61,6 +61,7 @@ COPIES = {
     "jitter": ("left", lambda r, y: _yes(y) + r.normal(0, 0.05, len(y))),
     "the number behind it": ("left", lambda r, y: r.uniform(0, 50, len(y)) + 50 * _yes(y)),
     "that number, spoiled": ("left", lambda r, y: r.uniform(0, 50, len(y)) + 50 * _flipped(r, _yes(y), 0.03)),
+    "stars behind it, spoiled": ("left", lambda r, y: r.integers(1, 4, len(y)) + 3 * _flipped(r, _yes(y), 0.03)),
     "refund": ("left", lambda r, y: r.lognormal(3, 1, len(y)) * _flipped(r, _yes(y), 0.02)),
     "leaving date": ("left", lambda r, y: pl.Series(START + r.integers(0, 400, len(y))).set(y == "no", None)),
     "a note on some": (
@@ -151,6 +152,13 @@ def test_the_best_of_several_votes_is_no_copy():
     party = random.random(435) < 0.4
     votes = {f"vote_{n}": _flipped(random, party, share) for n, share in enumerate([0.04, 0.12, 0.14, 0.16, 0.4])}
     assert found(pl.DataFrame(votes | {"party": party}), "party") == []
+
+
+def test_the_closest_of_several_earlier_prices_is_no_copy():
+    random = np.random.default_rng(0)
+    prices = random.normal(size=(300, 1)) + random.normal(0, 0.06, (300, 8)).cumsum(axis=1)
+    assert found(pl.DataFrame(prices), "column_7") == []
+    assert found(pl.DataFrame(prices[:, 6:]), "column_1") == [("copy", "column_0")]
 
 
 def test_yesterdays_value_is_no_copy_but_todays_is():
@@ -249,6 +257,7 @@ PUBLIC = {
     "optdigits.tra": -1,
     "adult.data": -1,
     "agaricus-lepiota.data": 0,
+    "fimi-mushroom.dat": 0,
     "german.data": -1,
     "bank.csv": -1,
     "winequality-red.csv": -1,

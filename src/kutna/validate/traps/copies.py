@@ -17,14 +17,14 @@ from kutna.validate.traps.evidence import Search, Trap, correlation, is_category
 from kutna.validate.traps.matches import Match
 
 _SCREENED_ROWS, _ROWS_A_CLASS = 1000, 50
-_WORTH_CONFIRMING, _CLOSE = 0.65, 0.6
+_WORTH_CONFIRMING = 0.65
 _MOST_VALUES, _MOST_BANDS, _MOST_CLASSES = 50, 20, 1000
 _FEWEST_ROWS = 12
 _ROWS_IN_TIME = 20_000
 # Beyond the number of columns tried, a match must be this unlikely by chance, as a log.
 _LEAST_SURPRISE = 7
 _EVIDENCE = {
-    "renamed": "{column} repeats {label} under other names or the same ones, in {share} of its rows.",
+    "renamed": "{column} matches {label} value for value, in {share} of its rows.",
     "finer": "Each value of {column} goes with one value of {label}, in {share} of its rows.",
     "coarser": "{column} is {label} with some of its values merged, in {share} of its rows.",
     "filled": "{column} is filled in only where {label} is {value}{nearly}.",
@@ -32,8 +32,8 @@ _EVIDENCE = {
     "usual": "Whether {column} has its usual value gives away {label}, in {share} of its rows.",
     "cut": "{label} is {column} cut into bands, in {share} of its rows.",
     "bands": "{column} is {label} cut into bands, in {share} of its rows.",
-    "rises": "{column} is {label} on another scale or the same one: the two rise together almost exactly.",
-    "falls": "{column} is {label} on another scale: one falls almost exactly as the other rises.",
+    "rises": "{column} rises with {label} almost exactly, as a copy in other units would.",
+    "falls": "{column} falls as {label} rises, almost exactly, as a reversed copy would.",
 }
 
 
@@ -62,14 +62,12 @@ def find_copies(search: Search, names: list[str], group: str | None, order: str 
     sample = rows.take(search.with_rare_classes(rows[search.label], _SCREENED_ROWS, _ROWS_A_CLASS))
     label = _Label(sample[search.label])
     screened = {name: list(_matches(sample[name], label)) for name in names}
-    suspects = [name for name in names if any(match.closeness >= _WORTH_CONFIRMING for match in screened[name])]
+    suspects = [name for name in names if any(map(_may_hold, screened[name]))]
     if suspects and len(sample) < len(rows):
         label = _Label(rows[search.label])
 
     traps, least = [], _LEAST_SURPRISE + math.log(len(names))
     for name in suspects:
-        if len(sample) < len(rows) and not any(map(_may_hold, screened[name])):
-            continue
         for match in _matches(rows[name], label) if len(sample) < len(rows) else screened[name]:
             if not match.holds or match.surprise < least:
                 continue
@@ -82,7 +80,7 @@ def find_copies(search: Search, names: list[str], group: str | None, order: str 
 
 def _may_hold(match: Match) -> bool:
     """Whether a match in the sample is worth a pass over all the rows."""
-    return match.closeness >= (0.99 if match.how in ("rises", "falls") else _WORTH_CONFIRMING) and match.share > 0.85
+    return match.holds or (match.closeness >= max(_WORTH_CONFIRMING, match.of_peers) and match.share > 0.85)
 
 
 def _independent_rows(search: Search, label: str, group: str | None) -> Table:
@@ -151,7 +149,7 @@ def _as(how: str, match: Match) -> Match:
 def _has_peers(name: str, match: Match, screened: dict[str, list[Match]]) -> bool:
     """Whether it is just the best of several such columns, like one vote among those that tell a member's party."""
     peers = (
-        any(each.how == match.how and each.closeness >= _CLOSE and not each.holds for each in theirs)
+        any(each.how == match.how and each.closeness >= match.of_peers and not each.holds for each in theirs)
         for other, theirs in screened.items()
         if other != name
     )

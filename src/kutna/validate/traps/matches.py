@@ -7,14 +7,19 @@ from itertools import pairwise
 import numpy as np
 
 from kutna.core.arrays import Floats, Ints, Mask
-from kutna.validate.traps.evidence import correlation, ranks
+from kutna.validate.traps.evidence import correlation, differs_between, ranks
 
 # A column with more values than the label must be all but exact: a mushroom's odour leaves 3% of a guess's errors.
 _EXACT = 0.005
 _LEAST_AGREEMENT = 0.93
 _LEAST_KAPPA = 0.7
+# A few percent of slips in the common class weigh heavily on a rare one.
+_LEAST_RARE_KAPPA = 0.5
 _LEAST_CORRELATION = 0.997
 _SPOILED_ROWS = 0.06
+# Places within a stretch of a number.
+_NEAR = 0.2
+_SLICES = (0.1, 0.3, 0.5, 0.7, 0.9)
 
 
 @dataclass(frozen=True)
@@ -22,7 +27,7 @@ class Match:
     """How a column restates the label.
 
     `closeness` runs from 0 for no relation to 1. `share` is the part of the rows that fit. `surprise` is minus the
-    log of the chance of such a fit. One that is `doubtful` is no copy if several other columns come close to it.
+    log of the chance of such a fit. One that is `doubtful` is no copy if other columns reach the closeness `of_peers`.
     """
 
     how: str
@@ -31,6 +36,7 @@ class Match:
     share: float = 1.0
     surprise: float = math.inf
     doubtful: bool = False
+    of_peers: float = 0.6
 
 
 def cross_counts(one: Ints, other: Ints) -> Ints:
@@ -45,7 +51,7 @@ def renamed(counts: Ints) -> Match:
     if len(set(own)) < len(own):
         return Match("renamed", 0)
     share, kappa = _agreement(counts[own], counts.sum(axis=0))
-    holds = share >= _LEAST_AGREEMENT and kappa >= _LEAST_KAPPA
+    holds = share >= _LEAST_AGREEMENT and kappa >= _LEAST_RARE_KAPPA
     right = counts.max(axis=0).sum() / counts.sum()
     return Match("renamed", kappa, holds, right, _surprise(counts, kappa), doubtful=len(own) == 2 and share < 0.99)
 
@@ -95,11 +101,11 @@ def cut(numbers: Floats, classes: Ints, through_the_thick: bool = False) -> Matc
     guessed = np.repeat(present, np.diff([0, *cuts, len(numbers)]))
     width = classes.max() + 1
     counts = np.bincount(guessed * width + classes, minlength=width**2).reshape(width, width)[present][:, present]
-    share, kappa = _agreement(counts, sizes)
+    _, kappa = _agreement(counts, sizes)
     wrong = guessed != classes
     holds = wrong.sum() <= _EXACT * (len(classes) - sizes.max())
-    if not holds and share >= 1 - _SPOILED_ROWS and kappa >= _LEAST_KAPPA:
-        holds = _is_sharp(numbers, wrong, cuts, max(10, sizes.min() // 8))
+    if not holds and wrong.mean() <= _SPOILED_ROWS and kappa >= _LEAST_KAPPA:
+        holds = _are_scattered(numbers, wrong, cuts)
     if holds and through_the_thick:
         holds = not all(_lies_in_a_valley(numbers, cuts, index) for index in range(len(cuts)))
     return Match("cut", kappa, holds, 1 - wrong.mean(), _surprise(counts, kappa), doubtful=len(numbers) < 200)
@@ -119,7 +125,8 @@ def rescaled(numbers: Floats, label: Floats) -> Match:
     closeness = max(abs(by_rank), abs(by_value) if abs(rough) > 0.9 else 0)
     # Rare large values may be all that varies, and must not be trimmed away as spoiled.
     holds = closeness >= _LEAST_CORRELATION and abs(rough) > 0.85
-    return Match("rises" if rough > 0 else "falls", closeness, holds, abs(rough), len(label) * 0.75)
+    how = "rises" if rough > 0 else "falls"
+    return Match(how, closeness, holds, abs(rough), 0.75 * len(label), doubtful=closeness < 0.9999, of_peers=0.99)
 
 
 def _agreement(counts: Ints, sizes: Ints) -> tuple[float, float]:
@@ -142,14 +149,17 @@ def _surprise(counts: Ints, closeness: float) -> float:
     return float(-closeness * sizes @ np.log(sizes / sizes.sum()) - len(counts) * math.log(len(sizes)))
 
 
-def _is_sharp(numbers: Floats, wrong: Mask, cuts: Ints, reach: int) -> bool:
-    near = np.zeros(len(numbers), bool)
-    for place in cuts:
-        near |= (numbers >= numbers[max(0, place - reach)]) & (numbers <= numbers[min(len(numbers), place + reach) - 1])
-    if np.count_nonzero(wrong[~near]) < 3:
-        return False
-    expected = wrong[~near].mean() * near.sum()
-    return bool(wrong[near].sum() <= 1.5 * expected + 2 * math.sqrt(expected))
+def _are_scattered(numbers: Floats, wrong: Mask, cuts: Ints) -> bool:
+    """Whether the errors fall all over each stretch, as slips do, rather than near its cuts or on a few values."""
+    far = np.zeros(len(numbers), bool)
+    for start, end in pairwise([0, *cuts, len(numbers)]):
+        if start == end:
+            continue
+        places, errors = ranks(numbers[start:end]), wrong[start:end]
+        if differs_between(np.digitize(places, _SLICES), errors[:, None].astype(np.float64))[0] > 3.5:
+            return False
+        far[start:end] = ((places > _NEAR) | (start == 0)) & ((places < 1 - _NEAR) | (end == len(numbers)))
+    return bool(wrong[far].sum() >= 4 and wrong[far].mean() >= 0.7 * wrong.mean())
 
 
 def _lies_in_a_valley(numbers: Floats, cuts: Ints, index: int) -> bool:

@@ -30,7 +30,8 @@ _ATTRIBUTE = re.compile(
 )
 _CLOCK = re.compile(r"\b(date|datetime|datum|timestamp|time|ts|period|year|yr|rok|jahr)\b")
 _COUNTER = re.compile(
-    r"(time ?)?(period|step|wave|round|day|week|month|quarter|year|time|t)( (no|nr|number|index|id))?"
+    r"(time ?)?(period|step|wave|round|cycle|epoch|day|week|month|quarter|year|time|t|období|měsíc|týden|monat|woche)"
+    r"( (no|nr|num|number|index|idx|id))?"
 )
 # Text that sorts in time order, such as 2021-Q3, 2021W05 or FY2019.
 _PERIOD = re.compile(r"(?i)(fy ?)?(19|20)\d\d([-/ _]?([qh]\d|[wmp]?\d\d))?")
