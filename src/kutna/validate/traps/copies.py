@@ -164,8 +164,8 @@ def _is_past(search: Search, name: str, group: str | None, order: str | None) ->
     rows = search.table.keep([*filter(None, [group]), order, search.label, name]).rows
     frame = rows.bottom_k(_ROWS_IN_TIME, by=keys).sort(keys).collect()
     label, column = frame[search.label], frame[name]
-    moved = (label != label.shift()) & (frame[group] == frame[group].shift() if group else True)
-    moved = (moved & column.is_not_null() & column.shift().is_not_null()).fill_null(False).to_numpy()[1:]
+    differs = (label != label.shift()) & (frame[group] == frame[group].shift() if group else True)
+    moved = (differs & column.is_not_null() & column.shift().is_not_null()).fill_null(False).to_numpy()[1:]
     if moved.sum() < _FEWEST_ROWS:
         return False
     mine, theirs = numbered(column), numbered(label)

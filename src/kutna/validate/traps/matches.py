@@ -159,7 +159,7 @@ def _are_scattered(numbers: Floats, wrong: Mask, cuts: Ints) -> bool:
         if differs_between(np.digitize(places, _SLICES), errors[:, None].astype(np.float64))[0] > 3.5:
             return False
         far[start:end] = ((places > _NEAR) | (start == 0)) & ((places < 1 - _NEAR) | (end == len(numbers)))
-    return bool(wrong[far].sum() >= 4 and wrong[far].mean() >= 0.7 * wrong.mean())
+    return bool(wrong[far].sum() >= min(4, wrong.sum()) and wrong[far].mean() >= 0.7 * wrong.mean())
 
 
 def _lies_in_a_valley(numbers: Floats, cuts: Ints, index: int) -> bool:
