@@ -5,6 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from kutna.core.arrays import Floats, Ints
+from kutna.core.memory import budget
+from kutna.core.parts import is_streamed
+from kutna.core.table import Table
 
 MOST_POINTS = 5000
 _EXTREMES = 10
@@ -47,6 +50,15 @@ def sample_rows(
             draws[np.argpartition(values, ends)[:ends]] = -0.5
             draws[np.argpartition(values, -ends)[-ends:]] = -0.5
     return np.sort(np.argpartition(draws, most)[:most])
+
+
+def rows_to_show(table: Table, most: int = MOST_POINTS) -> tuple[Table, str]:
+    """The table itself or, if it is streamed, a sample that fits in memory, with a note that says so."""
+    if not is_streamed(table):
+        return table, ""
+    most = min(most, max(1, int(budget() / 4 / max(table.row_size, 1))))
+    rows = table.take(sample(len(table), most, generator(0)))
+    return rows, f"A random sample of {len(rows):,} of {len(table):,} rows." * (len(rows) < len(table))
 
 
 def sample_note(shown: int, rows: int) -> str:

@@ -114,6 +114,17 @@ def standing_for_rows(figure: Chart, **where: Any) -> Chart:
     return figure | {"layout": figure["layout"] | {"meta": {"rows": plain(where)}}}
 
 
+def with_note(figure: Chart, note: str) -> Chart:
+    """A figure of a sample, with a line under its title that says so. Its marks stand for no places among the rows."""
+    if not note:
+        return figure
+    layout = {name: value for name, value in figure["layout"].items() if name != "meta"}
+    lines = [layout["title"].get("subtitle", {}).get("text"), text(note, 100)]
+    subtitle = {"text": "<br>".join(filter(None, lines)), "font": {"size": 12, "color": MUTED}}
+    margin = layout["margin"] | {"t": layout["margin"]["t"] + 16}
+    return figure | {"layout": layout | {"title": layout["title"] | {"subtitle": subtitle}, "margin": margin}}
+
+
 def chart(title: str, traces: list[dict[str, Any]], height: int = 380, note: str = "", **layout: Any) -> Chart:
     """A figure in the shared theme. The title and the `note` under it are escaped here; other text needs `text`."""
     heading, aside = text(title, 80), text(note, 100)

@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from kutna.charts.sampling import sample
+from kutna.charts.sampling import rows_to_show, sample
+from kutna.cluster.cloud import Cloud, StreamedCloud
 from kutna.cluster.description import describe_clusters
 from kutna.cluster.membership import CLUSTER, Membership, whole
 from kutna.core.arrays import Array, Floats, Ints
 from kutna.core.columns import Columns
 from kutna.core.errors import KutnaError
 from kutna.core.model import Model
+from kutna.core.parts import filter_parts, is_streamed
+from kutna.core.passes import gap_counts, glimpse, in_memory
 from kutna.core.result import Result
 from kutna.core.state import State
 from kutna.core.table import Table, free_name
@@ -25,6 +28,7 @@ from kutna.stats.space import Metric, Space, SparseSpace, VectorSpace
 from kutna.stats.sparse_points import SparsePoints
 
 _TERMS_A_CENTRE = 10
+_DESCRIBED_ROWS = 50_000
 
 
 @dataclass(frozen=True)
@@ -33,20 +37,40 @@ class Points:
 
     table: Table
     space: Space
-    points: Floats
-    weights: Floats | None
 
     @classmethod
     def of(
-        cls, table: Table, metric: Metric = "euclidean", columns: Columns | None = None, sparse: bool = False
+        cls,
+        table: Table,
+        metric: Metric = "euclidean",
+        columns: Columns | None = None,
+        sparse: bool = False,
+        on_parts: bool = False,
     ) -> Points:
-        table = counted_rows(table)
+        """A method that reaches the points only through `cloud` can work `on_parts`."""
+        table = counted_rows(table if on_parts else in_memory(table))
         if not len(table):
             raise KutnaError("There is no row to cluster. Give a table with rows whose weight, if any, is above zero.")
         space = Space.of(table, metric, columns, sparse)
-        if all(table[name].null_count() == len(table) for name in space.columns):
+        if all(set(gap_counts(rows, space.columns).values()) <= {len(rows)} for rows in (glimpse(table), table)):
             raise KutnaError("Every value is missing, so there is nothing to cluster by. Choose other columns.")
-        return cls(table, space, space.points(table), table.weights())
+        return cls(table, space)
+
+    @cached_property
+    def points(self) -> Floats:
+        return self.space.points(self.table)
+
+    @cached_property
+    def weights(self) -> Floats | None:
+        return self.table.weights()
+
+    @cached_property
+    def cloud(self) -> Cloud:
+        return (
+            StreamedCloud(self.table, self.space.points)
+            if is_streamed(self.table)
+            else Cloud(self.points, self.weights)
+        )
 
     @cached_property
     def repeats(self) -> Floats:
@@ -76,6 +100,11 @@ class Clustering(State):
         """Each cluster's centre as a point, if the method has its own."""
         return None
 
+    @property
+    def describes_each_row(self) -> bool:
+        """Whether its report needs all the training rows. Otherwise, those of a stream are described from a sample."""
+        return True
+
     def labels(self, table: Table) -> Ints:
         return self.assign(self.space.points(table))
 
@@ -89,9 +118,11 @@ class Clustering(State):
         if training is None:
             sizes = pl.DataFrame({CLUSTER: range(len(self.sizes)), "rows": whole(self.sizes)})
             return combined(self.report(None), Result(sizes, findings=self.space.notes, metrics={"k": len(sizes)}))
-        points = self.space.points(training)
-        members = Membership(training, self.space, points, self.labels(training), len(self.sizes))
-        return combined(self.report(members), describe_clusters(members, self.centre_points()))
+        rows, note = (in_memory(training), "") if self.describes_each_row else rows_to_show(training, _DESCRIBED_ROWS)
+        members = Membership(rows, self.space, self.space.points(rows), self.labels(rows), len(self.sizes), training)
+        if note:
+            members = replace(members, true_sizes=self.sizes)
+        return combined(self.report(members), describe_clusters(members, self.centre_points(), note))
 
 
 @dataclass(frozen=True)
@@ -124,8 +155,12 @@ class CentredClustering(Clustering):
 
 def counted_rows(table: Table) -> Table:
     """The rows whose weight is above zero."""
-    weights = table.weights()
-    return table if weights is None or weights.all() else table.where(pl.Series(weights > 0))
+
+    def counted(part: Table) -> Table:
+        weights = part.weights()
+        return part if weights is None or weights.all() else part.where(pl.Series(weights > 0))
+
+    return filter_parts(table, counted) if table.with_role("weight") else table
 
 
 def clustering_of(model: Model) -> Clustering:

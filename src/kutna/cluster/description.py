@@ -6,6 +6,7 @@ import polars as pl
 from kutna.charts import clusters as drawn
 from kutna.charts.sampling import sample
 from kutna.charts.terms import term_panels
+from kutna.charts.theme import with_note
 from kutna.cluster.coordinates import principal_axes, scaled
 from kutna.cluster.leading_terms import leading_terms
 from kutna.cluster.membership import CLUSTER, Membership, whole
@@ -24,9 +25,12 @@ _MOST_TERMS = 5
 _MOST_SCALED_ROWS = 600
 
 
-def describe_clusters(members: Membership, centres: Floats | None = None) -> Result:
-    """The frame has a row for each cluster. `centres` are the method's own points, if it has any."""
-    original = original_columns(members.table, members.space.columns)
+def describe_clusters(members: Membership, centres: Floats | None = None, sampled: str = "") -> Result:
+    """The frame has a row for each cluster. `centres` are the method's own points, if it has any.
+
+    `sampled` says that the members are a sample, if they are.
+    """
+    original = original_columns(members)
     traits, terms = traits_of(members, original), leading_terms(members)
     typical, spreads = _typical_rows_and_spreads(members, centres)
     numbers = pl.Series(CLUSTER, range(members.clusters), pl.Int64)
@@ -34,7 +38,7 @@ def describe_clusters(members: Membership, centres: Floats | None = None) -> Res
         {
             CLUSTER: numbers,
             "rows": whole(members.sizes),
-            "share": members.sizes / members.weights.sum(),
+            "share": members.sizes / (members.sizes if sampled else members.weights).sum(),
             "spread": spreads,
             "typical_row": members.names(typical),
             "name": pl.Series([_name(traits, terms, cluster) for cluster in numbers], dtype=pl.String),
@@ -56,10 +60,15 @@ def describe_clusters(members: Membership, centres: Floats | None = None) -> Res
         findings=[
             *dominance(members.space, members.points, members.weights, "clusters"),
             *_sentences(frame),
+            *[f"The sizes are of all rows, but the rest of the description is from {sampled.lower()}"] * bool(sampled),
             *members.space.notes,
         ],
         tables=tables,
-        charts=lambda: [*_plane(members), *_profile(members, traits), *_term_bars(terms)],
+        charts=lambda: [
+            *(with_note(plane, sampled) for plane in _plane(members)),
+            *_profile(members, traits),
+            *_term_bars(terms),
+        ],
     )
 
 

@@ -16,9 +16,11 @@ from kutna.core.arrays import Floats
 from kutna.core.columns import Columns
 from kutna.core.errors import KutnaError
 from kutna.core.operator import model_operator
+from kutna.core.passes import in_memory, total_of
 from kutna.core.result import Result
 from kutna.core.settings import Count, NonNegative, Seed
 from kutna.core.table import Table, free_name
+from kutna.core.vectors import vectors_in
 from kutna.core.words import count, number, percent, quoted
 from kutna.stats.proximity import nearest, pairwise
 from kutna.stats.space import SparseSpace, VectorSpace
@@ -41,6 +43,10 @@ class Means(CentredClustering):
     history: Floats
     notes: tuple[str, ...]
 
+    @property
+    def describes_each_row(self) -> bool:
+        return len(self.history) > 0
+
     def report(self, members: Membership | None) -> Result:
         metrics = {"inertia": self.inertia, "iterations": self.iterations, "converged": self.converged}
         finding = (
@@ -48,8 +54,7 @@ class Means(CentredClustering):
             f"The inertia, the sum of {_INERTIA[self.space.metric]} to the centres, is {number(self.inertia, 4)}."
         )
         if members and self.space.metric == "euclidean" and len(self.centres) > 1:
-            offsets = pairwise(members.points, mean_point(members.points, members.weights)[None])[:, 0]
-            metrics["explained"] = 1 - self.inertia / (members.weights @ offsets**2 or 1)
+            metrics["explained"] = 1 - self.inertia / (_variation(members) or 1)
             finding += f" The clusters account for {percent(max(metrics['explained'], 0))} of the variance."
         findings = [*self.notes, finding]
         if not self.converged:
@@ -75,6 +80,20 @@ class Means(CentredClustering):
             steps.append(frame.insert_column(0, pl.lit(iteration).alias(free_name("iteration", frame.columns))))
             assignments[f"after {iteration}" if iteration else "at the start"] = pl.Series(labels[shown])
         return {"Iterations": pl.concat(steps, how="vertical_relaxed"), "Nearest centres": pl.DataFrame(assignments)}
+
+
+def _variation(members: Membership) -> float:
+    """The sum of all the rows' squared distances from their mean."""
+
+    def about(middle: Floats, points: Floats, weights: Floats | None) -> float:
+        squares = pairwise(points, middle[None])[:, 0] ** 2
+        return float(squares.sum() if weights is None else weights @ squares)
+
+    space = members.space
+    if members.true_sizes is None or members.source is None or not isinstance(space, VectorSpace):
+        return about(mean_point(members.points, members.weights), members.points, members.weights)
+    middle = space.design.means / space.units
+    return total_of(members.source, lambda part: about(middle, space.points(part), part.weights()))
 
 
 @model_operator
@@ -119,26 +138,30 @@ def kmeans(
         >>> kt.kmeans(pl.DataFrame({"x": [1, 2, 3, 10, 12]}), k=2).frame["x"].to_list()
         [2.0, 11.0]
     """
-    rows = Points.of(table, metric, columns, sparse=isinstance(init, str) and not trace)
+    if metric == "manhattan":
+        table = in_memory(table, "The metric manhattan", "euclidean or cosine")
+    if trace or vectors_in(table, table.pick(columns)):
+        table = in_memory(table, "The setting trace" if trace else "A vector column")
+    rows = Points.of(table, metric, columns, sparse=isinstance(init, str) and not trace, on_parts=True)
     start, k = start_and_k(init, k, rows)
     method: Callable[..., Partition] = (
-        sparse_k_means if isinstance(rows.space, SparseSpace) else partial(k_means, trace=trace)
+        partial(sparse_k_means, rows.points, k, rows.weights)
+        if isinstance(rows.space, SparseSpace)
+        else partial(k_means, rows.cloud, k, trace=trace)
     )
     found = method(
-        rows.points,
-        k,
-        rows.weights,
-        metric=metric,
-        init=start,
-        restarts=restarts,
-        max_iterations=max_iterations,
-        tolerance=tolerance,
-        seed=seed,
+        metric=metric, init=start, restarts=restarts, max_iterations=max_iterations, tolerance=tolerance, seed=seed
     )
     notes = fewer_clusters(len(found.centres), k, distinct=not found.iterations)
-    sizes = np.bincount(found.labels, rows.repeats)
     return Means(
-        rows.space, sizes, found.centres, found.inertia, found.iterations, found.converged, found.history, tuple(notes)
+        rows.space,
+        found.sizes,
+        found.centres,
+        found.inertia,
+        found.iterations,
+        found.converged,
+        found.history,
+        tuple(notes),
     )
 
 

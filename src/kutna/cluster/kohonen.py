@@ -1,15 +1,17 @@
 """Kohonen's training on arrays: row by row, as vector quantisation and online maps do it, or in batches."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
+from kutna.cluster.cloud import Block
 from kutna.cluster.lloyd_kernels import totals
 from kutna.core import progress
 from kutna.core.arrays import Floats, Ints, Mask
 from kutna.core.kernel import inlined, summing_kernel
-from kutna.core.parallel import blocks, check_stop, parallel_map
+from kutna.core.parallel import blocks, check_stop
+from kutna.core.passes import Passes
 from kutna.core.state import Stored
 from kutna.stats.proximity import Targets
 
@@ -87,28 +89,27 @@ def train_online(
     return np.ascontiguousarray(columns.T)
 
 
-def train_in_batches(points: Floats, weights: Floats, centres: Floats, grid: Grid, schedule: Schedule) -> Floats:
+def batch_rows(units: int) -> int:
+    """How many points a block of `train_in_batches` should have."""
+    return max(_ROWS_A_PART, 16 * units)
+
+
+def train_in_batches(passes: Passes[Block], centres: Floats, grid: Grid, schedule: Schedule) -> Floats:
     """Each epoch moves every centre to the mean of all rows, each counted by how near its winner is on the map."""
     with progress.task("Epochs", schedule.epochs) as advance:
         for radius in schedule.radii(np.linspace(0, 1, schedule.epochs)):
-            check_stop()
-            sums = _smoothed(_winners_totals(points, weights, centres), grid, radius)
+            sums = _smoothed(
+                passes.total(partial(_winners_totals, Targets(centres, "euclidean"), len(centres))), grid, radius
+            )
             centres = np.divide(sums[:, :-2], sums[:, -2:-1], out=centres.copy(), where=sums[:, -2:-1] > 1e-200)
             advance()
     return centres
 
 
-def _winners_totals(points: Floats, weights: Floats, centres: Floats) -> Floats:
-    targets = Targets(centres, "euclidean")
-
-    def summarise(part: slice) -> Floats:
-        size = part.stop - part.start
-        winners = np.zeros((size, 1), np.int64)
-        targets.search(points[part], winners, np.full((size, 1), np.inf))
-        return totals(points[part], weights[part], winners[:, 0].astype(np.int32), len(centres))
-
-    parts = parallel_map(summarise, blocks(len(points), max(_ROWS_A_PART, 16 * len(centres))))
-    return sum(parts[1:], parts[0])
+def _winners_totals(targets: Targets, units: int, block: Block) -> Floats:
+    winners = np.zeros((len(block.points), 1), np.int64)
+    targets.search(block.points, winners, np.full(winners.shape, np.inf))
+    return totals(block.points, block.weights, winners[:, 0].astype(np.int32), units)
 
 
 def _smoothed(sums: Floats, grid: Grid, radius: float) -> Floats:

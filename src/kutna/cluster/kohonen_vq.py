@@ -10,7 +10,7 @@ from kutna.cluster.clustering import CentredClustering, Points, by_size, distinc
 from kutna.cluster.kmeans import Start, start_and_k
 from kutna.cluster.kohonen import Grid, Schedule, train_online
 from kutna.cluster.membership import Membership
-from kutna.cluster.seeding import seeder
+from kutna.cluster.seeding import Seeder
 from kutna.core.columns import Columns
 from kutna.core.operator import model_operator
 from kutna.core.result import Result
@@ -80,7 +80,7 @@ def kohonen_vq(
     elif len(distinct) < k:
         centres = points[distinct]
     else:
-        centres = seeder(points, weights, k, start, "euclidean", seed)(0)
+        centres = Seeder(rows.cloud, rows.cloud.passes(len(points)), k, start, "euclidean", seed).draw([0])[0]
     random = np.random.default_rng(seed) if shuffle else None
     centres = train_online(
         points, rows.weights, centres, Grid(1, len(centres), False), Schedule(epochs, learning_rate), random

@@ -21,22 +21,30 @@ _MOST_MEDOID_CANDIDATES = 500
 
 @dataclass(frozen=True)
 class Membership:
-    """`table`'s rows as `points`, with `labels` from 0 up to `clusters`, or `NOISE`. A cluster may be empty."""
+    """`table`'s rows as `points`, with `labels` from 0 up to `clusters`, or `NOISE`. A cluster may be empty.
+
+    If `table` was taken from a streamed one, that is the `source`. A sample is weighted up to the `true_sizes`.
+    """
 
     table: Table
     space: Space
     points: Floats
     labels: Ints
     clusters: int
+    source: Table | None = None
+    true_sizes: Floats | None = None
 
     @cached_property
     def weights(self) -> Floats:
         weights = self.table.weights()
-        return np.ones(len(self.table)) if weights is None else weights
+        weights = np.ones(len(self.table)) if weights is None else weights
+        if self.true_sizes is None:
+            return weights
+        return np.asarray(weights * (self.true_sizes / np.maximum(self.totals(weights), 1e-300))[self.labels])
 
     @cached_property
     def sizes(self) -> Floats:
-        return self.totals(self.weights)
+        return self.totals(self.weights) if self.true_sizes is None else self.true_sizes
 
     @cached_property
     def rows(self) -> list[Ints]:

@@ -8,10 +8,11 @@ import polars as pl
 
 from kutna.charts import maps
 from kutna.charts.sampling import sample
+from kutna.cluster.cloud import Block
 from kutna.cluster.clustering import CentredClustering, Points
 from kutna.cluster.coordinates import principal_axes
 from kutna.cluster.kmeans import given_centres
-from kutna.cluster.kohonen import Grid, Schedule, train_in_batches, train_online
+from kutna.cluster.kohonen import Grid, Schedule, batch_rows, train_in_batches, train_online
 from kutna.cluster.kohonen_vq import LearningRate
 from kutna.cluster.membership import CLUSTER, Membership
 from kutna.core.arrays import Floats
@@ -19,6 +20,7 @@ from kutna.core.columns import Columns
 from kutna.core.errors import KutnaError
 from kutna.core.memory import require_memory
 from kutna.core.operator import model_operator
+from kutna.core.passes import in_memory
 from kutna.core.result import Chart, Result
 from kutna.core.settings import Count, Positive, Seed
 from kutna.core.table import Table, free_name
@@ -38,6 +40,10 @@ class SelfOrganisingMap(CentredClustering):
     epochs: int
     quantization_error: float
     topographic_error: float
+
+    @property
+    def describes_each_row(self) -> bool:
+        return False
 
     def transform(self, table: Table) -> Table:
         made = super().transform(table)
@@ -132,43 +138,46 @@ def som(
         >>> line.frame["x"].is_sorted(), line.metrics["topographic_error"]
         (True, 0.0)
     """
-    data = Points.of(table, "euclidean", columns)
-    points, weights, random = data.points, data.repeats, np.random.default_rng(seed)
-    side = min(round((5 * len(points) ** 0.5) ** 0.5), _LONGEST_CHOSEN_SIDE)
+    if mode == "online":
+        table = in_memory(table, "The mode online", "mode='batch'")
+    data = Points.of(table, "euclidean", columns, on_parts=True)
+    cloud, random = data.cloud, np.random.default_rng(seed)
+    side = min(round((5 * cloud.size**0.5) ** 0.5), _LONGEST_CHOSEN_SIDE)
     grid = Grid(rows or cols or side, cols or rows or side, topology == "hexagonal")
     units = grid.rows * grid.cols
     if max(grid.rows, grid.cols) > _LONGEST_SIDE:
         raise KutnaError(f"A map of {grid.rows:,} by {grid.cols:,} is too large. A side is at most {_LONGEST_SIDE}.")
-    require_memory(64 * units * points.shape[1], f"A map of {units:,} units", "Use a smaller map")
+    require_memory(64 * units * cloud.dimensions, f"A map of {units:,} units", "Use a smaller map")
+    passes = cloud.passes(batch_rows(units))
     if not isinstance(init, str):
         centres = given_centres(init, units, data, "the number of units")
     elif init == "pca":
-        centres = _on_principal_plane(points, grid)
+        centres = _on_principal_plane(cloud.at(sample(cloud.size, 2000), passes), grid)
     else:
-        centres = points[random.choice(len(points), units, replace=units > len(points))]
+        centres = cloud.at(random.choice(cloud.size, units, replace=units > cloud.size), passes)
 
-    enough = _BATCH_EPOCHS if mode == "batch" else min(max(2, -(-_STEPS_A_UNIT * units // len(points))), 500)
+    enough = _BATCH_EPOCHS if mode == "batch" else min(max(2, -(-_STEPS_A_UNIT * units // cloud.size)), 500)
     first_radius = radius or max(grid.rows / 3, grid.cols / 3, final_radius)
     schedule = Schedule(epochs or enough, learning_rate, first_radius, min(final_radius, first_radius))
     if mode == "batch":
-        centres = train_in_batches(points, weights, centres, grid, schedule)
+        centres = train_in_batches(passes, centres, grid, schedule)
     else:
-        centres = train_online(points, data.weights, centres, grid, schedule, random if shuffle else None)
-    winners, found = nearest(points, centres, k=2)
+        centres = train_online(data.points, data.weights, centres, grid, schedule, random if shuffle else None)
+
+    def errors(block: Block) -> tuple[Floats, float, float]:
+        winners, found = nearest(block.points, centres, k=2)
+        folded, weights = ~grid.touch(winners[:, 0], winners[:, -1]), block.weights
+        return np.bincount(winners[:, 0], weights, units), (found[:, 0] * weights).sum(), (folded * weights).sum()
+
+    sizes, distances, folds = passes.total(errors)
+    total = sizes.sum()
     return SelfOrganisingMap(
-        data.space,
-        np.bincount(winners[:, 0], weights, units),
-        centres,
-        grid,
-        schedule.epochs,
-        float(np.average(found[:, 0], weights=weights)),
-        float(np.average(~grid.touch(winners[:, 0], winners[:, -1]), weights=weights)),
+        data.space, sizes, centres, grid, schedule.epochs, float(distances / total), float(folds / total)
     )
 
 
 def _on_principal_plane(points: Floats, grid: Grid) -> Floats:
     """Centres that reach 1.5 standard deviations each way, with the longer side along the first component."""
-    points = points[sample(len(points), 2000)]
     axes = principal_axes(points, 2)
     places = grid.places - grid.places.mean(axis=0)
     places = 3 * places / np.maximum(np.ptp(places, axis=0), 1)

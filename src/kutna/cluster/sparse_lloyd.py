@@ -64,7 +64,7 @@ def sparse_k_means(
     labels, found = (side[:, 0] for side in nearest(points, centres, metric))
     filled, labels = np.unique(labels, return_inverse=True)
     inertia = float(weights @ found ** (1 + (metric == "euclidean")))
-    return replace(best, centres=centres[filled], labels=labels, inertia=inertia)
+    return replace(best, centres=centres[filled], sizes=np.bincount(labels, weights), labels=labels, inertia=inertia)
 
 
 def _lloyd(
@@ -105,4 +105,5 @@ def _lloyd(
         converged = not len(moved) or (not len(empty) and np.square(centres - before).sum() <= least_move)
     # Summed afresh, since taking rows out again leaves traces of their terms.
     centres = means(totals(everyone, labels), labels)
-    return Partition(centres, labels, float(weights @ costs), iteration, bool(converged), np.zeros((0, k, 0)))
+    sizes = np.bincount(labels, weights)
+    return Partition(centres, sizes, labels, float(weights @ costs), iteration, bool(converged), np.zeros((0, k, 0)))

@@ -1,6 +1,6 @@
 """How each cluster differs from the other rows in one column, in that column's original units."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +10,8 @@ from kutna.cluster.membership import Membership
 from kutna.core.arrays import Floats
 from kutna.core.columns import CATEGORICAL, NUMERIC
 from kutna.core.features import USABLE, Feature
+from kutna.core.parts import is_streamed
+from kutna.core.pipeline import run_all, transforms_of
 from kutna.core.table import Table
 from kutna.core.words import number, percent
 
@@ -33,23 +35,33 @@ class Trait:
     is_ordered: bool
 
 
-def original_columns(table: Table, names: Sequence[str]) -> Table:
-    """These columns as they were before anything rescaled, imputed or encoded them.
+def original_columns(members: Membership) -> Table:
+    """The clustered columns as they were before anything rescaled, imputed or encoded them.
 
     A column that a learned step made, such as a principal component, gives way to those it was made from.
     """
+    table, names, lineage = (
+        members.table,
+        members.space.columns,
+        (members.table if members.source is None else members.source).lineage,
+    )
     assert table.raw is not None
-    raw, anchor = table.raw.table, table.raw.table if table.lineage is None else table.lineage.anchor
+    raw, anchor, raw_rows = table.raw.table, table.raw.table if lineage is None else lineage.anchor, table.positions
+    if is_streamed(raw):
+        raw, raw_rows = table.raw_rows(), pl.int_range(len(table), eager=True)
+        anchor = raw if lineage is None else run_all(transforms_of(lineage.stages[: lineage.settled]), raw)
+        anchor_rows = raw_rows
+    else:
+        known = anchor.positions.is_not_null().arg_true()
+        places = pl.repeat(None, len(raw), dtype=pl.UInt32, eager=True).scatter(anchor.positions.gather(known), known)
+        anchor_rows = places.gather(table.positions)
     in_raw, in_anchor = ({column.origin: name for name, column in t.columns.items()} for t in (raw, anchor))
-    known = anchor.positions.is_not_null().arg_true()
-    places = pl.repeat(None, len(raw), dtype=pl.UInt32, eager=True).scatter(anchor.positions.gather(known), known)
-    anchor_rows = places.gather(table.positions)
 
     def cleaned(origin: str) -> pl.Series:
         values = anchor[in_anchor[origin]].gather(anchor_rows)
         if origin in in_raw and values.dtype.is_numeric() and raw.types[in_raw[origin]] in NUMERIC:
             # Row-by-row steps may have changed its units, or declared some values missing.
-            return raw[in_raw[origin]].gather(table.positions).scatter(values.is_null().arg_true(), None)
+            return raw[in_raw[origin]].gather(raw_rows).scatter(values.is_null().arg_true(), None)
         return values
 
     columns: dict[str, pl.Series] = {}

@@ -21,7 +21,7 @@ from distributed import Future, KilledWorker, get_worker
 from kutna.core.errors import KutnaError
 from kutna.core.memory import budget, use_memory
 from kutna.core.parallel import check_stop, on_one_thread
-from kutna.core.shipping import Parcel
+from kutna.core.shipping import Parcel, held_by_both
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -69,8 +69,12 @@ class DaskWorkers:
 
     def _submit(self, function: Callable[[T], Any], items: Iterable[T], held: int | None = None) -> list[Any]:
         name = f"kutna-{'load' if held else 'work'}-{uuid.uuid4().hex}"
-        job: Any = Parcel.packed(function)
-        parcels = [item if isinstance(item, Future) else Parcel.packed(item) for item in items]
+        parcels: list[Any] = list(items)
+        shared = []
+        if parcels and not isinstance(parcels[0], Future):
+            shared = held_by_both(parcels[0], parcels[-1])
+            parcels = [Parcel.packed(item, shared) for item in parcels]
+        job: Any = Parcel.packed((function, shared))
         if sys.getsizeof(job) > _MOST_REPEATED_BYTES:
             # As a task's outcome, unlike scattered data, it outlives the workers that hold it.
             with dask.config.set({"distributed.admin.large-graph-warning-threshold": sys.maxsize}):
@@ -101,11 +105,13 @@ class DaskWorkers:
 
     def _require_same_versions(self) -> None:
         """Only the standard library is called, as nothing of Kutna's can be trusted to load there yet."""
-        pythons = self._client.run(platform.python_version)
-        for worker, found in self._client.run(version, "kutna", on_error="return").items():
-            _require_version(worker, found, _own_version())
-            ours, theirs = (each.rpartition(".")[0] for each in (platform.python_version(), pythons.get(worker, "")))
-            if theirs and theirs != ours:
+        # Polars' frames and hashes are not stable between its versions.
+        for package in ("kutna", "polars"):
+            for worker, found in self._client.run(version, package, on_error="return").items():
+                _require_version(worker, package, found, version(package))
+        for worker, found in self._client.run(platform.python_version).items():
+            ours, theirs = (each.rpartition(".")[0] for each in (platform.python_version(), found))
+            if theirs != ours:
                 raise KutnaError(f"The worker {worker} runs Python {theirs}, and this is {ours}. Use one everywhere.")
         try:
             self._client.run_on_scheduler(version, "kutna")
@@ -135,10 +141,11 @@ class DaskWorkers:
 def _run(item: Parcel, job: Parcel, wanted: str, memory: int, held: int | None) -> Parcel:
     """One task, on a worker. Its outcome is packed for the client, unless it is `held` there at that many bytes."""
     worker = get_worker().address
-    _require_version(worker, _own_version(), wanted)  # It may have joined after the first check.
+    _require_version(worker, "kutna", _own_version(), wanted)  # It may have joined after the first check.
     try:
         with on_one_thread(), use_memory(memory):
-            outcome = job.open()(item.open())
+            function, shared = job.open()
+            outcome = function(item.open(shared))
     except (KutnaError, OSError) as error:
         cause = error if isinstance(error, OSError) else error.__context__
         if not isinstance(cause, OSError):
@@ -153,11 +160,11 @@ def _as_it_is(parcel: Parcel) -> Parcel:
     return parcel
 
 
-def _require_version(worker: str, found: object, wanted: str) -> None:
+def _require_version(worker: str, package: str, found: object, wanted: str) -> None:
     if found != wanted:
-        has = f"Kutna {found}" if isinstance(found, str) else "no Kutna"
+        has = f"{package.title()} {found}" if isinstance(found, str) else f"no {package.title()}"
         raise KutnaError(
-            f"The worker {worker} has {has}, and this is {wanted}. Install 'kutna[cluster]=={wanted}' on every "
+            f"The worker {worker} has {has}, and this machine has {wanted}. Install {package}=={wanted} on every "
             "worker, and restart them."
         )
 

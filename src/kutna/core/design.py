@@ -11,6 +11,7 @@ from kutna.core.arrays import Floats
 from kutna.core.features import Feature, Features
 from kutna.core.memory import require_memory
 from kutna.core.parallel import blocks, map_columns, parallel_map
+from kutna.core.passes import total_of
 from kutna.core.state import Stored
 from kutna.core.table import Table
 from kutna.core.words import quoted
@@ -51,11 +52,16 @@ class Design(Stored):
     notes: tuple[str, ...]
 
     @classmethod
-    def of(cls, table: Table, features: Features, weights: Floats | None = None, reference: bool = False) -> Design:
+    def of(cls, table: Table, features: Features, weighted: bool = False, reference: bool = False) -> Design:
         """With `reference`, each nominal column's first category has no column of its own."""
-        learned = map_columns(lambda feature: _learn(feature, table, weights, reference), features.each, len(table))
-        terms = [terms for terms, _ in learned]
-        gappy = [terms.feature.name for terms, has_gaps in learned if has_gaps]
+
+        def summarise(part: Table) -> tuple[tuple[Floats, float, int], ...]:
+            weights = part.weights() if weighted else None
+            return tuple(map_columns(lambda feature: _sums(feature, part, weights), features.each, len(part)))
+
+        found = list(zip(features.each, total_of(table, summarise), strict=True))
+        terms = [_terms(feature, sums / (total or 1), reference) for feature, (sums, total, _) in found]
+        gappy = [feature.name for feature, (_, _, gaps) in found if gaps]
         crowded = [f.name for f in features.each if f.type == "nominal" and len(f.levels) > MOST_LEVELS]
         notes = list(features.notes)
         if gappy:
@@ -108,21 +114,26 @@ class Design(Stored):
         )
 
 
-def _learn(feature: Feature, table: Table, weights: Floats | None, reference: bool) -> tuple[Terms, bool]:
-    """A feature's terms, and whether it has gaps."""
+def _sums(feature: Feature, table: Table, weights: Floats | None) -> tuple[Floats, float, int]:
+    """The sum of a feature's known values, or of the weights at each level; their whole weight; and the gaps."""
     values = feature.unchecked(table)
     with np.errstate(invalid="ignore", over="ignore"):
         # A finite sum shows that there is no gap, which saves a pass over most columns.
-        if has_gaps := not np.isfinite(plain_sum := values.sum()):
+        if not np.isfinite(sums := values.sum()):
             known = np.isfinite(values)
             values, weights = values[known], None if weights is None else weights[known]
-            plain_sum = values.sum()
-        total = (len(values) if weights is None else weights.sum()) or 1
-        if feature.type != "nominal":
-            mean = (plain_sum if weights is None else (values * weights).sum()) / total
-            return Terms(feature, None, (float(mean),)), has_gaps
-    shares = np.bincount(values.astype(np.intp), weights, len(feature.levels)) / total
-    levels = np.sort(np.argsort(-shares, kind="stable")[:MOST_LEVELS])
-    if reference and len(levels) == len(shares):
+            sums = values.sum()
+        if feature.type == "nominal":
+            sums = np.bincount(values.astype(np.intp), weights, len(feature.levels))
+        elif weights is not None:
+            sums = (values * weights).sum()
+    return sums, len(values) if weights is None else weights.sum(), len(table) - len(values)
+
+
+def _terms(feature: Feature, means: Floats, reference: bool) -> Terms:
+    if feature.type != "nominal":
+        return Terms(feature, None, (float(means),))
+    levels = np.sort(np.argsort(-means, kind="stable")[:MOST_LEVELS])
+    if reference and len(levels) == len(means):
         levels = levels[1:]
-    return Terms(feature, tuple(levels.tolist()), tuple(shares[levels].tolist())), has_gaps
+    return Terms(feature, tuple(levels.tolist()), tuple(means[levels].tolist()))

@@ -13,6 +13,8 @@ from kutna.core.arrays import Floats, Ints
 from kutna.core.columns import CATEGORICAL, NUMERIC, TEMPORAL, ColumnType, levels_of
 from kutna.core.errors import KutnaError
 from kutna.core.parallel import map_columns
+from kutna.core.parts import added
+from kutna.core.passes import glimpse, total_of
 from kutna.core.state import Stored
 from kutna.core.table import Table
 from kutna.core.vectors import Vector, term_values, vectors_in
@@ -20,6 +22,7 @@ from kutna.core.words import cell, number, quoted
 
 USABLE: tuple[ColumnType, ...] = (*NUMERIC, *CATEGORICAL, *TEMPORAL)
 WITH_VECTORS: tuple[ColumnType, ...] = (*USABLE, "vector")
+MOST_LEVELS_ON_PARTS = 1_000_000
 _REMEDIES = {
     "text": "To use text, vectorize it first.",
     "tokens": "To use text, vectorize it first.",
@@ -48,6 +51,34 @@ def as_floats(values: pl.Series) -> Floats:
     return (values if values.dtype.is_numeric() else as_numbers(values)).to_numpy().astype(np.float64, copy=False)
 
 
+@dataclass
+class Levels:
+    """A column's categories, each with the weight of its rows if those were counted."""
+
+    name: str
+    storage: pl.DataType
+    sizes: dict[str, float]
+    merged: bool = False
+
+    @classmethod
+    def of(cls, values: pl.Series) -> Levels:
+        return cls(values.name, values.dtype, dict.fromkeys(levels_of(values), 0.0))
+
+    def merge(self, other: Levels) -> Levels:
+        self.merged, self.sizes = True, added(self.sizes, other.sizes)
+        if len(self.sizes) > MOST_LEVELS_ON_PARTS:
+            raise KutnaError(
+                f"Column {self.name!r} has more than {MOST_LEVELS_ON_PARTS:,} different values, which is the limit in "
+                "a table larger than memory. If it is an id, give it that role; otherwise leave it out."
+            )
+        return self
+
+    @property
+    def ordered(self) -> tuple[str, ...]:
+        storage = self.storage if self.storage == pl.Enum else pl.String
+        return tuple(levels_of(pl.Series(list(self.sizes), dtype=storage)) if self.merged else self.sizes)
+
+
 @dataclass(frozen=True)
 class Feature(Stored):
     """One column as a number: its value, or the code of its category among `levels`."""
@@ -58,10 +89,10 @@ class Feature(Stored):
 
     @classmethod
     def of(cls, table: Table, name: str) -> Feature:
-        values, type = table[name], table.columns[name].type
-        if isinstance(values.dtype, pl.Enum):
-            return cls(name, type, tuple(values.dtype.categories))
-        return cls(name, type, tuple(levels_of(values)) if type == "nominal" else ())
+        dtype, type = glimpse(table)[name].dtype, table.columns[name].type
+        if isinstance(dtype, pl.Enum):
+            return cls(name, type, tuple(dtype.categories))
+        return cls(name, type, total_of(table, lambda part: Levels.of(part[name])).ordered if type == "nominal" else ())
 
     @property
     def source(self) -> str:
@@ -81,6 +112,11 @@ class Feature(Stored):
         return (
             codes(column, self.levels).to_numpy().astype(np.float64) if self.type in CATEGORICAL else as_floats(column)
         )
+
+    def sizes(self, table: Table, weights: Floats | None) -> Floats:
+        """The weight of the rows at each level."""
+        places = np.nan_to_num(self.values(table), nan=len(self.levels)).astype(np.intp)
+        return np.bincount(places, weights, len(self.levels))[: len(self.levels)]
 
     def spell(self, value: float, digits: int = 4) -> str:
         """A number from `values` in the column's own terms."""
@@ -137,10 +173,21 @@ class Features(Stored):
         if not names:
             raise KutnaError(f"There is no regular column to learn from. {' '.join(notes)}".strip())
         reals = [name for name in names if table.columns[name].type == "real"]
-        found = map_columns(lambda name: np.isinf(table[name].to_numpy()).any(), reals, len(table))
+        nominal = [n for n in names if table.columns[n].type == "nominal" and glimpse(table)[n].dtype != pl.Enum]
+
+        def look(part: Table) -> tuple[Floats, dict[str, Levels]]:
+            found = map_columns(lambda name: np.isinf(part[name].to_numpy()).any(), reals, len(part))
+            levels = map_columns(lambda name: Levels.of(part[name]), nominal, len(part))
+            return np.array(found), dict(zip(nominal, levels, strict=True))
+
+        found, levels = total_of(table if reals or nominal else glimpse(table), look)
         if infinite := list(compress(reals, found)):
             notes.append(f"Infinite values in {quoted(infinite)} were treated as missing.")
-        each = tuple(Feature.of(table, name) for name in names if table.columns[name].type != "vector")
+        each = tuple(
+            Feature(name, "nominal", levels[name].ordered) if name in levels else Feature.of(table, name)
+            for name in names
+            if table.columns[name].type != "vector"
+        )
         return cls(each, tuple(notes), vectors_in(table, names))
 
     def with_terms(self, chosen: Sequence[Ints], notes: Sequence[str] = ()) -> Features:

@@ -21,6 +21,7 @@ from collections.abc import Callable, Iterator
 from functools import reduce
 from typing import Any, TypeVar
 
+import numpy as np
 import polars as pl
 
 from kutna.core.memory import require_memory
@@ -55,12 +56,22 @@ def filter_parts(table: Table, change: Callable[[Table], Table]) -> Table:
 
 
 def added(first: Any, second: Any) -> Any:
-    """A merge for numbers, counters and lists, and for tuples and dicts of those."""
+    """Two summaries as one. It may change the first.
+
+    Numbers, arrays and counters add up, lists are joined, tuples and dicts are merged entry by entry, and `None` is
+    nothing. Anything else has a `merge` method.
+    """
+    if first is None or second is None:
+        return second if first is None else first
+    if hasattr(first, "merge"):
+        return first.merge(second)
     if isinstance(first, tuple):
         return tuple(map(added, first, second))
     if type(first) is dict:
-        return {key: added(value, second[key]) for key, value in first.items()}
-    return first + second
+        first.update({key: added(first.get(key), value) for key, value in second.items()})
+        return first
+    with np.errstate(over="ignore", invalid="ignore"):
+        return first + second
 
 
 def change_parts(

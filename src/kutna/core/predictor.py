@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -11,7 +12,9 @@ import polars as pl
 from kutna.core.arrays import Array, Floats, Ints
 from kutna.core.columns import CATEGORICAL, NUMERIC, levels_of
 from kutna.core.errors import KutnaError
-from kutna.core.features import codes
+from kutna.core.features import Levels, codes
+from kutna.core.parts import change_parts
+from kutna.core.passes import glimpse, in_memory
 from kutna.core.state import State, Stored
 from kutna.core.table import Table
 from kutna.core.words import count
@@ -82,44 +85,81 @@ class Labelled:
     target: Target
     y: Array
     weights: Floats | None
+    # In a part of a larger table, the weight that counts as one row there.
+    unit: float | None = None
 
     @classmethod
     def of(cls, table: Table) -> Labelled:
-        name = table.find(table.label(), (*NUMERIC, *CATEGORICAL, "text"))
-        # A fold or a resample may hold one class of several. Its model then predicts that class.
-        in_fold = table.lineage is None or bool(table.lineage.parts)
-        unlabelled = table[name].null_count()
-        if unlabelled:
-            table = table.where(table[name].is_not_null())
-        if (weights := table.weights()) is not None and not weights.all():
-            table, weights = table.where(pl.Series(weights > 0)), weights[weights > 0]
-        values = table[name]
-        if not len(values):
-            raise KutnaError(f"No row has a value for the label {name!r}, so there is nothing to learn from.")
-        if values.dtype.is_numeric():
-            if len(infinite := values.is_infinite().arg_true()):
-                raise KutnaError(f"The label {name!r} is infinite in row {infinite[0] + 1}. Filter such rows out.")
-            target = Target(name, unlabelled=unlabelled)
-        else:
-            order = tuple(values.dtype.categories) if isinstance(values.dtype, pl.Enum) else ()
-            classes = table.remembered(Target, lambda: _classes(values, in_fold))
-            target = Target(name, classes, order, values.dtype == pl.Boolean, unlabelled)
-        return cls(table, target, table.remembered(Labelled, lambda: target.values(table)), weights)
+        """For a learner that needs all the rows in memory."""
+        examples = Examples.of(table, in_memory(table))
+        return cls.of_part(examples.target, None, examples.table)
+
+    @classmethod
+    def of_part(cls, target: Target, unit: float | None, part: Table) -> Labelled:
+        return cls(part, target, part.remembered(Labelled, lambda: target.values(part)), part.weights(), unit)
 
     @property
     def repeats(self) -> Floats:
         """Whole weights are repeats. Others are scaled to a mean of 1, so that they still count rows."""
         if self.weights is None:
             return np.ones(len(self.y))
-        return self.weights / (self.weights.mean() if (self.weights % 1).any() else 1.0)
+        return self.weights / (self.unit or _unit(*_weight_sums(self.weights)))
 
     def take(self, indices: Ints) -> Labelled:
         weights = None if self.weights is None else self.weights[indices]
         return Labelled(self.table.take(indices), self.target, self.y[indices], weights)
 
 
-def _classes(values: pl.Series, in_fold: bool) -> tuple[str, ...]:
-    name, classes = values.name, tuple(levels_of(values))
+@dataclass(frozen=True)
+class Examples:
+    """`Labelled` for a learner that works on parts. A weight of `unit` counts as one row."""
+
+    table: Table
+    target: Target
+    unit: float
+
+    @classmethod
+    def of(cls, table: Table, rows: Table | None = None) -> Examples:
+        """`rows` are those of the table, if they have been brought into memory."""
+        name = table.find(table.label(), (*NUMERIC, *CATEGORICAL, "text"))
+        # A fold or a resample may hold one class of several. Its model then predicts that class.
+        in_fold = table.lineage is None or bool(table.lineage.parts)
+        usable, (unlabelled, levels, sums) = change_parts(table if rows is None else rows, partial(_usable, name))
+        if not len(usable):
+            raise KutnaError(f"No row has a value for the label {name!r}, so there is nothing to learn from.")
+        target, dtype = Target(name, unlabelled=unlabelled), glimpse(usable)[name].dtype
+        if levels is not None:
+            order = tuple(dtype.categories) if isinstance(dtype, pl.Enum) else ()
+            target = Target(name, _checked(name, levels.ordered, in_fold), order, dtype == pl.Boolean, unlabelled)
+        return cls(usable, target, _unit(*sums) if sums else 1.0)
+
+    @property
+    def labelled(self) -> Callable[[Table], Labelled]:
+        """Reads a part of the `table`, and does not hold that."""
+        return partial(Labelled.of_part, self.target, self.unit)
+
+
+def _usable(label: str, part: Table) -> tuple[Table, tuple[int, Levels | None, tuple[int, float, int] | None]]:
+    """The rows to train on; and how many have no label, the classes, and the sums of the weights."""
+    rows = part.where(part[label].is_not_null()) if part[label].has_nulls() else part
+    if (weights := rows.weights()) is not None and not weights.all():
+        rows, weights = rows.where(pl.Series(weights > 0)), weights[weights > 0]
+    if rows[label].dtype.is_float() and rows[label].is_infinite().any():
+        row = part[label].is_infinite().arg_true()[0] + 1
+        raise KutnaError(f"The label {label!r} is infinite in row {row}. Filter such rows out.")
+    levels = None if rows[label].dtype.is_numeric() else rows.remembered(Target, lambda: Levels.of(rows[label]))
+    return rows, (part[label].null_count(), levels, None if weights is None else _weight_sums(weights))
+
+
+def _weight_sums(weights: Floats) -> tuple[int, float, int]:
+    return len(weights), float(weights.sum()), int(np.count_nonzero(weights % 1))
+
+
+def _unit(rows: int, total: float, fractions: int) -> float:
+    return total / rows if fractions else 1.0
+
+
+def _checked(name: str, classes: tuple[str, ...], in_fold: bool) -> tuple[str, ...]:
     if len(classes) > MOST_CLASSES:
         raise KutnaError(
             f"The label {name!r} has {len(classes):,} different values, and the limit is {MOST_CLASSES:,} classes. "

@@ -15,7 +15,7 @@ from kutna.core import progress
 from kutna.core.columns import Column, type_of
 from kutna.core.errors import KutnaError
 from kutna.core.memory import budget
-from kutna.core.parallel import parallel_map, threads
+from kutna.core.parallel import parallel_map, threads, workers
 from kutna.core.raw import Raw
 from kutna.core.table import ROW, Table
 
@@ -35,12 +35,17 @@ def part_bytes() -> int:
 
 def in_order(function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
     """`function` of each item, with only a few under way or waiting at a time."""
-    at_once = max(1, min(threads(), budget() // (_COPIES_A_PART * part_bytes())))
+    cluster = workers()
     with progress.task("Parts", len(items)) as advance:
-        for start in range(0, len(items), at_once):
-            for outcome in parallel_map(function, items[start : start + at_once]):
-                advance()
-                yield outcome
+        for outcome in cluster.map(function, items) if cluster else _on_threads(function, items):
+            advance()
+            yield outcome
+
+
+def _on_threads(function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
+    at_once = max(1, min(threads(), budget() // (_COPIES_A_PART * part_bytes())))
+    for start in range(0, len(items), at_once):
+        yield from parallel_map(function, items[start : start + at_once])
 
 
 @dataclass(frozen=True)

@@ -5,13 +5,15 @@ from __future__ import annotations
 import io
 import pickle
 import pkgutil
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import is_dataclass
 from functools import cache
 from typing import Any
 
 import cloudpickle
 
 from kutna.core.operator import Operator
+from kutna.core.table import Table
 
 _CACHED_FUNCTION = type(cache(len))
 _UNOPENED = object()
@@ -24,12 +26,14 @@ class Parcel:
         self._value, self._size, self._packed = value, size, packed
 
     @classmethod
-    def packed(cls, value: Any) -> Parcel:
-        return cls(packed=_pack(value))
+    def packed(cls, value: Any, shared: Sequence[Any] = ()) -> Parcel:
+        """The `shared` objects are left out, and must be given to `open`."""
+        places = {id(each): place for place, each in enumerate(shared)}
+        return cls(packed=_pack(value, (lambda each: places.get(id(each))) if shared else None))
 
-    def open(self) -> Any:
+    def open(self, shared: Sequence[Any] = ()) -> Any:
         if self._value is _UNOPENED:
-            self._value = pickle.loads(self._packed)
+            self._value = _Unpacker(self._packed, shared).load()
         return self._value
 
     def __sizeof__(self) -> int:
@@ -37,6 +41,26 @@ class Parcel:
 
     def __reduce__(self) -> tuple[Callable[[bytes], Parcel], tuple[bytes]]:
         return _arrived, (self._packed or _pack(self._value),)
+
+
+def held_by_both(first: Any, second: Any) -> list[Any]:
+    """The tables and dataclasses within both, such as the fitted steps of two parts' recipes."""
+    met: dict[int, Any] = {}
+    common: dict[int, Any] = {}
+
+    def meet(value: Any) -> None:
+        if isinstance(value, Table) or (is_dataclass(value) and not isinstance(value, type)):
+            met[id(value)] = value
+
+    def recognise(value: Any) -> int | None:
+        if id(value) not in met:
+            return None
+        common[id(value)] = value
+        return 0
+
+    _pack(first, meet)
+    _pack(second, recognise)
+    return list(common.values())
 
 
 def _arrived(packed: bytes) -> Parcel:
@@ -55,7 +79,26 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
         return super().reducer_override(value)
 
 
-def _pack(value: Any) -> bytes:
+class _SparingPacker(_Packer):
+    def __init__(self, file: io.BytesIO, place_of: Callable[[Any], int | None]) -> None:
+        super().__init__(file)
+        self._place_of = place_of
+
+    def persistent_id(self, value: Any) -> int | None:
+        return self._place_of(value)
+
+
+class _Unpacker(pickle.Unpickler):
+    def __init__(self, packed: bytes, shared: Sequence[Any]) -> None:
+        super().__init__(io.BytesIO(packed))
+        self._shared = shared
+
+    def persistent_load(self, place: int) -> Any:
+        return self._shared[place]
+
+
+def _pack(value: Any, place_of: Callable[[Any], int | None] | None = None) -> bytes:
+    """An object to which `place_of` gives a number is packed as that number."""
     file = io.BytesIO()
-    _Packer(file).dump(value)
+    (_Packer(file) if place_of is None else _SparingPacker(file, place_of)).dump(value)
     return file.getvalue()

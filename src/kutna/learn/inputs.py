@@ -11,7 +11,7 @@ from kutna.core.arrays import Floats
 from kutna.core.design import Design
 from kutna.core.errors import KutnaError
 from kutna.core.features import Features
-from kutna.core.predictor import Labelled
+from kutna.core.predictor import Examples, Labelled
 from kutna.core.state import Stored
 from kutna.core.table import Table
 from kutna.learn.terms import dense_features
@@ -31,7 +31,8 @@ class Inputs(Stored):
     @classmethod
     def of(cls, rows: Labelled, reference: bool = False, features: Features | None = None) -> tuple[Inputs, Floats]:
         """The inputs, and their matrix for the training rows."""
-        design = Design.of(rows.table, features or dense_features(rows.table, rows), rows.weights, reference)
+        features = features or dense_features(rows.table, rows)
+        design = Design.of(rows.table, features, weighted=True, reference=reference)
         x = design.matrix(rows.table)
         varies = np.ptp(x, axis=0) > 1e-14 * np.abs(design.means)
         x -= design.means
@@ -50,7 +51,7 @@ class Inputs(Stored):
         return self.design.map_blocks(table, lambda x: function((x - means) * self.scales))
 
 
-def require_classes(rows: Labelled, instead: str) -> int:
+def require_classes(rows: Labelled | Examples, instead: str) -> int:
     """The number of classes."""
     if not rows.target.classes:
         raise KutnaError(

@@ -6,14 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from kutna.core.arrays import Floats
+from kutna.core.arrays import Floats, Ints
 from kutna.core.columns import CATEGORICAL, TEMPORAL
 from kutna.core.errors import KutnaError
 from kutna.core.features import WITH_VECTORS, Feature, Features
 from kutna.core.memory import require_memory
 from kutna.core.operator import model_operator
 from kutna.core.parallel import map_columns
-from kutna.core.predictor import Labelled, Predictor, softmax
+from kutna.core.passes import total_of
+from kutna.core.predictor import Examples, Predictor, softmax
 from kutna.core.result import Result
 from kutna.core.settings import NonNegative
 from kutna.core.state import Stored
@@ -22,6 +23,7 @@ from kutna.core.vectors import Vector
 from kutna.core.words import count, listed, percent, quoted
 from kutna.learn.inputs import require_classes
 from kutna.learn.terms import class_totals
+from kutna.stats.weighted import Extremes, Spread, mean
 
 # A class whose values are all equal would rule out every other value, so it gets this share of the column's variance.
 _LEAST_VARIANCE = 1e-3
@@ -52,6 +54,14 @@ class NormalCurves(Stored):
     means: Floats
     deviations: Floats
 
+    @classmethod
+    def of(cls, feature: Feature, by_class: Spread) -> "NormalCurves":
+        """A class with no values gets the curve of all the rows."""
+        centre, seen = mean(by_class.centre, by_class.total), by_class.total > 0
+        overall = mean(by_class.deviation**2 + (by_class.centre - centre) ** 2, by_class.total)
+        variances = np.where(seen, np.maximum(by_class.deviation**2, _LEAST_VARIANCE * overall), overall)
+        return cls(feature, np.where(seen, by_class.centre, centre), np.sqrt(variances))
+
     def log_likelihoods(self, table: Table) -> Floats:
         values = self.feature.values(table)
         distances = np.clip((values[:, None] - self.means) / self.deviations, -1e150, 1e150)
@@ -70,9 +80,7 @@ class TermChances(Stored):
     chances: Floats
 
     @classmethod
-    def of(cls, vector: Vector, rows: Labelled, smoothing: float) -> "TermChances":
-        require_memory(32 * len(vector.terms) * len(rows.target.classes), f"The terms of {vector.name!r} in each class")
-        counts = class_totals(vector.matrix(rows.table), rows) + smoothing
+    def of(cls, vector: Vector, counts: Floats) -> "TermChances":
         if counts.min() < 0:
             raise KutnaError(
                 f"The vector {vector.name!r} has values below zero, which are no counts. Use another learner."
@@ -141,35 +149,45 @@ def naive_bayes(table: Table, *, smoothing: NonNegative = 1.0) -> NaiveBayes:
         >>> kt.naive_bayes(kt.read("sample:golf"), smoothing=0).frame.row(3)
         ('outlook', 'P(sunny)', 0.6, 0.2222222222222222)
     """
-    rows, features = Labelled.of(table), Features.of(table, None, WITH_VECTORS)
-    classes, repeats = require_classes(rows, "linear_regression"), rows.repeats
+    rows, features = Examples.of(table), Features.of(table, None, WITH_VECTORS)
+    classes, labelled = require_classes(rows, "linear_regression"), rows.labelled
+    for feature in features.each:
+        cells = len(feature.levels) * classes
+        require_memory(8 * cells, f"The shares of {feature.name!r} in each class", "Leave that column out")
+    for vector in features.vectors:
+        require_memory(32 * len(vector.terms) * classes, f"The terms of {vector.name!r} in each class")
 
-    def learn(feature: Feature) -> LevelChances | NormalCurves | None:
-        values, y, weights = feature.values(rows.table), rows.y, repeats
-        if not (known := ~np.isnan(values)).all():
-            values, y, weights = values[known], y[known], weights[known]
-        if not len(values) or values.min() == values.max():
-            return None
-        if feature.type in CATEGORICAL:
-            cells = len(feature.levels) * classes
-            require_memory(8 * cells, f"The shares of {feature.name!r} in each class", "Leave that column out")
-            counts = np.bincount(values.astype(np.intp) * classes + y, weights, cells).reshape(-1, classes) + smoothing
-            return LevelChances(feature, _shares(counts))
-        centre, totals = np.average(values, weights=weights), np.bincount(y, weights, classes)
-        deviations, sizes = values - centre, np.where(totals > 0, totals, 1)
-        overall, shifts = (
-            np.average(deviations**2, weights=weights),
-            np.bincount(y, weights * deviations, classes) / sizes,
-        )
-        variances = np.where(
-            totals > 0, np.bincount(y, weights * (deviations - shifts[y]) ** 2, classes) / sizes, overall
-        )
-        return NormalCurves(feature, centre + shifts, np.sqrt(np.maximum(variances, _LEAST_VARIANCE * overall)))
+    def summarise(part: Table) -> tuple[Floats, tuple[tuple[Extremes, Floats | Spread], ...], tuple[Floats, ...]]:
+        own = labelled(part)
+        repeats = own.repeats
+        columns = map_columns(lambda f: _by_class(f, f.values(part), own.y, repeats, classes), features.each, len(part))
+        terms = tuple(class_totals(vector.matrix(part), own) for vector in features.vectors)
+        return np.bincount(own.y, repeats, classes), tuple(columns), terms
 
-    evidence = tuple(filter(None, map_columns(learn, features.each, len(rows.y))))
-    terms = tuple(TermChances.of(vector, rows, smoothing) for vector in features.vectors)
-    priors = np.bincount(rows.y, repeats) / repeats.sum()
-    return NaiveBayes(rows.target, tuple(features.sources), priors, evidence + terms, features.notes)
+    sizes, columns, terms = total_of(rows.table, summarise)
+    evidence: list[LevelChances | NormalCurves | TermChances] = [
+        NormalCurves.of(feature, own) if isinstance(own, Spread) else LevelChances(feature, _shares(own + smoothing))
+        for feature, (ends, own) in zip(features.each, columns, strict=True)
+        if ends.range
+    ]
+    evidence += [TermChances.of(vector, own + smoothing) for vector, own in zip(features.vectors, terms, strict=True)]
+    return NaiveBayes(rows.target, tuple(features.sources), sizes / sizes.sum(), tuple(evidence), features.notes)
+
+
+def _by_class(
+    feature: Feature, values: Floats, y: Ints, weights: Floats, classes: int
+) -> tuple[Extremes, Floats | Spread]:
+    """A feature's extremes, and in each class its counts by level, or its mean and deviation."""
+    if not (known := ~np.isnan(values)).all():
+        values, y, weights = values[known], y[known], weights[known]
+    if feature.type in CATEGORICAL:
+        counts = np.bincount(values.astype(np.intp) * classes + y, weights, len(feature.levels) * classes)
+        return Extremes.of(values), counts.reshape(-1, classes)
+    centre, totals = mean(values, weights) if len(values) else 0.0, np.bincount(y, weights, classes)
+    deviations, sizes = values - centre, np.where(totals > 0, totals, 1)
+    shifts = np.bincount(y, weights * deviations, classes) / sizes
+    variances = np.bincount(y, weights * (deviations - shifts[y]) ** 2, classes) / sizes
+    return Extremes.of(values), Spread(totals, centre + shifts, np.sqrt(variances))
 
 
 def _shares(counts: Floats) -> Floats:

@@ -6,7 +6,8 @@ import numpy as np
 
 from kutna.core.arrays import Floats
 from kutna.core.features import WITH_VECTORS, Features
-from kutna.core.predictor import Labelled
+from kutna.core.passes import in_memory
+from kutna.core.predictor import Examples, Labelled
 from kutna.core.table import Table
 from kutna.core.vectors import Sparse, sparse_matrix
 from kutna.core.words import count
@@ -14,10 +15,14 @@ from kutna.core.words import count
 MOST_TERMS = 500
 
 
-def dense_features(table: Table, rows: Labelled) -> Features:
+def dense_features(table: Table, rows: Labelled | Examples) -> Features:
     """The table's features, with the terms that say most about the label in the place of each vector."""
     features = Features.of(table, None, WITH_VECTORS)
-    if features.vectors and table.memo is not None and (weight := table.with_role("weight")):
+    if not features.vectors:
+        return features
+    if isinstance(rows, Examples):
+        rows = rows.labelled(in_memory(rows.table, "A vector column"))
+    if table.memo is not None and (weight := table.with_role("weight")):
         # The members of an ensemble share one choice, so no one's weights may decide it.
         rows = Labelled.of(table.drop([weight]))
     features = with_fewer_terms(features, rows, MOST_TERMS)

@@ -9,11 +9,12 @@ import polars as pl
 from annotated_types import Ge, Le
 
 from kutna.core.columns import CATEGORICAL, Columns
-from kutna.core.features import Feature, codes
+from kutna.core.features import Feature, Features, codes
 from kutna.core.kinds import Kind
 from kutna.core.memory import require_memory
 from kutna.core.operator import table_operator
 from kutna.core.parallel import map_columns
+from kutna.core.passes import by_column, in_memory
 from kutna.core.result import Result
 from kutna.core.settings import Count, NonNegative, Seed
 from kutna.core.state import State
@@ -65,8 +66,9 @@ def encode(
     """
     names = table.pick(columns, CATEGORICAL)
     if method == "target" and names:
+        in_memory(table, "The method target", "one_hot or ordinal")
         return learn_means(table, names, smoothing, folds, seed)
-    features = tuple(map_columns(lambda name: Feature.of(table, name), names, len(table)))
+    features = Features.of(table, names).each if names else ()
     if method != "ordinal" and min_categories > 1:
         features = tuple(feature for feature in features if len(feature.levels) >= min_categories)
     if method == "ordinal" or not features:
@@ -130,14 +132,14 @@ class Indicators(State):
 def _learn_indicators(
     table: Table, features: Sequence[Feature], most: int, separator: str, drop_first: bool
 ) -> Indicators:
-    weights, taken = table.weights(), set(table.columns)
+    taken, crowded = set(table.columns), [feature for feature in features if len(feature.levels) > most + drop_first]
+    counted = by_column(table, crowded, lambda part, feature, weights: feature.sizes(part, weights))
+    sizes = {feature.name: own for feature, own in zip(crowded, counted, strict=True)}
     categories, notes, references = {}, [], []
     for feature in features:
         levels = feature.levels
-        if len(levels) > most + drop_first:
-            place = np.nan_to_num(feature.values(table), nan=len(levels)).astype(np.intp)
-            sizes = np.bincount(place, weights, len(levels))[: len(levels)]
-            commonest = np.sort(np.argsort(-sizes, kind="stable")[:most])
+        if feature.name in sizes:
+            commonest = np.sort(np.argsort(-sizes[feature.name], kind="stable")[:most])
             notes.append(
                 f"{feature.name!r} has {len(levels):,} categories, and only the {most:,} commonest got a column. "
                 "If it is an id, drop it; otherwise try the method target, or raise max_categories."

@@ -45,7 +45,7 @@ class Interpolation(State):
         how = f" from the rows before and after{f' in {self.axis.name!r}' if self.axis else ''}"
         how += f", within each {self.group.name!r}" if self.group else ""
         unplaced = "With no order column, held-out and new rows have no neighbours, and will get the average."
-        return self.averages.report(training, how, [] if self.axis else [unplaced])
+        return self.averages.report(how, [] if self.axis else [unplaced])
 
     def _fill(self, table: Table, places: Array, values: pl.DataFrame) -> Table:
         wanted = _places(table, self.axis, self.group)

@@ -9,6 +9,8 @@ import polars as pl
 
 from kutna.core.columns import CATEGORICAL, NUMERIC, TEMPORAL, Columns, ColumnType, loose_match
 from kutna.core.errors import KutnaError
+from kutna.core.parts import map_parts
+from kutna.core.passes import gap_counts, glimpse
 from kutna.core.settings import Value, as_level
 from kutna.core.table import Table
 from kutna.core.words import quoted
@@ -30,12 +32,13 @@ def fill_constant(table: Table, columns: Columns | None, value: Value | Mapping[
         given = {table.find(name, FILLABLE): own for name, own in value.items()}
     else:
         given = dict.fromkeys(table.pick(columns, FILLABLE), value)
+    rows, table, gaps = table, glimpse(table), gap_counts(table, list(given))
     values = {name: _converted(table, name, own) for name, own in given.items()}
     notes = []
     if columns is None and not isinstance(value, Mapping):
         # With no columns named, 0 is meant for numbers and "unknown" for categories.
         values = {name: own for name, own in values.items() if own is not None and _meant_for(table, name, value)}
-        if left := [name for name in given if name not in values and table[name].has_nulls()]:
+        if left := [name for name in given if name not in values and gaps[name]]:
             notes.append(f"The gaps in {quoted(left)} remain, as {value!r} is not their kind of value.")
     for name, own in values.items():
         if own is None:
@@ -44,10 +47,11 @@ def fill_constant(table: Table, columns: Columns | None, value: Value | Mapping[
                 f"Give {_wanted(table, name)}."
             )
     # A third value makes a column of true and false an ordinary nominal one.
-    widened = [n for n, own in values.items() if table[n].dtype == pl.Boolean and isinstance(own, str)]
-    rows = table.with_columns({name: table[name].cast(pl.String) for name in widened if table[name].has_nulls()})
-    fills = Fills(values)
-    return fills.transform(rows).described(fills.report(table, notes=notes))
+    widened = [n for n, own in values.items() if table[n].dtype == pl.Boolean and isinstance(own, str) and gaps[n]]
+    if widened:
+        rows = map_parts(rows, lambda part: part.with_columns({name: part[name].cast(pl.String) for name in widened}))
+    fills = Fills(values, gaps)
+    return fills.transform_training(rows).described(fills.report(notes=notes))
 
 
 def _converted(table: Table, name: str, value: Value) -> Any:

@@ -48,7 +48,7 @@ class Donors(State):
         assert training is not None
         sampled = [f"They were sought in a sample of {MOST_DONORS:,} rows."] * (len(training) > MOST_DONORS)
         how = f" from the {count(self.neighbors, 'most similar row')}"
-        return self.averages.report(training, how, sampled)
+        return self.averages.report(how, sampled)
 
     def _borrow(self, name: str, average: bool, queries: Floats) -> pl.Series:
         column = self.values[name]

@@ -1,7 +1,8 @@
 """What the ways of filling gaps share, and the simplest of them: one value for each column."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -9,13 +10,15 @@ import polars as pl
 
 from kutna.core.arrays import Floats
 from kutna.core.columns import NUMERIC, TEMPORAL
-from kutna.core.features import Feature
+from kutna.core.features import Feature, Levels
 from kutna.core.parallel import map_columns
+from kutna.core.parts import map_parts
+from kutna.core.passes import by_column, glimpse
 from kutna.core.result import Result
 from kutna.core.state import State
 from kutna.core.table import Table
 from kutna.core.words import cell, count, quoted
-from kutna.stats.weighted import known_values, mean, quantile
+from kutna.stats.weighted import Spread, column_quantiles, known_values, mean, weight_of
 
 # The types whose values can be averaged.
 MEASURED = (*NUMERIC, *TEMPORAL)
@@ -28,13 +31,24 @@ class Fills(State):
     """The value that fills each column's gaps. It is `None` for a column that had no values to learn from."""
 
     values: dict[str, Any]
+    # How many gaps each column has in the rows that it was made for.
+    _gaps: dict[str, int] = field(default_factory=dict, compare=False)
     only_fills_gaps: ClassVar[bool] = True
 
     @classmethod
     def of(cls, table: Table, names: Sequence[str], median: bool = False) -> "Fills":
-        weights = table.weights()
-        centres = map_columns(lambda name: _centre(table, name, weights, median), names, len(table))
-        return cls(dict(zip(names, centres, strict=True)))
+        found = dict(zip(names, by_column(table, names, partial(_summary, median)), strict=True))
+        middling = [name for name in names if median and table.columns[name].type in MEASURED]
+        for name, middle in zip(middling, column_quantiles(table, middling, [0.5], _known), strict=True):
+            found[name] = found[name][0], Spread(1, middle[0]) if middle else Spread(0, 0.0)
+        centres = {name: _centre(glimpse(table), name, summary, median) for name, (_, summary) in found.items()}
+        return cls(centres, {name: gaps for name, (gaps, _) in found.items()})
+
+    def transform_training(self, table: Table) -> Table:
+        """A column of whole numbers that gets a fraction becomes real in every part, even one with no gap."""
+        gappy = [name for name, value in self.values.items() if value is not None and self._gaps.get(name)]
+        real = {n: pl.Float64() for n in gappy if table.columns[n].type == "integer" and self.values[n] % 1}
+        return map_parts(table, lambda part: self.transform(part.with_storage(real) if real else part))
 
     def transform(self, table: Table) -> Table:
         return table.with_columns(self.filled(table))
@@ -60,12 +74,11 @@ class Fills(State):
         return dict(zip(names, map_columns(fill, names, len(table)), strict=True))
 
     def summarise(self, training: Table | None) -> Result:
-        assert training is not None
-        return self.report(training)
+        return self.report()
 
-    def report(self, table: Table, how: str = "", notes: Iterable[str] = ()) -> Result:
-        """What was filled in `table`. `how` says where the values came from, if not from this state."""
-        gaps = {name: n for name in self.values if (n := table[name].null_count())}
+    def report(self, how: str = "", notes: Iterable[str] = ()) -> Result:
+        """What was filled. `how` says where the values came from, if not from this state."""
+        gaps = {name: n for name in self.values if (n := self._gaps.get(name))}
         filled = {name: n for name, n in gaps.items() if self.values[name] is not None}
         findings = (
             [f"Filled {count(sum(filled.values()), 'missing value')} in {quoted(filled)}{how}."] if filled else []
@@ -95,26 +108,41 @@ def like(column: pl.Series, values: Floats) -> pl.Series:
     return numbers if column.dtype.is_numeric() else numbers.round().cast(pl.Int64).cast(column.dtype)
 
 
-def _centre(table: Table, name: str, weights: Floats | None, median: bool) -> Any:
-    column, type = table[name], table.columns[name].type
-    if type == "text":
-        return ""
+def _known(part: Table, name: str, weights: Floats | None) -> tuple[Floats, Floats | None]:
+    return known_values(part[name].to_physical(), weights)
+
+
+def _summary(median: bool, part: Table, name: str, weights: Floats | None) -> tuple[int, Spread | Levels | None]:
+    """A column's gaps, and what its fill is found from. A median needs passes of its own."""
+    column, type = part[name], part.columns[name].type
+    gaps = column.null_count()
+    if type == "text" or (median and type in MEASURED):
+        return gaps, None
+    if type not in MEASURED:
+        feature = Feature.of(part, name)
+        sizes = dict(zip(feature.levels, feature.sizes(part, weights).tolist(), strict=True))
+        return gaps, Levels(name, column.dtype, sizes)
     if type in NUMERIC and weights is None:
-        exact = column.cast(pl.Float64) if column.dtype == pl.Float32 else column
-        centre: Any = exact.mean()
+        centre: Any = (column.cast(pl.Float64) if column.dtype == pl.Float32 else column).mean() or 0.0
         # A modest mean shows that there is no infinity to leave out.
-        if centre is None or abs(centre) < 1e100:
-            return exact.median() if median else centre
-    feature = Feature.of(table, name)
-    values, weights = known_values(
-        column.to_physical() if type in MEASURED else pl.Series(feature.values(table)), weights
-    )
-    if not len(values):
+        if abs(centre) < 1e100:
+            return gaps, Spread(len(column) - gaps, centre)
+    values, weights = _known(part, name, weights)
+    return gaps, Spread(weight_of(values, weights), mean(values, weights) if len(values) else 0.0)
+
+
+def _centre(table: Table, name: str, summary: Spread | Levels | None, median: bool) -> Any:
+    column, type = table[name], table.columns[name].type
+    if summary is None:
+        return ""
+    if isinstance(summary, Spread):
+        if not summary.total:
+            return None
+        return float(summary.centre) if type in NUMERIC else like(column, np.array([summary.centre])).item()
+    levels = summary.ordered
+    sizes = np.array([summary.sizes[level] for level in levels])
+    if not sizes.any():
         return None
-    if type in MEASURED:
-        centre = float(quantile(values, [0.5], weights)[0]) if median else mean(values, weights)
-        return centre if type in NUMERIC else like(column, np.array([centre])).item()
-    sizes = np.bincount(values.astype(np.intp), weights)
     middle = np.searchsorted(np.cumsum(sizes), sizes.sum() / 2)
-    level = feature.levels[middle if median and type == "ordinal" else sizes.argmax()]
+    level = levels[middle if median and type == "ordinal" else sizes.argmax()]
     return level == "true" if column.dtype == pl.Boolean else level

@@ -9,6 +9,8 @@ from kutna.core.columns import Columns
 from kutna.core.errors import KutnaError
 from kutna.core.kinds import Kind
 from kutna.core.operator import table_operator
+from kutna.core.parts import change_parts
+from kutna.core.passes import in_memory
 from kutna.core.settings import ColumnName, Count, Seed, Value
 from kutna.core.state import State
 from kutna.core.table import Table, col
@@ -68,10 +70,12 @@ def replace_missing(
     if value is not None:
         raise KutnaError(f"A value was given, which the method {method} does not use. Set method to constant.")
     if method == "drop_rows":
-        kept = table.where(pl.all_horizontal(True, *(col(name).is_not_null() for name in table.pick(columns))))
-        dropped = len(table) - len(kept)
+        complete = pl.all_horizontal(True, *(col(name).is_not_null() for name in table.pick(columns)))
+        kept, dropped = change_parts(table, lambda part: (own := part.where(complete), len(part) - len(own)))
         return kept.noting(f"Dropped {count(dropped, 'row')} with missing values.", dropped_rows=dropped)
     names = table.pick(columns, FILLABLE)
+    if method in ("nearest", "interpolate"):
+        in_memory(table, f"The method {method}", "average or median")
     if method == "nearest":
         return learn_donors(table, names, neighbors, seed)
     if method == "interpolate":

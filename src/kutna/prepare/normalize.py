@@ -1,6 +1,7 @@
 """`normalize`: numeric columns on a common scale."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -13,11 +14,13 @@ from kutna.core.features import as_floats
 from kutna.core.kinds import Kind
 from kutna.core.operator import table_operator
 from kutna.core.parallel import map_columns
+from kutna.core.parts import map_parts
+from kutna.core.passes import by_column, gap_counts
 from kutna.core.result import Result
 from kutna.core.state import State
 from kutna.core.table import Table, col
 from kutna.core.words import count, quoted
-from kutna.stats.weighted import centre_and_deviation, known_values, mean, quantile
+from kutna.stats.weighted import Extremes, Spread, column_quantiles, known_in, mean, spread_of, weight_of
 
 Method = Literal["z_score", "min_max", "z_score_mad", "robust", "l2"]
 
@@ -50,7 +53,9 @@ class Scaling(State):
     def summarise(self, training: Table | None) -> Result:
         findings = [f"Rescaled {count(len(self.columns), 'column')}."]
         flat = [name for name, spread in zip(self.columns, self.spreads, strict=True) if not spread]
-        empty = [name for name in flat if training is not None and training[name].is_null().all()]
+        empty = (
+            [] if training is None else [n for n, gaps in gap_counts(training, flat).items() if gaps == len(training)]
+        )
         if empty:
             findings.append(f"There are no values at all in {quoted(empty)}, so those gaps remain.")
         if constant := [name for name in flat if name not in empty]:
@@ -93,47 +98,59 @@ def normalize(
     if method != "min_max" and (low, high) != (0, 1):
         raise KutnaError(f"A range was given, which the method {method} does not use. Set method to min_max.")
     if method == "l2":
-        return _unit_rows(table, names)
+        return map_parts(table, lambda part: _unit_rows(part, names))
     if method == "min_max" and low >= high:
         raise KutnaError(f"low ({low:g}) must be below high ({high:g}).")
-    weights = table.weights()
-
-    def measure(name: str) -> tuple[float, float]:
-        quick = None if weights is not None else _in_one_pass(table[name], method, divisor == "n-1")
-        centre, spread = quick or _centre_and_spread(*known_values(table[name], weights), method, divisor == "n-1")
-        return centre, spread / (high - low) if method == "min_max" else spread
-
-    scales = map_columns(measure, names, len(table))
+    scales = _scales(table, names, method, divisor == "n-1")
     return Scaling(
         columns=tuple(names),
-        centres=tuple(centre for centre, _ in scales),
-        spreads=tuple(spread for _, spread in scales),
+        centres=tuple(float(centre) for centre, _ in scales),
+        spreads=tuple(float(spread / (high - low)) for _, spread in scales),
         offset=low if method == "min_max" else 0.0,
     )
 
 
-def _in_one_pass(column: pl.Series, method: Method, sample: bool) -> tuple[float, float] | None:
-    """Polars' own figures, unless infinities, a constant or extreme sizes make them doubtful."""
-    if method not in ("z_score", "min_max") or column.dtype == pl.Float32:
-        return None
-    figures = (column.mean(), column.std(ddof=int(sample))) if method == "z_score" else (column.min(), column.max())
-    centre, other = np.array(figures, np.float64).tolist()
-    spread = other if method == "z_score" else other - centre
-    return (centre, spread) if max(1e-100, 1e-6 * abs(centre)) < spread < 1e100 else None
-
-
-def _centre_and_spread(values: Floats, weights: Floats | None, method: Method, sample: bool) -> tuple[float, float]:
-    if not len(values):
-        return 0.0, 0.0
-    least, most = float(values.min()), float(values.max())
-    # Comparing the extremes is exact, where the computed deviation of 0.1, 0.1, 0.1 is not quite zero.
-    if method == "min_max" or least == most:
-        return least, most - least
+def _scales(table: Table, names: list[str], method: Method, sample: bool) -> list[tuple[float, float]]:
+    """Each column's centre and spread. Both are 0 if it has no values."""
+    if method == "min_max":
+        return [(ends.least if ends.least <= ends.most else 0, ends.range) for ends in by_column(table, names, _ends)]
     if method == "robust":
-        first, median, third = quantile(values, [0.25, 0.5, 0.75], weights).tolist()
-        return median, third - first or most - least
-    centre, deviation = centre_and_deviation(values, weights, sample)
-    return centre, mean(np.abs(values - centre), weights) if method == "z_score_mad" else deviation
+        quartiles = [own or [0, 0, 0] for own in column_quantiles(table, names, [0.25, 0.5, 0.75])]
+        narrow = [name for name, (first, _, third) in zip(names, quartiles, strict=True) if first == third]
+        ends = dict(zip(narrow, by_column(table, narrow, _ends), strict=True))
+        return [(median, q3 - q1 or ends[name].range) for name, (q1, median, q3) in zip(names, quartiles, strict=True)]
+    spreads = by_column(table, names, partial(_spread, sample))
+    if method == "z_score":
+        return [(spread.centre, spread.deviation) for spread in spreads]
+    centres = {name: spread.centre for name, spread in zip(names, spreads, strict=True)}
+
+    def distance(part: Table, name: str, weights: Floats | None) -> Spread:
+        values, own = known_in(part, name, weights)
+        return Spread(weight_of(values, own), mean(np.abs(values - centres[name]), own) if len(values) else 0.0)
+
+    return [(centres[name], own.centre) for name, own in zip(names, by_column(table, names, distance), strict=True)]
+
+
+def _spread(sample: bool, part: Table, name: str, weights: Floats | None) -> Spread:
+    column = part[name]
+    if weights is None and column.dtype != pl.Float32:
+        centre, deviation = np.array([column.mean(), column.std(ddof=int(sample))], np.float64).tolist()
+        if _is_ordinary(centre, deviation):
+            return Spread(column.count(), centre, deviation, sample)
+    return spread_of(*known_in(part, name, weights), sample)
+
+
+def _ends(part: Table, name: str, weights: Floats | None) -> Extremes:
+    if weights is None:
+        least, most = np.array([part[name].min(), part[name].max()], np.float64).tolist()
+        if _is_ordinary(least, most - least):
+            return Extremes(least, most)
+    return Extremes.of(known_in(part, name, weights)[0])
+
+
+def _is_ordinary(centre: float, spread: float) -> bool:
+    """Polars' own figures are quick, but infinities, a constant or extreme sizes make them doubtful."""
+    return max(1e-100, 1e-6 * abs(centre)) < spread < 1e100
 
 
 def _unit_rows(table: Table, names: list[str]) -> Table:

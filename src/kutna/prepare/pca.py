@@ -9,6 +9,8 @@ import polars as pl
 from annotated_types import Le
 
 from kutna.charts.components import biplot, scree
+from kutna.charts.sampling import rows_to_show
+from kutna.charts.theme import with_note
 from kutna.core.arrays import Floats
 from kutna.core.columns import NUMERIC, Columns
 from kutna.core.errors import KutnaError
@@ -81,8 +83,9 @@ class PrincipalComponents(State):
         def charts() -> list[Chart]:
             if training is None or kept < 2:
                 return [scree(shares, kept)]
-            points = self.scores(training, first=2)
-            return [scree(shares, kept), biplot(points, self.loadings, self.inputs, shares, colouring(training))]
+            rows, note = rows_to_show(training)
+            plane = biplot(self.scores(rows, first=2), self.loadings, self.inputs, shares, colouring(rows))
+            return [scree(shares, kept), with_note(plane, note)]
 
         return Result(
             pl.DataFrame({"component": self.names} | figures),

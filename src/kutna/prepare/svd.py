@@ -75,7 +75,7 @@ def svd(
         [4.0, 3.0]
     """
     weights = table.weights()
-    design = Design.of(table, Features.of(table, table.pick(columns, NUMERIC)), weights)
+    design = Design.of(table, Features.of(table, table.pick(columns, NUMERIC)), weighted=True)
     x = design.matrix(table) * (1 if weights is None else np.sqrt(weights)[:, None])
     if not x.any():
         raise KutnaError("There is no number but zero, so there are no components. Use other rows.")

@@ -11,12 +11,13 @@ from kutna.core.arrays import Floats
 from kutna.core.errors import KutnaError
 from kutna.core.features import USABLE
 from kutna.core.operator import result_operator
+from kutna.core.passes import total_of
 from kutna.core.result import Chart, Result
 from kutna.core.settings import ColumnName, Count, Seed
 from kutna.core.table import Table, free_name
 from kutna.core.words import number, p_value
 from kutna.stats.independence import LEAST_EXPECTED, Independence, cross_counts, independence
-from kutna.stats.selection import categories, count_type, gap_note, weight_note
+from kutna.stats.selection import category_codes, category_levels, count_type, gap_note, weight_note
 from kutna.stats.significance import Alpha, evidence, strength
 
 MOST_CELLS = 100_000
@@ -130,13 +131,18 @@ def contingency(
 def _cross(table: Table, down: str, across: str) -> _Crossing:
     if down == across:
         raise KutnaError(f"rows and columns are both {down!r}. Name two different columns.")
-    (rows, row_codes), (columns, column_codes) = categories(table[down]), categories(table[across])
+    rows, columns = category_levels(table, [down, across])
     if len(rows) * len(columns) > MOST_CELLS:
         raise KutnaError(
             f"{down!r} has {len(rows):,} values and {across!r} has {len(columns):,}, and the limit is {MOST_CELLS:,} "
             "cells. Discretize a column first, or choose another."
         )
-    observed = cross_counts(row_codes, column_codes, (len(rows), len(columns)), table.weights())
+
+    def counted(part: Table) -> Floats:
+        codes = category_codes(part[down], rows), category_codes(part[across], columns)
+        return cross_counts(*codes, (len(rows), len(columns)), part.weights())
+
+    observed = total_of(table, counted)
     used_rows, used_columns = (np.flatnonzero(observed.any(axis=axis)) for axis in (1, 0))
     for name, used in ((down, used_rows), (across, used_columns)):
         if len(used) < 2:

@@ -8,13 +8,15 @@ import polars as pl
 
 from kutna.charts.heatmap import heatmap
 from kutna.charts.points import scatter
-from kutna.charts.sampling import sample
+from kutna.charts.sampling import rows_to_show, sample
+from kutna.charts.theme import with_note
 from kutna.core.arrays import Floats
 from kutna.core.columns import CATEGORICAL, NUMERIC, TEMPORAL, Columns, ColumnType
 from kutna.core.errors import KutnaError
 from kutna.core.features import USABLE, Feature, as_floats
 from kutna.core.memory import require_memory
 from kutna.core.operator import result_operator
+from kutna.core.passes import in_memory, total_weight
 from kutna.core.result import Chart, Result
 from kutna.core.settings import Seed
 from kutna.core.table import Table, free_name
@@ -22,6 +24,7 @@ from kutna.core.words import count, number, quoted
 from kutna.stats import pairs
 from kutna.stats.selection import choose, count_type, weight_note
 from kutna.stats.significance import Alpha, chance, some_of, strength, with_adjusted_p
+from kutna.stats.sketches import distinct_counts
 
 Method = Literal["pearson", "spearman", "kendall", "cramers_v"]
 
@@ -65,6 +68,8 @@ def correlation(
     """
     names, notes = _suitable(table, columns, method)
     require_memory(_BYTES_A_PAIR * len(names) ** 2 / 2, f"Every pair of {len(names):,} columns", "Use fewer columns")
+    if method in ("spearman", "kendall"):
+        table = in_memory(table, f"The method {method}", "pearson")
     if method == "cramers_v":
         found = pairs.cramers_v(table, names, alpha, seed)
     else:
@@ -108,7 +113,7 @@ def _suitable(table: Table, columns: Columns | None, method: Method) -> tuple[li
     if method == "cramers_v":
         # An id would go perfectly with every column.
         most = min(MOST_CATEGORIES, max(20, len(table) - 1))
-        if crowded := [name for name in names if table[name].drop_nulls().n_unique() > most]:
+        if crowded := [name for name, (distinct, _) in distinct_counts(table, names).items() if distinct > most]:
             names = [name for name in names if name not in crowded]
             notes.append(f"Not used, having more than {most} values: {quoted(crowded, limit=4)}.")
         if len(names) > MOST_CROSSED_COLUMNS:
@@ -158,13 +163,16 @@ def _proof(pair: dict[str, Any], method: Method, tests: int) -> str:
 
 def _doubts(table: Table, told: Sequence[dict[str, Any]]) -> Iterator[str]:
     """A warning for each pair whose r is far above that of its ranks, which a sample of the rows shows."""
-    rows = pl.Series(sample(len(table), _MOST_CHECKED_ROWS))
-    weights = table.weights()
-    for pair in (pair for pair in told if abs(pair["r"]) > _WIDE_GAP):
-        values = np.stack([as_floats(table[pair[side]].gather(rows)) for side in "ab"])
+    if not (told := [pair for pair in told if abs(pair["r"]) > _WIDE_GAP]):
+        return
+    used = {pair[side] for pair in told for side in "ab"} | {table.with_role("weight")}
+    rows = table.keep(name for name in table.columns if name in used).take(sample(len(table), _MOST_CHECKED_ROWS))
+    weights = rows.weights()
+    for pair in told:
+        values = np.stack([as_floats(rows[pair[side]]) for side in "ab"])
         both = np.isfinite(values).all(axis=0)
         if both.sum() >= min(pair["n"], len(rows) / 10):
-            own = None if weights is None else weights[rows.to_numpy()[both]]
+            own = None if weights is None else weights[both]
             rho = pairs.spearman_without_gaps(np.stack([pairs.rank_codes(each) for each in values[:, both]]), own).r[0]
             if abs(pair["r"]) - rho * np.sign(pair["r"]) > _WIDE_GAP:
                 yield (
@@ -174,8 +182,7 @@ def _doubts(table: Table, told: Sequence[dict[str, Any]]) -> Iterator[str]:
 
 
 def _gap_note(table: Table, n: Floats) -> Iterator[str]:
-    weights = table.weights()
-    total = len(table) if weights is None else float(weights.sum())
+    total = total_weight(table)
     if n.min() < total * (1 - 1e-9):
         used = " to ".join(dict.fromkeys(number(float(end)) for end in (n.min(), n.max())))
         yield f"Each pair uses the rows where both values are known: {used} of {number(total)}."
@@ -203,7 +210,8 @@ def _charts(table: Table, names: list[str], matrix: Floats, best: pl.DataFrame, 
             note=f"The {len(shown)} of {len(names):,} columns that have the strongest links." * (len(shown) < measured),
         )
     if signed and all(table.columns[pair[side]].type in NUMERIC for side in "ab"):
-        values = np.stack([Feature.of(table, pair[side]).values(table) for side in "ab"])
+        rows, note = rows_to_show(table.keep([pair["a"], pair["b"]]))
+        values = np.stack([Feature.of(rows, pair[side]).values(rows) for side in "ab"])
         complete = np.flatnonzero(~np.isnan(values).any(axis=0))
         title, (x, y) = f"{pair['a']} and {pair['b']}: {_coefficient(pair['r'], method)}", values[:, complete]
-        yield scatter(title, x, y, pair["a"], pair["b"], rows=complete)
+        yield with_note(scatter(title, x, y, pair["a"], pair["b"], rows=complete), note)

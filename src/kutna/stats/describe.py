@@ -1,24 +1,30 @@
 """`describe`: a row of figures for each column, and sentences on what stands out."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+import math
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
 
 from kutna.charts.ranking import ranking
 from kutna.core.columns import CATEGORICAL, NUMERIC, Columns
-from kutna.core.features import USABLE
+from kutna.core.features import USABLE, Feature
 from kutna.core.operator import result_operator
-from kutna.core.parallel import map_columns
+from kutna.core.parts import added, is_streamed, summarise_parts
+from kutna.core.passes import by_column, glimpse
 from kutna.core.result import Chart, Result
-from kutna.core.table import Table, free_name
-from kutna.core.words import count, listed, percent, quoted
-from kutna.stats.distribution import Distribution, MomentMethod, QuantileMethod, in_natural_order, tally
+from kutna.core.table import ROW, Table, free_name
+from kutna.core.words import count, listed, number, percent, quoted
+from kutna.stats.distribution import Distribution, MomentMethod, QuantileMethod, in_natural_order
 from kutna.stats.frequencies import frequency_chart
-from kutna.stats.profile import MOST_MODES, Profile, profile
-from kutna.stats.selection import count_type, group_rows, weight_note
+from kutna.stats.profile import MOST_MODES, Contents, Profile, profile
+from kutna.stats.selection import count_type, group_rows, require_few_groups, weight_note
+from kutna.stats.sketches import DISTINCT_ERROR
 from kutna.stats.summaries import distribution_chart
+
+T = TypeVar("T")
 
 _MOST_CHARTS = 12
 _MOST_NAMED = 4
@@ -58,6 +64,9 @@ def describe(
 
     Missing and infinite values are counted in `missing` and take no other part. Weights count as repeats of their rows.
 
+    In a table larger than memory, a column with more than 4,096 different values is sketched, and a finding says so.
+    The rank of a quartile is then off by at most 0.1% of the values, and `distinct` by 5% (three standard errors).
+
     Args:
         table: The rows.
         columns: The columns to describe. By default all of them, whatever their role.
@@ -74,16 +83,17 @@ def describe(
     keys = [] if by is None else table.pick(by, USABLE)
     names = [name for name in (table.columns if columns is None else table.pick(columns)) if name not in keys]
 
-    def profiles(rows: Table) -> list[Profile]:
-        weights = rows.weights()
-        return map_columns(lambda name: profile(rows, name, weights, quantile_method, moments), names, len(rows))
+    def finish(name: str, contents: Contents) -> Profile:
+        return profile(table, name, contents, quantile_method, moments)
 
-    overall = shown = profiles(table)
+    overall = shown = _profiles(table, names, [], finish)[()]
     findings = list(_findings(table, overall))
     labels = pl.DataFrame()
     if keys:
-        groups, members = group_rows(table, keys)
-        each = [profiles(table.take(rows)) for rows in members]
+        by_group = _profiles(table, names, keys, finish)
+        groups = pl.DataFrame(list(by_group), glimpse(table).keep(keys).schema, orient="row").with_row_index(ROW)
+        groups, unordered = in_natural_order(groups, keys), list(by_group.values())
+        each, groups = [unordered[place] for place in groups[ROW]], groups.drop(ROW)
         shown = [group[index] for index in range(len(names)) for group in each]
         labels = groups[np.tile(np.arange(len(groups)), len(names))]
         findings.insert(
@@ -94,6 +104,7 @@ def describe(
     ):
         findings.append(f"Only the first {MOST_MODES} of the modes are listed for {quoted(crowded, _MOST_NAMED)}.")
 
+    findings += _estimates([*overall, *shown])
     main, spelled, words = (
         _labelled(frame, labels) for frame in (_frame(table, shown), _spelled_frame(shown), _words_frame(shown))
     )
@@ -105,6 +116,41 @@ def describe(
         tables={title: frame for title, frame in further.items() if len(frame)},
         charts=lambda: _charts(table, overall),
     )
+
+
+def _profiles(
+    table: Table, names: Sequence[str], keys: Sequence[str], finish: Callable[[str, Contents], Profile]
+) -> dict[tuple[Any, ...], list[Profile]]:
+    """Those of the columns in each group. Rows in memory are one part, which needs no sketch and no merging."""
+
+    def summarise(then: Callable[[str, Contents], T], part: Table) -> dict[tuple[Any, ...], tuple[T, ...]]:
+        def of_rows(rows: Table) -> tuple[T, ...]:
+            return by_column(rows, names, lambda own, name, weights: then(name, Contents.of(own, name, weights)))
+
+        if not keys:
+            return {(): of_rows(part)}
+        groups, members = group_rows(part, keys)
+        return {key: of_rows(part.take(rows)) for key, rows in zip(groups.rows(), members, strict=True)}
+
+    def merge(first: dict[Any, Any], second: dict[Any, Any]) -> dict[Any, Any]:
+        require_few_groups(keys, len(first.keys() | second.keys()))
+        merged: dict[Any, Any] = added(first, second)
+        return merged
+
+    if not is_streamed(table):
+        return {key: list(own) for key, own in summarise(finish, table).items()}
+    merged = summarise_parts(table, partial(summarise, lambda _, contents: contents.sketched()), merge)
+    return {key: list(map(finish, names, own)) for key, own in merged.items()}
+
+
+def _estimates(profiles: Sequence[Profile]) -> Iterator[str]:
+    if rough := list(dict.fromkeys(each.name for each in profiles if each.error)):
+        error = number(math.ceil(1e4 * max(each.error for each in profiles)) / 100)
+        yield (
+            f"The rows were read in parts, so some figures for {quoted(rough, _MOST_NAMED)} are estimates. A "
+            f"quartile's rank is off by at most {error}% of the values, and the outliers by about as many. The "
+            f"distinct values are within {percent(DISTINCT_ERROR)}, and only a clear mode is given. The rest is exact."
+        )
 
 
 def _labelled(frame: pl.DataFrame, labels: pl.DataFrame) -> pl.DataFrame:
@@ -167,10 +213,11 @@ def _gaps(table: Table, profiles: Sequence[Profile]) -> Iterator[str]:
         yield f"Values are missing in {shares}."
     elif not any(each["missing"] for each in profiles):
         yield "No value is missing."
-    reals = [each.name for each in profiles if each["type"] == "real" and each["missing"]]
     remarks = {
         "There are no values at all in {}.": [each.name for each in profiles if not each["count"]],
-        "Infinite values in {} are counted as missing.": [name for name in reals if table[name].is_infinite().any()],
+        "Infinite values in {} are counted as missing.": [
+            each.name for each in profiles if each.infinite and each["missing"]
+        ],
         "Nothing varies in {}.": [each.name for each in profiles if each["distinct"] == 1 and len(table) > 1],
         "Hardly a value repeats in {}, as in an id.": [each.name for each in profiles if _is_like_an_id(each)],
     }
@@ -182,7 +229,8 @@ def _share_missing(column: Profile) -> float:
 
 
 def _is_like_an_id(column: Profile) -> bool:
-    counts_up = column["type"] == "integer" and column["range"] == column["distinct"] - 1
+    slack = DISTINCT_ERROR * column["distinct"] if column.error else 0
+    counts_up = column["type"] == "integer" and abs((column["range"] or 0) + 1 - column["distinct"]) <= slack
     return bool((counts_up or column["type"] == "nominal") and column["distinct"] > max(20, 0.95 * column["count"]))
 
 
@@ -205,11 +253,16 @@ def _charts(table: Table, profiles: Sequence[Profile]) -> list[Chart]:
         charts.append(ranking("Where values are missing", names, shares, "Missing (%)"))
     drawn = [each for each in profiles if each["type"] in (*NUMERIC, *CATEGORICAL) and each["role"] != "weight"]
     drawn = [each for each in drawn if each["distinct"] > 1 and not _is_like_an_id(each)]
-    weights = table.weights()
     for each in sorted(drawn, key=lambda each: each["role"] != "label")[:_MOST_CHARTS]:
-        values = table[each.name]
-        if each["type"] in NUMERIC:
-            charts.append(distribution_chart(each.name, Distribution.of_column(values, weights)))
-        else:
-            charts.append(frequency_chart(each.name, in_natural_order(tally(values, weights), ["value"])))
+        values = Contents.of(table, each.name, table.weights()).values if each.drawn is None else each.drawn
+        if isinstance(values, Distribution) and each["type"] in NUMERIC:
+            charts.append(distribution_chart(each.name, values))
+            continue
+        if isinstance(values, Distribution):
+            levels = pl.Series(Feature.of(table, each.name).levels, dtype=table.schema[each.name])[
+                values.values.astype(int)
+            ]
+            values = pl.DataFrame({"value": levels, "count": values.counts})
+        assert isinstance(values, pl.DataFrame)
+        charts.append(frequency_chart(each.name, in_natural_order(values, ["value"])))
     return charts

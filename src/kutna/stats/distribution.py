@@ -23,6 +23,32 @@ ROUNDING = 1e-12
 
 
 @dataclass(frozen=True)
+class Moments:
+    """The mean is `origin` plus `offset`. `scaled` holds the central moments of order 0 to 4, in units of `scale`."""
+
+    total: float
+    origin: float
+    offset: float
+    scale: float
+    scaled: tuple[float, ...]
+
+    def merge(self, other: Moments) -> Moments:
+        total = self.total + other.total
+        apart = (other.origin - self.origin) + (other.offset - self.offset)
+        shift = apart * (other.total / total)
+        scale = max(abs(apart), *(each.scale for each in (self, other) if each.scaled[2]), 0.0) or self.scale
+        scaled = [0.0] * 5
+        for each, away in ((self, -shift / scale), (other, (apart - shift) / scale)):
+            ratio = each.scale / scale if each.scaled[2] else 0.0
+            for order in range(5):
+                terms = (
+                    math.comb(order, j) * each.scaled[j] * ratio**j * away ** (order - j) for j in range(order + 1)
+                )
+                scaled[order] += each.total / total * sum(terms)
+        return Moments(total, self.origin, self.offset + shift, scale, (1.0, 0.0, *scaled[2:]))
+
+
+@dataclass(frozen=True)
 class Distribution:
     """`values` rise, and `counts` holds the rows, or their weight, at each. `unit` is the weight of one observation."""
 
@@ -99,11 +125,11 @@ class Distribution:
 
     @cached_property
     def mean(self) -> float:
-        return self._origin + self._offset
+        return self.moments.origin + self.moments.offset
 
     def mean_above(self, origin: float) -> float:
         """The mean less a nearby value, to more digits than the mean itself can hold."""
-        return self._origin - origin + self._offset
+        return self.moments.origin - origin + self.moments.offset
 
     def raw_moment(self, order: int) -> float:
         """The mean of x to this power."""
@@ -112,13 +138,14 @@ class Distribution:
 
     def central_moment(self, order: int) -> float:
         """The mean of (x - mean) to this power."""
-        return math.prod([self._scale] * order, start=self._scaled_moment(order))
+        return math.prod([self.moments.scale] * order, start=self._scaled_moment(order))
 
     def standardised_moment(self, order: int) -> float | None:
-        return self._scaled_moment(order) / self._low_moments[2] ** (order / 2) if self._low_moments[2] else None
+        variance = self.moments.scaled[2]
+        return self._scaled_moment(order) / variance ** (order / 2) if variance else None
 
     def std(self, method: MomentMethod = "sample") -> float | None:
-        n, spread = self.total, self._scale * math.sqrt(self._low_moments[2])
+        n, spread = self.total, self.moments.scale * math.sqrt(self.moments.scaled[2])
         if method == "population":
             return spread
         return spread * math.sqrt(n / (n - 1)) if self._exceeds(1) else None
@@ -174,16 +201,16 @@ class Distribution:
         return deviations
 
     @cached_property
-    def _low_moments(self) -> list[float]:
+    def moments(self) -> Moments:
         deviations = self.scaled_deviations()
         power, moments = deviations * self.counts, [1.0, 0.0]
         for _ in range(3):
             power *= deviations
             moments.append(float(power.sum()) / self.total)
-        return moments
+        return Moments(self.total, self._origin, self._offset, self._scale, tuple(moments))
 
     def _scaled_moment(self, order: int) -> float:
-        return self._low_moments[order] if order <= 4 else self._average(self.scaled_deviations() ** order)
+        return self.moments.scaled[order] if order <= 4 else self._average(self.scaled_deviations() ** order)
 
     def _average(self, terms: Floats) -> float:
         """Overwrites `terms`."""

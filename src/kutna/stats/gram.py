@@ -16,10 +16,11 @@ from kutna.core.columns import NUMERIC
 from kutna.core.errors import KutnaError
 from kutna.core.features import Feature
 from kutna.core.memory import require_memory
-from kutna.core.parallel import blocks, map_columns, parallel_map, threads
+from kutna.core.parallel import blocks, parallel_map, threads
+from kutna.core.passes import by_column, glimpse, total_of
 from kutna.core.table import Table
 from kutna.core.words import quoted
-from kutna.stats.weighted import mean
+from kutna.stats.weighted import Spread, mean, weight_of
 
 # Gives some rows as a new float64 array, with one row of it for each column.
 Reader = Callable[[slice], Floats]
@@ -57,6 +58,7 @@ class Gram:
         offsets = np.dot(columns, scale) / total
         return cls(total, origin, offsets, np.dot(columns, columns.T) - total * np.outer(offsets, offsets))
 
+    @np.errstate(invalid="ignore", over="ignore")
     def merge(self, other: Gram) -> Gram:
         if not (self.total and other.total):
             return self if self.total else other
@@ -91,8 +93,7 @@ def gram(read: Reader, rows: int, width: int, weights: Floats | None = None) -> 
     whole, parts = Gram.of_block(np.empty((width, 0))), row_blocks(rows, width)
     for wave in blocks(len(parts), max(threads(), _CELLS_AWAITING_MERGE // max(1, width**2))):
         for part in parallel_map(summarise, parts[wave]):
-            with np.errstate(invalid="ignore", over="ignore"):
-                whole = whole.merge(part)
+            whole = whole.merge(part)
     return whole
 
 
@@ -118,13 +119,10 @@ def reader(table: Table, features: Sequence[Feature], fills: Floats | None = Non
 
 def table_gram(table: Table, features: Sequence[Feature]) -> tuple[Gram, list[str]]:
     """The weighted summary of these columns, and the names of those in which the mean stood in for a gap."""
-    weights, shape = table.weights(), (len(table), len(features))
-    if not any(table[feature.name].has_nulls() for feature in features):
-        whole = gram(reader(table, features), *shape, weights)
-        if np.isfinite(whole.products).all():
-            return whole, []
+    if (whole := complete_gram(table, features)) is not None:
+        return whole, []
     means, gappy = column_means(table, features)
-    whole = gram(reader(table, features, means), *shape, weights)
+    whole = total_of(table, lambda part: _gram_of(part, features, means))
     if huge := [
         f.name for f, square in zip(features, whole.products.diagonal(), strict=True) if not np.isfinite(square)
     ]:
@@ -134,18 +132,34 @@ def table_gram(table: Table, features: Sequence[Feature]) -> tuple[Gram, list[st
     return whole, gappy
 
 
+def complete_gram(table: Table, features: Sequence[Feature]) -> Gram | None:
+    """The weighted summary of these columns, unless they have a gap, an infinity or a value too large to square."""
+
+    def has_gaps(part: Table) -> bool:
+        return any(part[feature.name].has_nulls() for feature in features)
+
+    if has_gaps(glimpse(table)):
+        return None
+    gappy, whole = total_of(table, lambda part: (1, None) if has_gaps(part) else (0, _gram_of(part, features)))
+    return whole if whole is not None and not gappy and np.isfinite(whole.products).all() else None
+
+
 def column_means(table: Table, features: Sequence[Feature]) -> tuple[Floats, list[str]]:
     """The weighted mean of each column's known values, and the names of the columns that have gaps."""
-    weights = table.weights()
-    means, gappy = zip(*map_columns(lambda f: _fill(f.values(table), weights), features, len(table)), strict=True)
-    return np.array(means), [feature.name for feature, has_gaps in zip(features, gappy, strict=True) if has_gaps]
+    found = by_column(table, features, lambda part, feature, weights: _fill(feature.values(part), weights))
+    gappy = [feature.name for feature, (_, gaps) in zip(features, found, strict=True) if gaps]
+    return np.array([own.centre for own, _ in found]), gappy
 
 
-def _fill(values: Floats, weights: Floats | None) -> tuple[float, bool]:
+def _gram_of(part: Table, features: Sequence[Feature], fills: Floats | None = None) -> Gram:
+    return gram(reader(part, features, fills), len(part), len(features), part.weights())
+
+
+def _fill(values: Floats, weights: Floats | None) -> tuple[Spread, bool]:
     """The mean, which for a constant is exactly that value, and whether there are gaps."""
     gaps = np.isnan(values)
     counted = ~gaps if weights is None else ~gaps & (weights > 0)
-    known = values[counted]
+    known, own = values[counted], None if weights is None else weights[counted]
     with np.errstate(over="ignore", invalid="ignore"):
-        centre = known[0] + mean(known - known[0], None if weights is None else weights[counted]) if len(known) else 0.0
-    return centre, bool(gaps.any())
+        centre = known[0] + mean(known - known[0], own) if len(known) else 0.0
+    return Spread(weight_of(known, own), centre), bool(gaps.any())

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -10,12 +11,14 @@ from kutna.core.arrays import Floats, Ints, Mask
 from kutna.core.features import Feature, as_numbers
 from kutna.core.memory import require_memory
 from kutna.core.parallel import blocks, map_columns, parallel_map, threads
+from kutna.core.passes import Passes, by_column, total_of
 from kutna.core.table import Table
 from kutna.stats.distribution import absent
-from kutna.stats.gram import Gram, gram, reader, row_blocks
+from kutna.stats.gram import Gram, complete_gram, gram, row_blocks
 from kutna.stats.independence import cross_counts, independence
-from kutna.stats.selection import categories
+from kutna.stats.selection import category_codes, category_levels
 from kutna.stats.significance import two_sided_t, two_sided_z
+from kutna.stats.weighted import Extremes
 
 # A variance that is a smaller share of the sum it was taken from has lost too many digits.
 _CANCELLED = 1e-4
@@ -38,32 +41,30 @@ class Pairs:
 
 
 @dataclass(frozen=True)
-class _Filled:
-    """A column with a middling value of its own in each gap, and the size of its deviations from that."""
+class _Middle:
+    """A middling value of a column, and the size of its deviations from that. Any part with values can give them."""
 
-    values: Floats
-    known: Mask
     centre: float
     scale: float
 
     @classmethod
-    def of(cls, table: Table, feature: Feature) -> "_Filled":
-        column = as_numbers(table[feature.name])
-        gaps = absent(column)
-        known = ~gaps.to_numpy()
-        rows = np.arange(0, len(column), 1 + len(column) // _SAMPLED_ROWS)
-        rows = rows[known[rows]] if known[rows].any() else np.flatnonzero(known)
-        some = np.sort(column[rows].to_numpy()) if len(rows) else np.zeros(1)
+    def of(cls, part: Table, feature: Feature, _: Floats | None) -> "_Middle | None":
+        values = feature.unchecked(part)
+        some = values[:: 1 + len(values) // _SAMPLED_ROWS]
+        some = np.sort(some[np.isfinite(some)] if np.isfinite(some).any() else values[np.isfinite(values)])
+        if not len(some):
+            return None
         centre = float(some[len(some) // 2])
-        scale = float(some[-1] - some[0]) or abs(centre) or 1.0
-        return cls(column.set(gaps, centre).to_numpy(), known, centre, max(scale, _TINY))
+        return cls(centre, max(float(some[-1]) - float(some[0]) or abs(centre) or 1.0, _TINY))
+
+    def merge(self, later: "_Middle") -> "_Middle":
+        return self
 
 
 def pearson(table: Table, features: Sequence[Feature]) -> Pairs:
-    if not any(table[feature.name].has_nulls() for feature in features):
-        whole = gram(reader(table, features), len(table), len(features), table.weights())
-        faint = [f.name for f, squares in zip(features, whole.products.diagonal(), strict=True) if squares < _TINY]
-        if np.isfinite(whole.products).all() and all(table[name].min() == table[name].max() for name in faint):
+    if (whole := complete_gram(table, features)) is not None:
+        faint = [f for f, squares in zip(features, whole.products.diagonal(), strict=True) if squares < _TINY]
+        if not any(ends.range for ends in by_column(table, faint, lambda part, f, _: Extremes.of(f.values(part)))):
             return _from_gram(whole)
     return _with_t_test(*_pearson_with_gaps(table, features))
 
@@ -110,21 +111,34 @@ def kendall(table: Table, features: Sequence[Feature]) -> Pairs:
 
 
 def cramers_v(table: Table, names: Sequence[str], alpha: float, seed: int) -> Pairs:
-    levels, codes = zip(*map_columns(lambda name: categories(table[name]), names, len(table)), strict=True)
-    pairs, weights = list(combinations(range(len(names)), 2)), table.weights()
+    levels, pairs = category_levels(table, names), list(combinations(range(len(names)), 2))
     # A simulated p must be able to fall below the level even after allowing for all the pairs.
     draws = max(2000, int(2 * len(pairs) / alpha))
 
-    def measure(pair: tuple[int, int]) -> tuple[float, float, float]:
-        a, b = pair
-        counts = cross_counts(codes[a], codes[b], (len(levels[a]), len(levels[b])), weights)
+    def coded(part: Table, _: int) -> tuple[list[Ints], Floats | None]:
+        return map_columns(
+            lambda i: category_codes(part[names[i]], levels[i]), range(len(names)), len(part)
+        ), part.weights()
+
+    def crossed(some: list[tuple[int, int]], part: tuple[list[Ints], Floats | None]) -> tuple[Floats, ...]:
+        codes, weights = part
+
+        def of_pair(pair: tuple[int, int]) -> Floats:
+            return cross_counts(codes[pair[0]], codes[pair[1]], (len(levels[pair[0]]), len(levels[pair[1]])), weights)
+
+        return tuple(map_columns(of_pair, some, len(codes[0])))
+
+    def measure(counts: Floats) -> tuple[float, float, float]:
         counts = counts[np.ix_(counts.any(axis=1), counts.any(axis=0))]
         if min(counts.shape) < 2:
             return np.nan, np.nan, counts.sum()
         outcome = independence(counts, draws, seed, _ENOUGH_EXTREME_TABLES)
         return outcome.cramers_v, outcome.p, counts.sum()
 
-    return Pairs(*np.array(map_columns(measure, pairs, len(table))).T)
+    parts, found = Passes.of(table, coded, 8 + 4 * len(names)), []
+    for wave in blocks(len(pairs), _CELLS_AWAITING_MERGE // max(1, *map(len, levels)) ** 2):
+        found += map_columns(measure, parts.total(partial(crossed, pairs[wave])), len(table))
+    return Pairs(*np.array(found).T)
 
 
 def _from_gram(whole: Gram) -> Pairs:
@@ -142,16 +156,36 @@ def _with_t_test(r: Floats, n: Floats) -> Pairs:
 
 
 def _pearson_with_gaps(table: Table, features: Sequence[Feature]) -> tuple[Floats, Floats]:
+    middles = [middle or _Middle(0.0, 1.0) for middle in by_column(table, features, _Middle.of)]
+    n, sums, squares, products = total_of(table, partial(_pair_sums, features, middles))
+    with np.errstate(all="ignore"):
+        spreads = squares - sums * sums / n
+        r = (products - sums * sums.T / n) / np.sqrt(spreads) / np.sqrt(spreads.T)
+    # A pair's rows may lie far from their column's centre, or be constant. Such a pair is worked out by itself.
+    doubtful = (spreads < _CANCELLED * squares) | ~np.isfinite(squares)
+    places = np.argwhere(np.triu(doubtful | doubtful.T, 1))
+    r[tuple(places.T)] = _pair_by_pair(table, [(features[a], features[b]) for a, b in places.tolist()])
+    upper = np.triu_indices(len(features), 1)
+    return r[upper], n[upper]
+
+
+def _pair_sums(features: Sequence[Feature], middles: Sequence[_Middle], part: Table) -> Floats:
     """Gaps become zeros, so that matrix products give each pair's sums over its own rows."""
-    width, weights = len(features), table.weights()
-    require_memory(9 * width * len(table), f"A copy of {width:,} columns")
-    filled = map_columns(lambda feature: _Filled.of(table, feature), features, len(table))
-    centres, scales = np.array([(column.centre, column.scale) for column in filled]).T[:, :, None]
+    width, weights = len(features), part.weights()
+    require_memory(9 * width * len(part), f"A copy of {width:,} columns")
+
+    def fill(index: int) -> tuple[Mask, Floats]:
+        column = as_numbers(part[features[index].name])
+        gaps = absent(column)
+        return ~gaps.to_numpy(), column.set(gaps, middles[index].centre).to_numpy()
+
+    filled = map_columns(fill, range(width), len(part))
+    centres, scales = np.array([(middle.centre, middle.scale) for middle in middles]).T[:, :, None]
 
     def summarise(rows: slice) -> Floats:
         known, values, _ = powers = np.empty((3, width, rows.stop - rows.start))
-        np.stack([column.known[rows] for column in filled], out=known)
-        np.stack([column.values[rows] for column in filled], out=values)
+        np.stack([own[rows] for own, _ in filled], out=known)
+        np.stack([own[rows] for _, own in filled], out=values)
         with np.errstate(over="ignore", invalid="ignore"):
             values -= centres
             values *= 1 / scales
@@ -160,29 +194,31 @@ def _pearson_with_gaps(table: Table, features: Sequence[Feature]) -> tuple[Float
             sums = np.dot(powers.reshape(3 * width, -1), counted.T)
             return np.concatenate([sums, np.dot(weighted, values.T)]).reshape(4, width, width)
 
-    totals, parts = np.zeros((4, width, width)), row_blocks(len(table), 4 * width)
-    for wave in blocks(len(parts), max(threads(), _CELLS_AWAITING_MERGE // totals.size)):
-        for part in parallel_map(summarise, parts[wave]):
-            totals += part
-    n, sums, squares, products = totals
-    with np.errstate(all="ignore"):
-        spreads = squares - sums * sums / n
-        r = (products - sums * sums.T / n) / np.sqrt(spreads) / np.sqrt(spreads.T)
-    # A pair's rows may lie far from their column's centre, or be constant. Such a pair is worked out by itself.
-    doubtful = (spreads < _CANCELLED * squares) | ~np.isfinite(squares)
-    for a, b in np.argwhere(np.triu(doubtful | doubtful.T, 1)).tolist():
-        r[a, b] = _one_pair(np.stack([features[a].values(table), features[b].values(table)]), weights)
-    upper = np.triu_indices(width, 1)
-    return r[upper], n[upper]
+    totals, pieces = np.zeros((4, width, width)), row_blocks(len(part), 4 * width)
+    for wave in blocks(len(pieces), max(threads(), _CELLS_AWAITING_MERGE // totals.size)):
+        for piece in parallel_map(summarise, pieces[wave]):
+            totals += piece
+    return totals
 
 
-def _one_pair(values: Floats, weights: Floats | None) -> float:
-    both = ~np.isnan(values).any(axis=0) if weights is None else ~np.isnan(values).any(axis=0) & (weights > 0)
-    values = values[:, both]
-    if not (both.any() and (ranges := np.ptp(values, axis=1, keepdims=True)).all()):
-        return np.nan
-    pair = Gram.of_block((values - values[:, :1]) / ranges, None if weights is None else weights[both])
-    return float(pair.correlation()[0, 1])
+def _pair_by_pair(table: Table, pairs: Sequence[tuple[Feature, Feature]]) -> list[float]:
+    """Each r from the pair's own rows, in units of their ranges."""
+
+    def shared(part: Table, pair: tuple[Feature, Feature], weights: Floats | None) -> tuple[Floats, Floats | None]:
+        values = np.stack([feature.values(part) for feature in pair])
+        both = ~np.isnan(values).any(axis=0) & (True if weights is None else weights > 0)
+        return values[:, both], None if weights is None else weights[both]
+
+    ends = by_column(table, pairs, lambda *own: tuple(map(Extremes.of, shared(*own)[0])))
+    varying = [index for index, (a, b) in enumerate(ends) if a.range and b.range]
+
+    def cross(part: Table, index: int, weights: Floats | None) -> Gram:
+        values, own = shared(part, pairs[index], weights)
+        least, ranges = np.array([(each.least, each.range) for each in ends[index]]).T[:, :, None]
+        return Gram.of_block((values - least) / ranges, own)
+
+    grams = dict(zip(varying, by_column(table, varying, cross), strict=True))
+    return [float(grams[index].correlation()[0, 1]) if index in grams else np.nan for index in range(len(pairs))]
 
 
 def rank_codes(values: Floats) -> Ints:

@@ -7,8 +7,9 @@ import polars as pl
 from kutna.core.arrays import Ints
 from kutna.core.columns import NUMERIC, Columns, ColumnType, levels_of
 from kutna.core.errors import KutnaError
-from kutna.core.features import codes
+from kutna.core.features import Levels, codes
 from kutna.core.parallel import map_columns
+from kutna.core.passes import by_column
 from kutna.core.table import ROW, Table, col
 from kutna.core.words import listed, number, quoted
 from kutna.stats.distribution import Distribution, absent, in_natural_order
@@ -54,10 +55,11 @@ def rest_note(columns: int) -> Iterator[str]:
 
 
 def gap_note(table: Table, names: Sequence[str]) -> Iterator[str]:
-    gaps = {name: gaps for name in names if (gaps := int(absent(table[name]).sum()))}
+    found = by_column(table, names, lambda part, name, _: (int(absent(part[name]).sum()), part[name].null_count()))
+    gaps = {name: size for name, (size, _) in zip(names, found, strict=True) if size}
     if gaps:
         where = listed((f"{number(size)} in {name!r}" for name, size in gaps.items()), limit=4)
-        infinite = any(size > table[name].null_count() for name, size in gaps.items())
+        infinite = any(size > missing for size, missing in found)
         yield f"Missing {'or infinite ' * infinite}values were left out: {where}."
 
 
@@ -74,21 +76,37 @@ def count_type(table: Table) -> type[pl.DataType]:
 
 def categories(values: pl.Series) -> tuple[list[str], Ints]:
     """The distinct values of a column of any type as text, in order, and each row's place there or -1 for a gap."""
-    if values.dtype.is_float():
-        # -0.0 is spelled differently from 0.0.
-        values = values.set(values == 0, 0.0).set(absent(values), None)
-    levels = levels_of(values)
-    return levels, codes(values, levels).cast(pl.Int32).fill_null(-1).to_numpy()
+    levels = levels_of(_spellable(values))
+    return levels, category_codes(values, levels)
+
+
+def category_levels(table: Table, names: Sequence[str]) -> list[list[str]]:
+    """The first half of `categories`, for whole columns."""
+    found = by_column(table, names, lambda part, name, _: Levels.of(_spellable(part[name])))
+    return [list(levels.ordered) for levels in found]
+
+
+def category_codes(values: pl.Series, levels: Sequence[str]) -> Ints:
+    return codes(_spellable(values), levels).cast(pl.Int32).fill_null(-1).to_numpy()
+
+
+def _spellable(values: pl.Series) -> pl.Series:
+    # -0.0 is spelled differently from 0.0.
+    return values.set(values == 0, 0.0).set(absent(values), None) if values.dtype.is_float() else values
 
 
 def group_rows(table: Table, keys: Sequence[str]) -> tuple[pl.DataFrame, pl.Series]:
     """The groups' values in order, and a list of row numbers for each. A missing value is a group too."""
     places = pl.DataFrame([table[name] for name in keys]).with_row_index(ROW)
     groups = places.group_by(map(col, keys)).agg(ROW)
-    if len(groups) > MOST_GROUPS:
-        raise KutnaError(
-            f"Splitting by {quoted(keys)} gives {len(groups):,} groups, and the limit is {MOST_GROUPS:,}. "
-            "Discretize the column first, or choose another."
-        )
+    require_few_groups(keys, len(groups))
     groups = in_natural_order(groups, keys)
     return groups.drop(ROW), groups[ROW]
+
+
+def require_few_groups(keys: Sequence[str], groups: int) -> None:
+    if groups > MOST_GROUPS:
+        raise KutnaError(
+            f"Splitting by {quoted(keys)} gives {groups:,} groups, and the limit is {MOST_GROUPS:,}. "
+            "Discretize the column first, or choose another."
+        )

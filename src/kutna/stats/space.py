@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -15,12 +16,15 @@ from kutna.core.errors import KutnaError
 from kutna.core.features import USABLE, WITH_VECTORS, Feature, Features, as_floats
 from kutna.core.memory import require_memory
 from kutna.core.parallel import blocks, map_columns
+from kutna.core.parts import map_parts
+from kutna.core.passes import by_column
 from kutna.core.state import Stored
 from kutna.core.table import Table
 from kutna.core.vectors import Vector, side_by_side, vectors_in
 from kutna.core.words import quoted
+from kutna.stats.sketches import distinct_counts
 from kutna.stats.sparse_points import SPARSE_METRICS, SparsePoints
-from kutna.stats.weighted import known_values, variance
+from kutna.stats.weighted import known_in, spread_of
 
 Metric = Literal["euclidean", "manhattan", "chebyshev", "cosine", "hamming", "jaccard", "levenshtein", "dtw", "gower"]
 
@@ -63,7 +67,7 @@ class Space(Stored):
         if columns is not None:
             return kind.of_features(table, metric, Features.of(table, table.pick(columns, types)))
         # Hamming and Gower are made for categories, so in a short table a column of different ones is no sign of names.
-        names = [name for name in chosen if _names_rows(table, name, _MANY_NAMES if coded else 4)]
+        names = _naming_rows(table, chosen, _MANY_NAMES if coded else 4)
         if not names or not table.drop(names).pick(None, types):
             return kind.of_features(table, metric, Features.of(table, None, types))
         features = Features.of(table.drop(names), None, types)
@@ -92,9 +96,8 @@ class VectorSpace(Space):
 
     @classmethod
     def of_features(cls, table: Table, metric: Metric, features: Features) -> VectorSpace:
-        _refuse_huge(table, features)
-        features = _with_all_terms(features)
-        design, notes = Design.of(table, features, table.weights()), []
+        checked, features = map_parts(table, partial(_refuse_huge, features=features)), _with_all_terms(features)
+        design, notes = Design.of(checked, features, weighted=True), []
         if nominal := _of_type(features, "nominal"):
             notes.append(f"Each category of {quoted(nominal)} counts as a column of 0 and 1.")
         if ordinal := _of_type(features, "ordinal"):
@@ -105,7 +108,8 @@ class VectorSpace(Space):
         elif moments:
             # They have no unit in common with other columns, and in days they would drown any that were normalized.
             notes.append(f"Dates and times in {quoted(moments)} count in standard deviations.")
-            units = {name: _deviation(table, name) for name in moments}
+            spreads = by_column(table, moments, lambda *column: spread_of(*known_in(*column)))
+            units = {name: float(own.deviation) or 1.0 for name, own in zip(moments, spreads, strict=True)}
         by_term = [units.get(terms.feature.name, 1.0) for terms in design.terms for _ in terms.fill]
         return cls(metric, (*notes, *design.notes), design, np.array(by_term))
 
@@ -291,16 +295,10 @@ def _holds_codes(table: Table, name: str) -> bool:
     return table.types[name] == "text" or texts.str.len_chars().n_unique() == 1
 
 
-def _names_rows(table: Table, name: str, fewest: int) -> bool:
-    if table.types[name] != "nominal":
-        return False
-    values = table[name].drop_nulls()
-    return values.n_unique() >= max(fewest, 0.9 * len(values))
-
-
-def _deviation(table: Table, name: str) -> float:
-    values, weights = known_values(table[name], table.weights())
-    return variance(values, weights) ** 0.5 if len(values) and np.ptp(values) else 1.0
+def _naming_rows(table: Table, names: list[str], fewest: int) -> list[str]:
+    """The nominal columns in which nearly every row has its own value."""
+    counts = distinct_counts(table, [name for name in names if table.columns[name].type == "nominal"])
+    return [name for name, (distinct, known) in counts.items() if distinct >= max(fewest, 0.9 * known)]
 
 
 def _items(values: pl.Series) -> pl.DataFrame:
@@ -320,7 +318,7 @@ def _unseen(feature: Feature, table: Table) -> Mask:
     return np.asarray(np.isnan(feature.values(table)) & table[feature.name].is_not_null().to_numpy())
 
 
-def _refuse_huge(table: Table, features: Features) -> None:
+def _refuse_huge(table: Table, features: Features) -> Table:
     def check(name: str) -> None:
         values = as_floats(table[name])
         # A modest sum of squares clears a column in one pass.
@@ -333,3 +331,4 @@ def _refuse_huge(table: Table, features: Features) -> None:
                 )
 
     map_columns(check, _of_type(features, "real"), len(table))
+    return table

@@ -15,6 +15,7 @@ from kutna.cluster.hierarchy.model import Hierarchy, require_one_cut
 from kutna.core.columns import Columns
 from kutna.core.errors import KutnaError
 from kutna.core.operator import model_operator
+from kutna.core.passes import in_memory
 from kutna.core.settings import Count, NonNegative, Positive, Seed
 from kutna.core.table import Table
 from kutna.core.words import quoted
@@ -23,6 +24,7 @@ from kutna.stats.space import Metric
 Linkage = Literal["ward", "single", "complete", "average", "centroid", "density", "two_stage"]
 
 _BY_DENSITY = ("density", "two_stage")
+_METRICS_ON_PARTS = ("euclidean", "cosine", "chebyshev")
 _MOST_EXACT_ROWS = 200_000
 
 
@@ -77,9 +79,11 @@ def hierarchical(
     """
     require_one_cut(k, height)
     _require_fit(linkage, metric, radius)
-    rows = Points.of(table, metric, columns)
+    if metric not in _METRICS_ON_PARTS:
+        table = in_memory(table, f"The metric {metric}", quoted(_METRICS_ON_PARTS, last="or"))
+    rows = Points.of(table, metric, columns, on_parts=True)
     bytes_a_pair = bytes_needed(1, metric) if keeps_distances(linkage, metric) else 0
-    by_tree = linkage == "single" and suits_a_tree(_MOST_EXACT_ROWS, rows.points.shape[1], metric)
+    by_tree = linkage == "single" and suits_a_tree(_MOST_EXACT_ROWS, rows.cloud.dimensions, metric)
     leaves = Leaves.of(rows, precluster, bytes_a_pair, math.inf if by_tree else _MOST_EXACT_ROWS, seed)
 
     modes, notes = None, []

@@ -64,6 +64,10 @@ class Hierarchy(Clustering):
         sizes = np.bincount(clusters[: merges.leaves], weights)
         return replace(self, sizes=sizes, clusters=clusters, cut_notes=tuple(self._cut_notes(len(sizes), k, height)))
 
+    @property
+    def describes_each_row(self) -> bool:
+        return self.leaves_are_rows
+
     def assign(self, points: Floats) -> Ints:
         """The cluster of the nearest leaf. The training rows keep their own, as a cut can part equal rows."""
         if self.leaves_are_rows and np.array_equal(points, self.leaves, equal_nan=True):

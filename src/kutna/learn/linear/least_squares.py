@@ -6,7 +6,7 @@ coefficients and residual sum of squares as doing so on the data.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import reduce
 
@@ -15,7 +15,10 @@ import numpy as np
 from kutna.core.arrays import Floats
 from kutna.core.errors import KutnaError
 from kutna.core.parallel import parallel_map
-from kutna.stats.gram import Reader, gram, row_blocks
+from kutna.core.parts import summarise_parts
+from kutna.core.passes import total_of
+from kutna.core.table import Table
+from kutna.stats.gram import Gram, Reader, gram, row_blocks
 
 # Cross-products square the condition number. Below this share of unexplained variance they lose digits that matter.
 _SAFE_TOLERANCE = 1e-5
@@ -32,8 +35,16 @@ class Factor:
     total: float
 
     @classmethod
-    def of(cls, read: Reader, rows: int, width: int, weights: Floats | None, intercept: bool) -> Factor:
-        summary = gram(read, rows, width, weights)
+    def of(
+        cls, table: Table, rows_of: Callable[[Table], tuple[Reader, Floats | None]], width: int, intercept: bool
+    ) -> Factor:
+        """`rows_of` gives a part's reader and weights."""
+
+        def cross(part: Table) -> Gram:
+            read, weights = rows_of(part)
+            return gram(read, len(part), width, weights)
+
+        summary = total_of(table, cross)
         centres = summary.means if intercept else np.zeros(width)
         products = summary.products + summary.total * np.outer(summary.means - centres, summary.means - centres)
         if not np.isfinite(products).all():
@@ -45,14 +56,18 @@ class Factor:
         except np.linalg.LinAlgError:
             pass
 
-        def factor(block: slice) -> Floats:
-            columns = read(block)
-            if intercept:
-                columns = columns - summary.origin[:, None] - summary.offsets[:, None]
-            return _triangle((columns if weights is None else columns * np.sqrt(weights[block])).T)
+        def factor(part: Table) -> Floats:
+            read, weights = rows_of(part)
 
-        parts = parallel_map(factor, row_blocks(rows, width))
-        return cls(reduce(lambda a, b: _triangle(np.vstack([a, b])), parts), centres, summary.total)
+            def of_block(block: slice) -> Floats:
+                columns = read(block)
+                if intercept:
+                    columns = columns - summary.origin[:, None] - summary.offsets[:, None]
+                return _triangle((columns if weights is None else columns * np.sqrt(weights[block])).T)
+
+            return reduce(_stacked, parallel_map(of_block, row_blocks(len(part), width)) or [np.zeros((0, width))])
+
+        return cls(summarise_parts(table, factor, _stacked), centres, summary.total)
 
     @property
     def lengths(self) -> Floats:
@@ -113,6 +128,10 @@ class Solution:
     def losses(self) -> Floats:
         """How much the sum of squares would rise without each term."""
         return np.asarray(self.coefficients**2 / self.variances)
+
+
+def _stacked(first: Floats, second: Floats) -> Floats:
+    return _triangle(np.vstack([first, second]))
 
 
 def _triangle(matrix: Floats) -> Floats:

@@ -8,13 +8,15 @@ import polars as pl
 from annotated_types import Ge, Gt, Lt
 
 from kutna.charts.fitted import fitted_line, fitted_plane
+from kutna.charts.sampling import rows_to_show
 from kutna.charts.scores import residuals
+from kutna.charts.theme import with_note
 from kutna.core.arrays import Floats, Ints
 from kutna.core.columns import NUMERIC
 from kutna.core.design import Design
 from kutna.core.errors import KutnaError
 from kutna.core.operator import model_operator
-from kutna.core.predictor import BOUNDS, PREDICTION, Labelled, Predictor
+from kutna.core.predictor import BOUNDS, PREDICTION, Examples, Labelled, Predictor
 from kutna.core.result import Chart, Result
 from kutna.core.settings import NonNegative
 from kutna.core.table import Table
@@ -24,6 +26,7 @@ from kutna.learn.linear.least_squares import Factor
 from kutna.learn.linear.selection import Selection, select_terms
 from kutna.learn.linear.sparse import SparseLinear, sparse_ridge
 from kutna.learn.terms import dense_features
+from kutna.stats.gram import Reader
 
 _MOST_WRITTEN_TERMS = 8
 
@@ -107,10 +110,12 @@ class LinearRegression(Predictor):
             frame,
             metrics={"r2": self.r2, "adjusted_r2": adjusted, "rmse": self.rmse, "residual_std": self.noise},
             findings=[*findings, *self.notes, *self.target.notes, *self.design.notes],
-            charts=lambda: [] if training is None else self._charts(Labelled.of(training)),
+            charts=lambda: [] if training is None else self._charts(training),
         )
 
-    def _charts(self, rows: Labelled) -> list[Chart]:
+    def _charts(self, training: Table) -> list[Chart]:
+        shown, note = rows_to_show(Examples.of(training).table)
+        rows = Labelled.of(shown)
         predicted, label = self.predict(rows.table), self.target.name
         charts = [residuals(predicted, rows.y, label)]
         names = [self.design.names[term] for term in self.terms]
@@ -119,7 +124,7 @@ class LinearRegression(Predictor):
             constant = self.level - self.centres @ self.coefficients
             draw = fitted_line if len(names) == 1 else fitted_plane
             charts.insert(0, draw(columns, rows.y, names, label, constant, self.coefficients))
-        return charts
+        return [with_note(chart, note) for chart in charts]
 
 
 @model_operator
@@ -158,18 +163,22 @@ def linear_regression(
         >>> kt.linear_regression(line).findings[0]
         'y = 0.5 + 2 × x'
     """
-    rows = Labelled.of(table)
+    rows = Examples.of(table)
     if rows.target.classes:
         raise KutnaError(
             f"The label {rows.target.name!r} is a class, and this needs a number. Use logistic_regression, or give "
             "the label the type real."
         )
     if ridge and selection == "none" and not interval and vectors_in(table):
-        return sparse_ridge(rows, ridge, intercept)
-    weights = None if rows.weights is None else rows.repeats
-    design = Design.of(rows.table, dense_features(table, rows), weights, reference=intercept)
-    names, read_terms = design.names, design.reader(rows.table, also=rows.y)
-    factor = Factor.of(read_terms, len(rows.y), len(names) + 1, weights, intercept)
+        return sparse_ridge(Labelled.of(table), ridge, intercept)
+    design = Design.of(rows.table, dense_features(table, rows), weighted=True, reference=intercept)
+    names, labelled = design.names, rows.labelled
+
+    def terms_and_label(part: Table) -> tuple[Reader, Floats | None]:
+        own = labelled(part)
+        return design.reader(part, also=own.y), None if own.weights is None else own.repeats
+
+    factor = Factor.of(rows.table, terms_and_label, len(names) + 1, intercept)
 
     kept, dropped = (
         (list(range(len(names))), {}) if ridge and selection == "none" else factor.independent(min_tolerance)
@@ -184,7 +193,7 @@ def linear_regression(
         notes.append(f"Selection left out {quoted(left_out) or 'no term'}. After selection, p-values are optimistic.")
         kept, spare = chosen, spare + len(left_out)
     # The penalty is set against the loss under the weights as given.
-    solution = factor.solve(kept, ridge * (1 if rows.weights is None else factor.total / rows.weights.sum()))
+    solution = factor.solve(kept, ridge / rows.unit)
     if spare <= 0 and not ridge:
         notes.append("There are as many terms as rows, so the fit is exact and has no standard errors.")
     if interval and (ridge or spare <= 0):
