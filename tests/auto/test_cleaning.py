@@ -106,8 +106,8 @@ def test_the_account_of_rows_columns_and_spellings(plain):
 def test_each_trap_says_what_it_would_have_claimed(plain):
     frame = plain.sort("left").with_row_index("n").with_columns(status=pl.col("left") == "yes")
     copy, number = trap_findings(cleaned(frame), 0)
-    assert said([copy], "'status'", "AUC of 1.00", "after the outcome?", "--keep status")
-    assert said([number], "'n' is a running number", "AUC of 1.00", "--keep n")
+    assert said([copy], "'status'", "AUC 1.00 instead of", "after the outcome?", "--keep status")
+    assert said([number], "'n' is a running number", "AUC 1.00 instead of", "--keep n")
     assert trap_findings(cleaned(plain), 0) == []
 
 
@@ -115,4 +115,4 @@ def test_a_table_too_small_for_a_check_still_names_its_trap():
     rows = table(who=["a"] * 4, x=[1.0, 2, 3, 4], y=list("pqpq"), label="y", roles={"who": "group"})
     (finding,) = trap_findings(clean(rows, {}, (), ()), 0)
     assert "'who'" in finding
-    assert "quick check" not in finding
+    assert "trial model" not in finding

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import kutna as kt
 from kutna.auto.duplicates import count_repeats, equal_by_chance
 from kutna.auto.repairs import REPAIRS, Repair, blank_codes, flag, keep_flag
-from kutna.core.columns import NUMERIC, TEMPORAL, Role, loose_match
+from kutna.core.columns import CATEGORICAL, NUMERIC, TEMPORAL, Role, loose_match
 from kutna.core.errors import KutnaError
 from kutna.core.result import Result
 from kutna.core.table import Table
@@ -21,10 +21,10 @@ DUPLICATES = "duplicates"
 # A few rows that differ only in their id are different customers. This share of them are copies.
 _SUSPECT_SHARE = 0.05
 _KINDS = {
-    NUMERIC: ("number", "numbers"),
-    ("nominal", "ordinal"): ("category", "categories"),
-    TEMPORAL: ("date or time", "dates or times"),
-    ("text", "tokens", "vector"): ("text", "texts"),
+    "numbers": NUMERIC,
+    "categories": CATEGORICAL,
+    "dates or times": TEMPORAL,
+    "text": ("text", "tokens", "vector"),
 }
 
 
@@ -158,22 +158,24 @@ def free_texts(table: Table) -> list[str]:
     return [name for name in table.pick(None, ("text", "tokens")) if table[name].count()]
 
 
+def _reading(table: Table) -> list[str]:
+    """The reader's findings, less its advice on codes for missing values, which cleaning has acted on."""
+    return [
+        f"{finding} To keep them apart, give --keep-spellings." if "in several ways" in finding else finding
+        for finding in table.findings
+        if "If it means missing, give missing=" not in finding
+    ]
+
+
 def read_and_changed(table: Table, cleaning: Cleaning) -> Section:
     """The part of the report that accounts for every row and column of `table`."""
     cleaned, label = cleaning.table, cleaning.table.with_role("label")
     used = cleaned[label].count() if label else len(cleaned)
-    kinds = {nouns: sum(type in types for type in table.types.values()) for types, nouns in _KINDS.items()}
+    kinds = {kind: sum(type in types for type in table.types.values()) for kind, types in _KINDS.items()}
     features = [name for name in cleaned.pick() if name in table.columns]
-    described = listed(count(n, *nouns) for nouns, n in kinds.items() if n)
-    overview = (
-        f"{'All' if used == len(table) else f'{used:,} of the'} {count(len(table), 'row')} could be used. "
-        f"The table has {count(len(table.columns), 'column')}: {described}."
-    )
-    # The reader's advice on codes for missing values is out of date once they have been dealt with.
-    reading = [finding for finding in table.findings if "If it means missing, give missing=" not in finding]
-    findings = [overview, *reading, *cleaning.findings]
-    if any("in several ways" in finding for finding in reading):
-        findings.insert(1 + len(reading), "To keep such spellings apart, give --keep-spellings.")
+    described = listed(f"{kind} ({n:,})" for kind, n in kinds.items() if n)
+    rows = f"{'All' if used == len(table) else f'{used:,} of the'} {count(len(table), 'row')} could be used."
+    findings = [*_reading(table), f"{rows} The columns hold {described}.", *cleaning.findings]
     if trapped := [trap.column for trap in cleaning.traps if trap.trap in ("id", "copy")]:
         findings.append(f"Left out {quoted(trapped)}, for the {'reasons' if trapped[1:] else 'reason'} given above.")
     if label and (texts := free_texts(cleaned)):

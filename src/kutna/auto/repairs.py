@@ -54,7 +54,7 @@ def blank_codes(table: Table, spared: Collection[str]) -> Repair | None:
         table = kt.declare_missing(table, list(cells), values=code).named("missing_codes")
         findings.append(
             f"{code} was taken to mean missing in {count(sum(cells.values()), 'cell')} of {quoted(cells)}, as it lies "
-            f"far from every other value. To keep it in a column, give {keep_flag(list(cells))}."
+            f"far from every other value. If it is a real value, give {keep_flag(list(cells))}."
         )
     return Repair(table, findings) if findings else None
 

@@ -81,7 +81,11 @@ class _QuickCheck:
         roles |= {trap.column: "regular" for trap in in_place}
         try:
             train, test = kt.split(kt.set_role(self.rows, roles), seed=self.seed)
-            forest = kt.random_forest(train, _TREES, seed=self.seed) if train.pick(None, USABLE) else kt.baseline(train)
+            forest = (
+                kt.random_forest(train, _TREES, min_leaf=3, seed=self.seed)
+                if train.pick(None, USABLE)
+                else kt.baseline(train)
+            )
             metrics = kt.performance(kt.apply(forest, test)).metrics
         except KutnaError:
             return None  # Too few rows for a check. The trap is still reported.
@@ -101,10 +105,10 @@ class _QuickCheck:
         if honest is None or flattered is None:
             return ""
         if flattered.gain - honest.gain <= honest.margin / 2 or flattered.text == honest.text:
-            return f"In a quick check with a simpler model, {doing} did not clearly flatter the score."
+            return f"{doing} would not clearly have flattered a quick trial model."
         return (
-            f"In a quick check with a simpler model, {doing} would have claimed an {honest.name} of {flattered.text} "
-            f"instead of that model's honest {honest.text}."
+            f"{doing} would have flattered a quick trial model: {honest.name} {flattered.text} instead of "
+            f"{honest.text}."
         )
 
 
@@ -131,8 +135,8 @@ def _copies(traps: list[Trap], check: _QuickCheck | None) -> list[str]:
     subject, them, ask = ("They were", "them", "Are they") if names[1:] else ("It was", "it", "Is it")
     return [
         f"{subject} left out as a likely leak of the label.",
-        check.claim(traps, f"using {them}"),
-        f"{ask} filled in only after the outcome? If such a column is known in time, give {keep_flag(names)}.",
+        check.claim(traps, f"Using {them}"),
+        f"{ask} filled in only after the outcome? If not, give {keep_flag(names)}.",
     ]
 
 
@@ -142,7 +146,7 @@ def _ids(traps: list[Trap], check: _QuickCheck | None) -> list[str]:
     numbers = [trap for trap in traps if check and check.could_gain_from(trap.column)]
     return [
         f"{subject} left out, since an id says nothing about a new row.",
-        check.claim(numbers, f"using {them}") if check and numbers else "",
+        check.claim(numbers, f"Using {them}") if check and numbers else "",
         f"To use such a column anyway, give {keep_flag(names)}.",
     ]
 
@@ -153,8 +157,8 @@ def _group(traps: list[Trap], check: _QuickCheck | None) -> list[str]:
     if check is None:
         return ["So the rows are not independent, and the column was not treated as a measurement.", undo]
     return [
-        f"So each {name!r} was kept wholly on one side, and the test used unseen ones.",
-        check.claim(traps, "mixing their rows"),
+        f"So the test used only values of {name!r} that the model had never seen.",
+        check.claim(traps, "Mixing their rows"),
         "" if traps[0].handled else undo,
     ]
 
@@ -163,8 +167,10 @@ def _order(traps: list[Trap], check: _QuickCheck | None) -> list[str]:
     undo = f"If time plays no part, give {flag('keep', traps[0].column)}; --order names another column."
     if check is None:
         return ["So it was taken as the time of each row.", undo]
+    group = check.table.with_role("group")
     return [
         "So the model learned from earlier rows and was tested on later ones.",
-        check.claim(traps, "shuffling past and future"),
+        f"Rows that would have put one {group!r} on both sides were left out of that test." if group else "",
+        check.claim(traps, "Shuffling past and future"),
         "" if traps[0].handled else undo,
     ]

@@ -61,7 +61,7 @@ def group_sizes(table: Table, name: str) -> str:
     rows, groups = table[name].count(), table[name].drop_nulls().n_unique()
     size = rows / max(1, groups)
     each = f"{'' if size.is_integer() else 'about '}{number(size, 2)} for each"
-    return f"{count(rows, 'row')} describe only {groups:,} different {name!r}, {each}."
+    return f"{count(rows, 'row')} describe {count(groups, 'value')} of {name!r}, {each}."
 
 
 def other_names(search: Search, group: str, names: list[str]) -> list[Trap]:
@@ -139,7 +139,7 @@ def _judge(search: Search, candidate: _Candidate, groups: int) -> Trap | None:
         return None
     evidence = group_sizes(search.table, candidate.name)
     if shared := sorted(likeness, key=lambda name: (name != search.label, -likeness[name])):
-        evidence += f" Rows that share one are alike in {quoted(shared, 3)}."
+        evidence += f" Rows that share one are alike in {quoted(shared[:3])}."
     return Trap("group", candidate.name, evidence)
 
 

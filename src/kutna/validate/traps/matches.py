@@ -17,8 +17,8 @@ _LEAST_KAPPA = 0.7
 _LEAST_RARE_KAPPA = 0.5
 _LEAST_CORRELATION = 0.997
 _SPOILED_ROWS = 0.06
-# Places within a stretch of a number.
-_NEAR = 0.2
+# Slips lie halfway into a stretch on average.
+_LEAST_DEPTH = 0.33
 _SLICES = (0.1, 0.3, 0.5, 0.7, 0.9)
 
 
@@ -151,15 +151,16 @@ def _surprise(counts: Ints, closeness: float) -> float:
 
 def _are_scattered(numbers: Floats, wrong: Mask, cuts: Ints) -> bool:
     """Whether the errors fall all over each stretch, as slips do, rather than near its cuts or on a few values."""
-    far = np.zeros(len(numbers), bool)
+    depth = np.zeros(len(numbers))  # From 0 at a cut to 1 as far from any as its stretch allows.
     for start, end in pairwise([0, *cuts, len(numbers)]):
         if start == end:
             continue
         places, errors = ranks(numbers[start:end]), wrong[start:end]
         if differs_between(np.digitize(places, _SLICES), errors[:, None].astype(np.float64))[0] > 3.5:
             return False
-        far[start:end] = ((places > _NEAR) | (start == 0)) & ((places < 1 - _NEAR) | (end == len(numbers)))
-    return bool(wrong[far].sum() >= min(4, wrong.sum()) and wrong[far].mean() >= 0.7 * wrong.mean())
+        is_first, is_last = start == 0, end == len(numbers)
+        depth[start:end] = 1 - places if is_first else places if is_last else 1 - np.abs(2 * places - 1)
+    return bool(depth[wrong].sum() >= max(1.5, _LEAST_DEPTH * wrong.sum()))
 
 
 def _lies_in_a_valley(numbers: Floats, cuts: Ints, index: int) -> bool:
