@@ -13,6 +13,7 @@ from kutna.process.file import parse_yaml
 PATIENCE = 180_000
 FLAGS = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]
 FLAGS += ["--disable-component-update", "--disable-sync"]
+BOX = "element => element.getBoundingClientRect().toJSON()"
 DROP = """([name, content]) => {
     const transfer = new DataTransfer();
     transfer.items.add(new File([content], name));
@@ -102,11 +103,8 @@ class Tab:
     def middle(self, target):
         """Of an element, once the view has stopped moving."""
         self.page.locator(".react-flow__viewport").element_handle().wait_for_element_state("stable")
-        return tuple(
-            target.evaluate(
-                "e => { const b = e.getBoundingClientRect(); return [b.x + b.width / 2, b.y + b.height / 2] }"
-            )
-        )
+        box = target.evaluate(BOX)
+        return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
 
     def drag(self, start, end, release=True):
         """Each end is an element or a point of the window."""
@@ -119,6 +117,7 @@ class Tab:
             self.page.mouse.up()
 
     def drop_file(self, target, name, content):
-        x, y = target.evaluate("e => { const b = e.getBoundingClientRect(); return [b.x + 120, b.y + b.height / 2] }")
+        box = target.evaluate(BOX)
+        x, y = box["x"] + 120, box["y"] + box["height"] / 2
         transfer = self.page.evaluate_handle(DROP, [name, content])
         target.dispatch_event("drop", {"dataTransfer": transfer, "clientX": x, "clientY": y})

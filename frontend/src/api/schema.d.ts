@@ -404,7 +404,7 @@ export interface paths {
         };
         /**
          * Charts
-         * @description Plotly specifications. One whose marks stand for rows has `layout.meta.rows`.
+         * @description Plotly specifications. Each also says whether it is `selectable`: whether its marks stand for rows.
          */
         get: operations["charts"];
         put?: never;
@@ -724,6 +724,8 @@ export interface components {
             name: string;
             /** Family */
             family: string;
+            /** Kind */
+            kind: string;
             /** Summary */
             summary: string;
             /** Description */

@@ -29,7 +29,7 @@ export function describe(step: Step, status: StepStatus | undefined): { state: S
     bypassed: "left out",
     stale: "out of date",
     queued: "queued",
-    running: progress?.task ?? "running",
+    running: progress?.task || "running",
     done: summary,
   };
   return { state, text: texts[state] ?? state };

@@ -25,7 +25,7 @@ export function StepNode({ id, data: { step, operator, inputs, outputs } }: Node
   const flow = useReactFlow();
   const status = useStatus(step.name);
   const { state, text } = describe(step, status);
-  const height = Math.max(SIZE, (Math.max(inputs.length, outputs.length) + 0.4) * PORT_PITCH);
+  const height = Math.max(SIZE, (Math.max(inputs.length, outputs.length) + 0.8) * PORT_PITCH);
 
   const remeasure = useUpdateNodeInternals();
   const ports = JSON.stringify([inputs.length, outputs]);

@@ -3,7 +3,7 @@ import type { Unsaved } from "./saver";
 
 const keyOf = (file: string) => `kutna.unsaved:${file}`;
 
-function withoutPasswords(_key: string, value: unknown): unknown {
+export function withoutPasswords(_key: string, value: unknown): unknown {
   if (typeof value !== "string" || !/^[\w+]+:\/\//.test(value)) return value;
   return value.replace(/^([^/]+\/\/[^:/@]*):.*@/, "$1@").replace(/((?:password|pwd|token|secret)=)[^&]*/gi, "$1");
 }

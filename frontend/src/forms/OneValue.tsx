@@ -35,6 +35,7 @@ function Choice({ shape, label, value, fallback, onChange }: EditorProps) {
   function words(option: unknown) {
     if (option === undefined) return "Choose…";
     if (option === null) return fallback === null ? "default" : "none";
+    if (typeof option === "string" && option.length === 1) return `“${option}”`;
     return typeof option === "boolean" ? (option ? "yes" : "no") : show(option, { ...shape, choices: [], text: true });
   }
   return (

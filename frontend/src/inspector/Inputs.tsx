@@ -20,7 +20,7 @@ export function Inputs({ step }: { step: Step }) {
         const fitting = references.filter((reference) => !refusal({ ...slot, reference }, draft, catalogue));
         return (
           <label key={index} title={port.help}>
-            <span className="clipped">{titled(port.name)}</span>
+            <span className="clipped">{ports.indexOf(port) === index && titled(port.name)}</span>
             <select
               aria-label={`Input ${index + 1}: ${port.name}`}
               value={given ?? ""}

@@ -18,7 +18,7 @@ import { Inputs } from "./Inputs";
 import { Placeholder } from "./Placeholder";
 import { useSurroundings } from "./useSurroundings";
 
-const TOOLS = [COMMANDS.runTo, COMMANDS.replace, COMMANDS.bypass, COMMANDS.duplicate, COMMANDS.remove];
+const TOOLS = [COMMANDS.replace, COMMANDS.bypass, COMMANDS.duplicate, COMMANDS.remove];
 
 function rename(old: string, name: string) {
   const { draft, catalogue } = current();
@@ -74,6 +74,10 @@ export function Inspector({ step, samples }: { step: Step; samples: string[] }) 
         </p>
       )}
       <footer>
+        <button type="button" className="button" onClick={COMMANDS.runTo.run}>
+          <COMMANDS.runTo.icon /> Run to here
+        </button>
+        <span className="spacer" />
         {TOOLS.map((command) => (
           <CommandButton key={command.label} command={command} />
         ))}

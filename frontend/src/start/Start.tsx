@@ -68,17 +68,6 @@ export function Start() {
             {bytes(home.upload_limit)}
           </span>
         </FileButton>
-        <section>
-          <h2 className="caps">Examples</h2>
-          <div className="examples">
-            {home.examples.map(({ name, title, summary }) => (
-              <button key={name} type="button" onClick={() => createProcess({ name, example: name })}>
-                <strong>{title}</strong>
-                <span className="muted">{summary}</span>
-              </button>
-            ))}
-          </div>
-        </section>
         <div className="lists">
           <Files title="Recent processes" icon={<Workflow />} files={home.processes} none="None in this folder yet." />
           <Files title="Data in this folder" icon={<Table2 />} files={files} none="None yet.">
@@ -92,6 +81,17 @@ export function Start() {
             </p>
           </Files>
         </div>
+        <section>
+          <h2 className="caps">Examples</h2>
+          <div className="examples">
+            {home.examples.map(({ name, title, summary }) => (
+              <button key={name} type="button" onClick={() => createProcess({ name, example: name })}>
+                <strong>{title}</strong>
+                <span className="muted">{summary}</span>
+              </button>
+            ))}
+          </div>
+        </section>
       </main>
     </div>
   );

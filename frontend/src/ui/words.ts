@@ -5,8 +5,8 @@ export const count = (number: number, noun: string) =>
   `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 
 export function bytes(size: number): string {
-  const power = Math.min(4, Math.floor(Math.log10(Math.max(1, size)) / 3));
-  return `${Number((size / 1000 ** power).toPrecision(power ? 2 : 3))} ${["bytes", "kB", "MB", "GB", "TB"][power]}`;
+  const power = Math.min(4, Math.floor(Math.log2(Math.max(1, size)) / 10));
+  return `${Number((size / 1024 ** power).toFixed(power > 1 ? 1 : 0))} ${["bytes", "kB", "MB", "GB", "TB"][power]}`;
 }
 
 /** A time in seconds since 1970, as `5 minutes ago` or as a date. */

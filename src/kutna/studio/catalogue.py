@@ -49,6 +49,7 @@ def _info(operator: Operator) -> OperatorInfo:
     return OperatorInfo(
         name=operator.name,
         family=said["family"],
+        kind=said["kind"],
         summary=said["summary"],
         description=said["description"],
         inputs=[

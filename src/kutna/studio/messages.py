@@ -50,6 +50,7 @@ class OperatorInfo(Message):
 
     name: str
     family: str
+    kind: str
     summary: str
     description: str
     inputs: list[PortInfo]

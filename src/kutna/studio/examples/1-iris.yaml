@@ -7,9 +7,9 @@ steps:
   tree: {op: decision_tree, from: iris, max_depth: 3}
   score: {op: cross_validate, from: tree}
 layout:
-  iris: [0, 70]
-  petals: [280, 140]
-  tree: [280, 0]
-  score: [560, 0]
+  iris: [0, 80]
+  petals: [200, 160]
+  tree: [200, 0]
+  score: [400, 0]
 notes:
-  - {text: "Run the process, then select a step to see its result. Click a cell of the score's confusion matrix to see those flowers.", x: 560, y: 120, width: 240, height: 120}
+  - {text: "Run the process, then select a step to see its result. Click a cell of the score's confusion matrix to see those flowers.", x: 336, y: 128, width: 264, height: 104}

@@ -10,9 +10,9 @@ steps:
   tree: {op: decision_tree, from: wine}
   ranking: {op: compare, from: [neighbours, bayes, tree]}
 layout:
-  wine: [0, 120]
-  scaled: [280, 0]
-  neighbours: [560, 0]
-  bayes: [560, 120]
-  tree: [560, 240]
-  ranking: [840, 120]
+  wine: [0, 144]
+  scaled: [200, 0]
+  neighbours: [400, 0]
+  bayes: [400, 144]
+  tree: [400, 288]
+  ranking: [600, 144]

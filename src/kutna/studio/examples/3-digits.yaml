@@ -8,8 +8,8 @@ steps:
   scored: {op: apply, from: [forest, parts.test]}
   score: {op: performance, from: scored}
 layout:
-  digits: [0, 80]
-  parts: [260, 80]
-  forest: [520, 0]
-  scored: [780, 80]
-  score: [1040, 80]
+  digits: [0, 112]
+  parts: [168, 112]
+  forest: [368, 0]
+  scored: [536, 112]
+  score: [704, 112]

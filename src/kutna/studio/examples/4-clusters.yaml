@@ -8,8 +8,8 @@ steps:
   groups: {op: kmeans, from: scaled, k: 3}
   quality: {op: cluster_quality, from: groups}
 layout:
-  wine: [0, 60]
-  scaled: [280, 60]
-  how_many: [560, 120]
-  groups: [560, 0]
-  quality: [840, 0]
+  wine: [0, 80]
+  scaled: [200, 80]
+  how_many: [400, 160]
+  groups: [400, 0]
+  quality: [600, 0]

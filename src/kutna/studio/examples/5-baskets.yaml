@@ -7,5 +7,5 @@ steps:
   rules: {op: association_rules, from: itemsets, min_confidence: 0.6}
 layout:
   baskets: [0, 0]
-  itemsets: [280, 0]
-  rules: [560, 0]
+  itemsets: [200, 0]
+  rules: [400, 0]
