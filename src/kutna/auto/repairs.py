@@ -38,7 +38,7 @@ def flag(name: str, value: str) -> str:
 
 
 def keep_flag(names: Sequence[str]) -> str:
-    return flag("keep", names[0]) if len(names) == 1 else "its name with --keep"
+    return flag("keep", names[0]) if len(names) == 1 else "--keep with the column's name"
 
 
 def blank_codes(table: Table, spared: Collection[str]) -> Repair | None:
