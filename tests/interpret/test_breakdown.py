@@ -109,6 +109,8 @@ def test_every_condition_selects_the_rows_that_its_formula_does():
         "tiny": random.normal(size=120) * 1e-9,
         "mostly zero": np.where(random.random(120) < 0.6, 0, random.integers(100, 9000, 120)),
         "moment": moments,
+        "instant": [start + dt.timedelta(seconds=s) for s in random.uniform(0, 20, 120)],
+        "hour": [dt.time(hour) for hour in random.integers(0, 24, 120).tolist()],
         "clock": [moment.time() for moment in moments],
     }
     rows = kt.add_id(kt.read(rows.hstack(pl.DataFrame(awkward))))

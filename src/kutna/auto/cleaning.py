@@ -189,4 +189,4 @@ def read_and_changed(table: Table, cleaning: Cleaning) -> Section:
         "columns read": f"{len(table.columns):,}",
         "used to predict" if label else "explored": f"{len(features):,}",
     }
-    return Section("What was read and changed", Result(findings=findings), figures)
+    return Section("What was read and changed", Result(findings=findings), figures, is_list=True)

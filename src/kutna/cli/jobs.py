@@ -19,8 +19,8 @@ from kutna.core.table import Table
 from kutna.core.words import count, listed
 from kutna.process.file import is_rapidminer, read_process
 from kutna.report.html import write_report
-from kutna.report.sections import Section
-from kutna.report.steps import step_sections
+from kutna.report.sections import Section, body_and_appendix
+from kutna.report.steps import spoken_name, step_sections
 from kutna.sources.any_source import read_any, short_name
 
 _PROCESS_SUFFIXES = (".yaml", ".yml")
@@ -62,9 +62,9 @@ def run(path: Path, overrides: Sequence[str], data: Path | None, job: Job, as_js
         given += [word for pair in (("--seed", job.seed), ("--data", data)) if pair[1] is not None for word in pair]
         with progress.task("Writing the report"):
             sections = step_sections(process, results, {"Run it again": _line("run", path, *given)}, job.seed)
-            write_report(
-                path.stem, f"A process of {count(len(results), 'step')}", [*sections, *remarks], drafts["report.html"]
-            )
+            body, appendix = body_and_appendix(sections)
+            subtitle = f"{path.name} · a process of {count(len(results), 'step')}"
+            write_report(spoken_name(path.stem), subtitle, [*body, *remarks, *appendix], drafts["report.html"])
     if as_json:
         show_json({name: result.to_dict() for name, result in results.items()})
     else:

@@ -150,18 +150,20 @@ class Ranges(Cut):
 
     @classmethod
     def of(cls, table: Table, name: str, fewest: int) -> Ranges:
-        feature, known = Feature(name, table.columns[name].type), as_floats(table[name])
+        feature = Feature(name, table.columns[name].type)
+        known = _to_seconds(as_floats(table[name]), feature)
         known = np.sort(known[np.isfinite(known)])
         firsts = np.flatnonzero(known[1:] != known[:-1]) + 1
         if not len(firsts):
-            return cls(name, feature, np.empty(0), 0, 0, None)
+            only = known[0] if len(known) else 0
+            return cls(name, feature, np.empty(0), only, only, None)
         if len(firsts) >= _FEW_VALUES:
             edges = round_edges(known, _RANGES, fewest, _ROUNDERS.get(feature.type, round_number))
             if feature.type in ("integer", "date"):
                 # Right after a value that has the first range to itself, rather than at a round number.
                 edges[: known.searchsorted(edges[:1]).tolist() == firsts[:1].tolist()] = known[0] + 1
                 edges = np.ceil(edges)
-            return cls(name, feature, edges, known[0], known[-1], None)
+            return cls(name, feature, _to_seconds(edges, feature), known[0], known[-1], None)
         starts = [0]
         for first in firsts.tolist():
             if min(first - starts[-1], len(known) - first) >= fewest:
@@ -173,7 +175,7 @@ class Ranges(Cut):
         return len(self.edges) + 1
 
     def codes(self, table: Table) -> Ints:
-        values = as_floats(table[self.column])
+        values = _to_seconds(as_floats(table[self.column]), self.feature)
         found = (values >= self.edges[:, None]).sum(axis=0, dtype=np.uint8)
         return np.where(np.isnan(values), np.uint8(self.bins), found)
 
@@ -224,7 +226,7 @@ class Ranges(Cut):
         return self._spell(first), self._spell(last)
 
     def _spell(self, value: float) -> str:
-        text = self.feature.spell(float(value), digits=12)
+        text = f"{value:,.0f}" if 1e15 <= abs(value) < 1e20 else self.feature.spell(float(value), digits=12)
         return text.removesuffix(" 00:00:00").removesuffix(":00") if self.feature.type in TEMPORAL else text
 
     def _literal(self, value: float) -> str:
@@ -236,6 +238,12 @@ def cut_column(table: Table, name: str) -> Cut:
     """No bin but that of the gaps has so few rows that its outcome says nothing."""
     fewest = max(5, round(len(table) ** 0.5 / 3))
     return Levels.of(table[name], fewest) if table.columns[name].type in CATEGORICAL else Ranges.of(table, name, fewest)
+
+
+def _to_seconds(values: Floats, feature: Feature) -> Floats:
+    """Moments cut down to whole seconds, as they are written. Other values stay as they are."""
+    seconds = {"date_time": 86_400, "time": 3_600}.get(feature.type)
+    return np.floor(np.round(values * seconds, 5)) / seconds if seconds else values
 
 
 def _identifier(name: str) -> str:

@@ -19,6 +19,7 @@ _OPTION = re.compile(r"((?<![\w-])--[a-z]+)\b")
 _FIGURE = re.compile(r"[-+]?[\d,.]+[%×]?( to [-+]?[\d,.]+%?)?|")
 # What a chart keeps of its top margin once its title is set in the page.
 _TOP_MARGIN = 14
+_MOST_FULL_CHARTS = 6
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,12 @@ class _Part:
     section: Section
     figures: list[_Figure]
     tables: list[Excerpt]
+
+    @property
+    def is_gallery(self) -> bool:
+        """Whether it has so many plain bar charts, such as one for each column, that they are set two abreast."""
+        kinds = {trace["type"] for figure in self.figures for trace in figure.chart["data"]}
+        return len(self.figures) > _MOST_FULL_CHARTS and kinds == {"bar"}
 
 
 def write_result(result: Result, path: Path) -> None:
