@@ -66,7 +66,7 @@ def test_a_process_leads_with_its_score_and_leaves_out_what_only_serves_another_
     assert outcome_steps(process, results) == ["cross_validate", "vote", "replace_missing"]
     score, *_, changed, steps, repeating = step_sections(process, results, {"Again": "kutna run"}, None)
     assert score.figures["of predictions are right"] == f"{ends[1].metrics['accuracy']:.0%}"
-    assert changed.content.findings[-1] == "write: Wrote " + ends[0].findings[0].removeprefix("Wrote ")
+    assert changed.content.findings[-1] == f"write: {' '.join(ends[0].findings)}"
     assert steps.is_appendix
     assert steps.content.frame["settings"][-1] == "folds: 2, seed: 7"
     assert "the seed 7" in repeating.content.findings[0]

@@ -68,7 +68,7 @@ def outcome_steps(process: Process, results: Mapping[str, Result]) -> list[str]:
 
     def is_outcome(name: str) -> bool:
         if isinstance(results[name], Table | Parts):
-            return name not in writes and writes.issuperset(readers[name])
+            return name not in writes and (not readers[name] or not writes.isdisjoint(readers[name]))
         served = readers[name] and all(isinstance(results[reader], Model) for reader in readers[name])
         return name not in writes and not served
 
