@@ -69,7 +69,7 @@ def test_a_process_leads_with_its_score_and_leaves_out_what_only_serves_another_
     assert changed.content.findings[-1] == f"write: {' '.join(ends[0].findings)}"
     assert steps.is_appendix
     assert steps.content.frame["settings"][-1] == "folds: 2, seed: 7"
-    assert "the seed 7" in repeating.content.findings[0]
+    assert "the seeds 0 and 7" in repeating.content.findings[0]
     assert f"NumPy {np.__version__}" in repeating.content.findings[1]
 
 

@@ -257,7 +257,8 @@ def _chart(links: Sequence[_Link], note: str) -> Chart:
 def _word_chart(links: Sequence[_Link], note: str) -> Chart:
     """With many classes, each word is drawn with the share of the class that it points to."""
     first, several = links[0], len(links[0].outcomes) > 1
-    kept = sorted(links[:_MOST_BARS], key=lambda link: -link.outcome.mean(link.rows))
+    others = sorted(links[1:], key=lambda link: -abs(link.outcome.mean(link.rows) - link.outcome.mean()))
+    kept = sorted([first, *others[: _MOST_BARS - 1]], key=lambda link: -link.outcome.mean(link.rows))
     names = [link.condition.cut.name(1) + f" → {link.outcome.level}" * several for link in kept]
     means, sizes = np.array([(link.outcome.mean(link.rows), link.rows.sum()) for link in kept]).T
     title, of = _title(links), f"Word in {first.column}"

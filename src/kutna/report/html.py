@@ -12,7 +12,7 @@ from kutna.core.display import Excerpt, excerpts
 from kutna.core.files import replacing
 from kutna.core.result import Chart, Result
 from kutna.report.sections import Report, Section, body_and_appendix
-from kutna.report.steps import headline_figures, spoken_name
+from kutna.report.steps import outcome_section, spoken_name
 
 # A command's option in a sentence, which must not break after its dashes.
 _OPTION = re.compile(r"((?<![\w-])--[a-z]+)\b")
@@ -34,9 +34,7 @@ class _Figure:
     def of(cls, chart: Chart) -> "_Figure":
         layout = {key: value for key, value in chart["layout"].items() if key != "title"}
         margin = layout["margin"]
-        # Parallel axes have their names above the plot.
-        top = _TOP_MARGIN * (4 if any(trace["type"] == "parcoords" for trace in chart["data"]) else 1)
-        layout |= {"margin": margin | {"t": top}, "height": layout["height"] - margin["t"] + top}
+        layout |= {"margin": margin | {"t": _TOP_MARGIN}, "height": layout["height"] - margin["t"] + _TOP_MARGIN}
         return cls(*captions(chart), {"data": chart["data"], "layout": layout})
 
 
@@ -58,7 +56,7 @@ def write_result(result: Result, path: Path) -> None:
         write_report(result.title, result.subtitle, result.sections, path)
     else:
         title = spoken_name(result.step.name or result.step.operator.name)
-        write_report(title, "", [Section("", result, headline_figures(result))], path)
+        write_report(title, "", [outcome_section("", result)], path)
 
 
 def write_report(title: str, subtitle: str, sections: Sequence[Section], path: Path) -> None:

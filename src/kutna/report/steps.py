@@ -2,7 +2,7 @@
 
 import json
 import platform
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 from pathlib import Path
 
@@ -18,6 +18,7 @@ from kutna.report.sections import Section
 from kutna.validate.performance import Score
 from kutna.validate.split import Parts
 
+_MOST_LISTED_POINTS = 15
 _LIBRARIES = {
     "polars": "Polars",
     "numpy": "NumPy",
@@ -32,10 +33,7 @@ def step_sections(
 ) -> list[Section]:
     """`commands` are shell lines by what they do. `seed` is one that the run gave to every step."""
     outcomes = outcome_steps(process, results)
-    sections = [
-        Section(spoken_name(name), results[name], headline_figures(results[name]), notes=[_origin(name, process)])
-        for name in outcomes
-    ]
+    sections = [outcome_section(spoken_name(name), results[name], [_origin(name, process)]) for name in outcomes]
     changes = [
         f"{name}: {' '.join(result.findings)}"
         for name, result in results.items()
@@ -78,7 +76,14 @@ def outcome_steps(process: Process, results: Mapping[str, Result]) -> list[str]:
     return sorted(filter(is_outcome, process.steps), key=rank)
 
 
-def headline_figures(result: Result) -> dict[str, str]:
+def outcome_section(title: str, result: Result, notes: Sequence[str] = ()) -> Section:
+    """A chart's own points are not listed under it, unless they are few."""
+    if result.step.operator.family == "plots" and result.frame.height > _MOST_LISTED_POINTS:
+        return Section(title, Result(findings=result.findings, charts=result.chart_specs), notes=notes)
+    return Section(title, result, _headline_figures(result), notes=notes)
+
+
+def _headline_figures(result: Result) -> dict[str, str]:
     """For a score, its main metrics beside those of guessing."""
     if not isinstance(result, Score):
         return {}

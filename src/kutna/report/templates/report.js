@@ -2,7 +2,7 @@ const [SMALLEST, NARROW, GAP] = [280, 560, 24];
 // The width of a printed page, before the style sheet scales it to the paper.
 const PRINTED = 780;
 // These need their width, so on a phone they scroll sideways.
-const BROAD = ["heatmap", "parcoords", "scatter3d", "mesh3d", "surface"];
+const BROAD = ["heatmap", "scatter3d", "mesh3d", "surface"];
 const charts = [...document.querySelectorAll(".chart")];
 
 function draw(place, room) {
