@@ -27,6 +27,6 @@ def both_ways(path, steps=lambda table: table, budget=BUDGET, **settings):
 
 def assert_agree(whole, streamed):
     assert_same(whole, streamed)
-    assert whole.findings == streamed.findings
+    assert whole.findings == streamed.findings, (whole.findings, streamed.findings)
     if isinstance(whole, kt.Table):
         assert (whole.types, whole.roles, len(whole)) == (streamed.types, streamed.roles, len(streamed))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import secrets
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
@@ -14,7 +14,7 @@ import polars as pl
 from kutna.core import progress
 from kutna.core.columns import Column, type_of
 from kutna.core.errors import KutnaError
-from kutna.core.memory import budget
+from kutna.core.memory import budget, use_memory
 from kutna.core.parallel import parallel_map, threads, workers
 from kutna.core.raw import Raw
 from kutna.core.table import ROW, Table
@@ -31,6 +31,11 @@ _COPIES_A_PART = 12
 def part_bytes() -> int:
     """How large a part should be in memory. It does not depend on the threads or workers, and so neither do results."""
     return min(max(budget() // _PARTS_IN_THE_BUDGET, _LEAST_PART_BYTES), MOST_PART_BYTES)
+
+
+def room_for_a_part() -> AbstractContextManager[None]:
+    """A budget so small that a part would not fit in it limits tables, not the work on one part."""
+    return use_memory(max(budget(), MOST_PART_BYTES))
 
 
 def in_order(function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
@@ -58,7 +63,7 @@ class Change:
     key: int = field(default_factory=lambda: secrets.randbits(64))
 
     def run(self, part: Table) -> Table:
-        with numbered_as_in_source(part):
+        with numbered_as_in_source(part), room_for_a_part():
             made = self.function(part)
         return conformed(made, self.columns, self.schema)
 
@@ -71,7 +76,7 @@ class Recipe:
     numbers: range
     columns: Mapping[str, Column]
     # The source's fingerprint.
-    source: int = 0
+    source: int
     changes: tuple[Change, ...] = ()
     reading: int = field(default_factory=lambda: secrets.randbits(64))
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -17,13 +17,21 @@ from kutna.core.columns import Role
 from kutna.core.errors import KutnaError
 from kutna.core.memory import budget, require_memory, spell_size
 from kutna.core.raw import Raw, fingerprint_of, fingerprint_stride
-from kutna.core.recipes import MOST_PART_BYTES, Change, Recipe, conformed, in_order, numbered_as_in_source
+from kutna.core.recipes import (
+    MOST_PART_BYTES,
+    Change,
+    Recipe,
+    conformed,
+    in_order,
+    numbered_as_in_source,
+    room_for_a_part,
+)
 from kutna.core.result import Result
 from kutna.core.table import ROW, Table
 from kutna.core.words import count
 
 if TYPE_CHECKING:
-    from kutna.core.lineage import Lineage
+    pass
 
 T = TypeVar("T")
 
@@ -51,11 +59,13 @@ class Streamed(Table):
         self._found = _Found(lengths)
 
     @classmethod
-    def of(cls, readers: Sequence[Callable[[], pl.DataFrame]], lengths: Sequence[int], first: Table) -> Streamed:
-        """A source whose parts the `readers` give, stored as its `first` rows are."""
+    def of(
+        cls, readers: Sequence[Callable[[], pl.DataFrame]], lengths: Sequence[int], first: Table, source: int
+    ) -> Streamed:
+        """The source with this fingerprint. The `readers` give its parts, stored as its `first` rows are."""
         columns, starts = dict(first.columns), pairwise(accumulate(lengths, initial=0))
-        recipes = [Recipe(read, range(*ends), columns) for read, ends in zip(readers, starts, strict=True)]
-        return cls(recipes, Raw(first.head(TEMPLATE_ROWS)).table, lengths)
+        recipes = [Recipe(read, range(*ends), columns, source) for read, ends in zip(readers, starts, strict=True)]
+        return cls(recipes, Raw.within(source, first, range(len(first))).table, lengths)
 
     @property
     def _data(self) -> pl.DataFrame:  # type: ignore[override]
@@ -160,7 +170,8 @@ class Streamed(Table):
         schema: Mapping[str, pl.DataType] | None = None,
     ) -> Streamed:
         """The table after a step on each part. `schema` is given where the first rows may not show it."""
-        made = function(self.template)
+        with room_for_a_part():
+            made = function(self.template)
         template = made.keep(made.columns)
         if wider := {name: dtype for name, dtype in (schema or {}).items() if dtype != made[name].dtype}:
             template = template.with_storage(wider)
@@ -220,25 +231,23 @@ class Streamed(Table):
 class StreamedRaw(Raw):
     """Raw rows that stay in their files. They have the ids that they would have in memory."""
 
-    def __init__(self, table: Table, inputs: tuple[Lineage, ...] = ()) -> None:
-        marks = table.take(np.arange(0, len(table), fingerprint_stride(len(table))))
-        self.fingerprint = fingerprint_of(marks.frame, len(table))
-        super().__init__(table, inputs)
-
     def rows_at(self, positions: pl.Series) -> Table:
         return self.table.take(positions)
 
     def _numbered(self, table: Table) -> Table:
         assert isinstance(table, Streamed)
-        first = Table(table.head(TEMPLATE_ROWS).frame, known=table.columns)
-        rows = Streamed.of([partial(_frame_of, recipe) for recipe in table.recipes], table.lengths, first)
-        template = Raw.within(self.fingerprint, first, range(len(first))).table
-        return Streamed([replace(recipe, source=self.fingerprint) for recipe in rows.recipes], template, rows.lengths)
+        if table.raw is not None:
+            # These are other rows than the raw ones above them, as held-out predictions are.
+            marks = table.take(np.arange(0, len(table), fingerprint_stride(len(table)))).frame
+            readers = [partial(_frame_of, recipe) for recipe in table.recipes]
+            table = Streamed.of(readers, table.lengths, table.head(TEMPLATE_ROWS), fingerprint_of(marks, len(table)))
+        self.fingerprint = table.recipes[0].source
+        return table._plain()
 
 
 def _on_part(function: Callable[[Table], T], recipe: Recipe) -> T:
     part = recipe.load()
-    with numbered_as_in_source(part):
+    with numbered_as_in_source(part), room_for_a_part():
         return function(part)
 
 

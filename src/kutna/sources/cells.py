@@ -2,13 +2,15 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import polars as pl
 
 from kutna.core.columns import ColumnType, Role
+from kutna.core.errors import KutnaError
 from kutna.core.settings import ColumnName, Value
+from kutna.core.words import count
 
 DecimalMark = Literal[".", ","]
 # A type, or the values of an ordinal column in their order.
@@ -39,6 +41,8 @@ class Options:
     missing: Missing | None = None
     day_first: bool | None = None
     merge_spellings: bool = True
+    # Columns that must reach typing as text, though they start as plain numbers.
+    unparsed: frozenset[str] = frozenset()
 
     @property
     def mentioned(self) -> list[str]:
@@ -55,9 +59,17 @@ class Notes:
     # Phrases such as "semicolons between cells", which are joined into the first finding.
     manner: list[str] = field(default_factory=list)
     tables: dict[str, pl.DataFrame] = field(default_factory=dict)
+    # For a file that is read in chunks: each kind of thing that was counted, with the sentence for any count of it.
+    counted: dict[str, tuple[int, Callable[[int], str]]] = field(default_factory=dict)
+    # Also for that: the finding on a last row that did not add up, the one if it does after all, and if it is a mean.
+    doubted_totals: tuple[str, str, bool] | None = None
 
     def say(self, finding: str) -> None:
         self.findings.append(finding)
+
+    def count(self, kind: str, times: int, sentence: Callable[[int], str]) -> None:
+        self.counted[kind] = times, sentence
+        self.say(sentence(times))
 
 
 @dataclass(frozen=True)
@@ -79,11 +91,32 @@ class Cells:
     verbatim: frozenset[str] = frozenset()
     # Columns of text that are parsed already, with the decimal mark that they had.
     reals: Mapping[str, str] = field(default_factory=dict)
+    # For only some rows of a source: each one's index there.
+    number: Callable[[int], int] | None = None
 
     def place(self, row: int) -> str:
         """`row 6 (line 7)`."""
         origin = self.origin(row) if self.origin else ""
-        return f"row {row + 1} ({origin})" if origin else f"row {row + 1}"
+        number = (self.number(row) if self.number else row) + 1
+        return f"row {number} ({origin})" if origin else f"row {number}"
+
+
+def renamed(cells: Cells, names: list[str] | None) -> Cells:
+    if names is None:
+        return cells
+    width = cells.frame.width
+    if len(names) != width or len(set(names)) != width:
+        raise KutnaError(f"The table has {count(width, 'column')}, and names gives {len(set(names))} different names.")
+    new = dict(zip(cells.frame.columns, unique_names(names), strict=True))
+    return replace(
+        cells,
+        frame=cells.frame.rename(new),
+        types={new[name]: kind for name, kind in cells.types.items()},
+        roles={new[name]: role for name, role in cells.roles.items()},
+        with_numbers=frozenset(new[name] for name in cells.with_numbers),
+        verbatim=frozenset(new[name] for name in cells.verbatim),
+        reals={new[name]: mark for name, mark in cells.reals.items()},
+    )
 
 
 @dataclass(frozen=True)

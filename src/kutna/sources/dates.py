@@ -57,10 +57,10 @@ _SPREADSHEET_EPOCH_DAYS = 25_569
 _MICROSECONDS_IN_A_DAY = 86_400_000_000
 
 
-def parse_moments(text: pl.Series, day_first: bool | None = None) -> Parsed:
+def parse_moments(text: pl.Series, day_first: bool | None = None, firm: bool = False) -> Parsed:
     """Dates, or date-times if any cell has a time. `day_first` settles a column that could be read both ways.
 
-    Times with a zone are moved to UTC.
+    With `firm`, it holds even if most cells fit only the other order. Times with a zone are moved to UTC.
     """
     if (standard := _standard(text)) is not None:
         return Parsed(standard)
@@ -69,7 +69,13 @@ def parse_moments(text: pl.Series, day_first: bool | None = None) -> Parsed:
     days = parts.select(day_first=_day("a", "b"), month_first=_day("b", "a"))
     fitting = {order: days[name].count() for order, name in ((True, "day_first"), (False, "month_first"))}
     tied = fitting[True] == fitting[False]
-    order = fitting[True] > fitting[False] if not tied else _likely_order(parts) if day_first is None else day_first
+    order = (
+        fitting[True] > fitting[False]
+        if not (tied or firm)
+        else _likely_order(parts)
+        if day_first is None
+        else day_first
+    )
     values = days["day_first" if order else "month_first"]
     if parts["hour"].count():
         since_midnight = parts.select(_clock().fill_null(0) - _zone_offset()).to_series()

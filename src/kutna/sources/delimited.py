@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import partial
 
 import polars as pl
 
@@ -106,13 +107,21 @@ def _evened(found: Found, text: Split, options: Options, notes: Notes) -> Found:
     long = (lengths > width) & beyond.fill_null(False)
     if long.any() and options.ragged != "keep":
         fault = _overlong(found, text, lengths, long, width, refuse=options.ragged == "refuse")
-        notes.say(f"{fault} Such lines are left out.")
+        notes.count("long", int(long.sum()), lambda lines: f"{fault}{_more_long(lines)} Such lines are left out.")
         found = replace(found, frame=frame[:, :named].filter(~long), rows=found.rows.filter(~long))
         lengths = lengths.filter(~long)
     if len(short := found.rows.filter(lengths < found.columns.start + named)):
-        which = f"{count(len(short), 'line')} have too few cells, first" if len(short) > 1 else "Cells are absent in"
-        notes.say(f"{which} {grid.name(short[0])}. The last columns are missing there.")
+        notes.count("short", len(short), partial(_too_short, grid.name(short[0])))
     return found
+
+
+def _too_short(first: str, lines: int) -> str:
+    which = f"{count(lines, 'line')} have too few cells, first" if lines > 1 else "Cells are absent in"
+    return f"{which} {first}. The last columns are missing there."
+
+
+def _more_long(lines: int) -> str:
+    return f" {count(lines - 1, 'more line is', 'more lines are')} too long." * (lines > 1)
 
 
 def _are_row_names(first: pl.Series) -> bool:
@@ -121,14 +130,14 @@ def _are_row_names(first: pl.Series) -> bool:
 
 
 def _overlong(found: Found, text: Split, lengths: pl.Series, long: pl.Series, width: int, refuse: bool) -> str:
-    """A sentence about the lines that have too many cells, raised as an error if they are to be refused."""
+    """A sentence about the first line that has too many cells, raised as an error if such lines are to be refused."""
     rows = long.arg_true()
-    index, others = found.rows[rows[0]], len(rows) - 1
+    index = found.rows[rows[0]]
     fault = (
         f"{text.grid.name(index).capitalize()} has {lengths[rows[0]]} cells where "
         f"{'most have' if found.header is None else 'the header has'} {width}: "
         f"{shortened(text.grid.frame.row(index), 70)}."
-    ) + f" {count(others, 'more line is', 'more lines are')} too long." * (others > 0)
+    )
     if not refuse:
         return fault
     if (lengths != width).sum() > _UNEVEN_SHARE * len(lengths) and lengths.n_unique() > 2:
@@ -137,8 +146,8 @@ def _overlong(found: Found, text: Split, lengths: pl.Series, long: pl.Series, wi
             "a basket of items, use read_baskets. To fill the short lines with missing values, give ragged=keep."
         )
     raise KutnaError(
-        f"{fault} Put quotes around a cell that holds the delimiter, or give ragged=skip to leave such lines out, or "
-        "ragged=keep to add columns."
+        f"{fault}{_more_long(len(rows))} Put quotes around a cell that holds the delimiter, or give ragged=skip "
+        "to leave such lines out, or ragged=keep to add columns."
     )
 
 

@@ -1,5 +1,6 @@
 """What an analyst should know about how the columns were read."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 
 import polars as pl
@@ -8,18 +9,17 @@ from kutna.core.columns import NUMERIC, TEMPORAL
 from kutna.core.words import count, listed, percent, quoted
 from kutna.sources.cells import Cells, Notes, Options, harmless_name, shortened
 from kutna.sources.column_types import DATE_NAME
-from kutna.sources.convert import misfits
-from kutna.sources.spellings import SPREADSHEET_ERRORS
+from kutna.sources.lost import MOST_LISTED_CELLS, Lost
 from kutna.sources.stand_ins import stand_ins
 from kutna.sources.typed_columns import Typed
 
 _MOST_SENTENCES = 5
-_MOST_LISTED_CELLS = 10_000
 _MARKS = {".": "a decimal point", ",": "a decimal comma"}
 _ORDERS = {True: "the day before the month", False: "the month before the day"}
 
 
-def explain(columns: list[Typed], cells: Cells, options: Options, notes: Notes) -> None:
+def explain(columns: list[Typed], cells: Cells, options: Options, notes: Notes, lost: list[Lost]) -> None:
+    """For a streamed source, the `columns` hold only some of the rows, while `lost` and `cells.place` cover all."""
     if notes.guesses.get("decimal") == ",":
         notes.manner.append("decimal commas")
     if "day_first" in notes.guesses:
@@ -27,9 +27,9 @@ def explain(columns: list[Typed], cells: Cells, options: Options, notes: Notes) 
     if marked := [c for c in columns if c.name.endswith("_") and harmless_name(c.name[:-1]) == c.name]:
         notes.say(f"An underscore ends {_named(marked)}, as a name like ^a$ or * would be taken for a pattern.")
     notes.findings += _ambiguities(columns, cells, options, notes)
-    notes.findings += _some(_unfit_cells(columns, cells, notes), "with cells that do not fit")
-    notes.findings += _some(_kept_as_written(columns, cells), "kept as written")
-    notes.findings += _gaps(columns)
+    notes.findings += _some(_unfit_cells(columns, lost, cells, notes), "with cells that do not fit")
+    notes.findings += _some(_kept_as_written(columns, lost, cells), "kept as written")
+    notes.findings += _gaps(columns, lost)
     notes.findings += _some(_look_alikes(columns), "with values that look alike")
     if not cells.typed:
         notes.findings += [*_codes(columns), *_units(columns), *_stand_ins(columns), *_day_numbers(columns)]
@@ -78,68 +78,51 @@ def _example(column: Typed, cells: Cells) -> tuple[str, str, str] | None:
     return column.written[row], str(column.values[row]), "','" if column.habit == "." else "'.'"
 
 
-def _unfit_cells(columns: list[Typed], cells: Cells, notes: Notes) -> Iterator[str]:
-    """Cells that became missing though they say something: stray text and spreadsheet errors."""
+def _unfit_cells(columns: list[Typed], lost: list[Lost], cells: Cells, notes: Notes) -> Iterator[str]:
     listing = []
-    for column in columns:
-        if column.written.dtype != pl.String or column.values.null_count() == column.written.null_count():
+    for column, unfit in zip(columns, (each.unfit for each in lost), strict=True):
+        if not unfit.total:
             continue
-        rows = misfits(column.written, column.values)
-        rows = rows.filter(column.written.gather(rows).str.strip_chars().is_in(list(SPREADSHEET_ERRORS)))
-        if column.type in (*NUMERIC, *TEMPORAL):
-            rows = pl.concat([rows, column.strays]).sort()
-        if rows.is_empty():
-            continue
-        text = column.written.gather(rows)
-        listing.append(pl.DataFrame({"row": rows.cast(pl.Int64) + 1, "column": column.name, "cell": text}))
-        shown = [f"{shortened(value, 30)} in {cells.place(row)}" for row, value in zip(rows[:3], text, strict=False)]
-        shown += [f"{len(rows) - 3:,} more"] * (len(rows) > 3)
+        listing.append(pl.DataFrame({"row": pl.Series(unfit.rows) + 1, "column": column.name, "cell": unfit.cells}))
+        # Only the first few sentences are shown, and finding a row's line may mean reading a file again.
+        rows = unfit.rows[:3] if len(listing) <= _MOST_SENTENCES + 1 else ()
+        shown = [f"{shortened(value, 30)} in {cells.place(row)}" for row, value in zip(rows, unfit.cells, strict=False)]
+        shown += [f"{unfit.total - 3:,} more"] * (unfit.total > 3)
         noun = "a number" if column.type in NUMERIC else "a time" if column.type == "time" else "a date"
         what = f"not {noun}" if column.type in (*NUMERIC, *TEMPORAL) else "a spreadsheet error"
         yield (
-            f"Column {column.name!r} has {count(len(rows), 'cell that is', 'cells that are')} {what}, now missing: "
+            f"Column {column.name!r} has {count(unfit.total, 'cell that is', 'cells that are')} {what}, now missing: "
             f"{listed(shown)}."
         )
     if listing:
-        notes.tables["Cells that do not fit"] = pl.concat(listing).head(_MOST_LISTED_CELLS)
+        notes.tables["Cells that do not fit"] = pl.concat(listing).head(MOST_LISTED_CELLS)
 
 
-def _kept_as_written(columns: list[Typed], cells: Cells) -> Iterator[str]:
-    for column in columns:
+def _kept_as_written(columns: list[Typed], lost: list[Lost], cells: Cells) -> Iterator[str]:
+    for column, own in zip(columns, lost, strict=True):
         if column.type != "nominal" or column.parsed is None:
             continue
         values = column.parsed.values
         if len(column.parsed.units) > 1:
             yield f"Column {column.name!r} mixes the units {quoted(column.parsed.units)}, so it is kept as written."
         elif (
-            0 < len(column.strays) <= values.count()
-            and values.dtype != pl.String
-            and column.values.count() > values.count()
+            0 < own.strays.total <= own.fitting and values.dtype != pl.String and column.values.count() > values.count()
         ):
-            others = count(len(column.strays), "other cell")
-            row, noun = column.strays[0], "numbers" if values.dtype.is_numeric() else "dates or times"
+            others = count(own.strays.total, "other cell")
+            noun = "numbers" if values.dtype.is_numeric() else "dates or times"
             yield (
-                f"Column {column.name!r} is nominal: it has {noun}, but also {others}, "
-                f"such as {shortened(column.written[row], 30)} in {cells.place(row)}. If those mean missing, "
+                f"Column {column.name!r} is nominal: it has {noun}, but also {others}, such as "
+                f"{shortened(own.strays.cells[0], 30)} in {cells.place(own.strays.rows[0])}. If those mean missing, "
                 "list them in missing=."
             )
 
 
-def _gaps(columns: list[Typed]) -> Iterator[str]:
-    found = {}
-    for column in columns:
-        if column.values.null_count() > column.written.null_count():
-            gaps = column.gaps()
-            told = set(SPREADSHEET_ERRORS)
-            if len(column.strays) and column.type in (*NUMERIC, *TEMPORAL):
-                told |= set(column.written.gather(column.strays).str.strip_chars())
-            if len(gaps := gaps.filter(~gaps.is_in(list(told)))):
-                found[column.name] = gaps
-    if found:
-        spellings = pl.concat(found.values()).unique(maintain_order=True)
+def _gaps(columns: list[Typed], lost: list[Lost]) -> Iterator[str]:
+    if spellings := sum((each.gaps for each in lost if each.gaps), Counter[str]()):
+        having = [column for column, own in zip(columns, lost, strict=True) if own.gaps]
         yield (
             f"{quoted(spellings)} {'means' if len(spellings) == 1 else 'mean'} missing in "
-            f"{count(sum(map(len, found.values())), 'cell')} of {_named([c for c in columns if c.name in found])}."
+            f"{count(spellings.total(), 'cell')} of {_named(having)}."
         )
     if kept := [column for column in columns if column.type == "nominal" and column.has_na]:
         yield f"'NA' is kept as a value in {_named(kept)}. If it means missing there, give missing=NA."

@@ -29,9 +29,13 @@ _MOST_FINDINGS = 8
 
 
 def read_path(path: Path, options: Options, notes: Notes) -> Cells:
-    files = list(_contents(_paths(path, notes)))
-    with naming(path.name):
-        chosen = set(_alike([name for name, _ in files], notes))
+    return read_files(paths_in(path, notes), options, notes, path.name)
+
+
+def read_files(paths: dict[str, Path], options: Options, notes: Notes, source: str) -> Cells:
+    files = list(_contents(paths))
+    with naming(source):
+        chosen = set(alike([name for name, _ in files], notes))
     files = [(name, content) for name, content in files if name in chosen]
     if len(files) == 1:
         name, content = files[0]
@@ -43,11 +47,11 @@ def read_path(path: Path, options: Options, notes: Notes) -> Cells:
             with naming(name):
                 parts.append((name, read_content(content, name, options, own := Notes()), own))
             advance()
-    _merge_notes({name: own for name, _, own in parts}, notes)
-    return _stacked([(name, cells) for name, cells, _ in parts], notes)
+    merge_notes({name: own for name, _, own in parts}, notes)
+    return stacked([(name, cells) for name, cells, _ in parts], notes)
 
 
-def _paths(path: Path, notes: Notes) -> dict[str, Path]:
+def paths_in(path: Path, notes: Notes) -> dict[str, Path]:
     """The files to read, by the names that messages use."""
     with reading(path):
         if path.is_dir():
@@ -61,7 +65,7 @@ def _paths(path: Path, notes: Notes) -> dict[str, Path]:
     names = sorted(filter(is_visible, files), key=_natural_order)
     if not names:
         raise KutnaError(f"There is no file {'in' if root == path else 'that matches'} {path}. Check the name.")
-    chosen = {name: files[name] for name in (_alike(names, notes) if root == path else names)}
+    chosen = {name: files[name] for name in (alike(names, notes) if root == path else names)}
     for file in chosen.values():
         require_inside(file)
     return chosen
@@ -88,7 +92,7 @@ def _natural_order(name: str) -> list[str]:
     return [piece.zfill(20) if piece.isdecimal() else piece for piece in re.split(r"(\d+)", name)]
 
 
-def _alike(names: list[str], notes: Notes) -> list[str]:
+def alike(names: list[str], notes: Notes) -> list[str]:
     """The tables among these files. Those that describe the data, or are of a rarer kind, are left out."""
     if not names:
         raise KutnaError("It holds no files.")
@@ -102,7 +106,7 @@ def _alike(names: list[str], notes: Notes) -> list[str]:
     return chosen
 
 
-def _merge_notes(by_file: dict[str, Notes], notes: Notes) -> None:
+def merge_notes(by_file: dict[str, Notes], notes: Notes) -> None:
     """Only a guess that holds for every file is kept."""
     first, *others = by_file.values()
     notes.guesses |= {k: v for k, v in first.guesses.items() if all(other.guesses.get(k) == v for other in others)}
@@ -114,7 +118,7 @@ def _merge_notes(by_file: dict[str, Notes], notes: Notes) -> None:
         notes.say(f"Reading the files one by one shows {count(len(findings) - _MOST_FINDINGS, 'more note')}.")
 
 
-def _stacked(parts: list[tuple[str, Cells]], notes: Notes) -> Cells:
+def stacked(parts: list[tuple[str, Cells]], notes: Notes) -> Cells:
     """The rows of all files, with columns matched by name. They are typed afterwards, as one table."""
     first_name, first = parts[0]
     frames, storage = [], dict[str, set[pl.DataType]]()

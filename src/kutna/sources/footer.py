@@ -51,15 +51,22 @@ def is_total(row: Row) -> bool:
 
 def adds_up(body: pl.DataFrame, total: Row, layout: Layout) -> bool:
     """Whether some number in the row is the sum or the mean of the column above it."""
-    is_mean = total.filled[0].lower().startswith(("mean", "average", "průměr"))
     for position in layout.value_columns:
         if kind_of(total.cells[position]) == "number":
             column = pl.concat([body.to_series(position).str.strip_chars(), pl.Series([total.cells[position]])])
             numbers = parse_numbers(column).values.cast(pl.Float64).drop_nulls().to_numpy()
             above, last = numbers[:-1], numbers[-1] if len(numbers) > 2 else 0
-            if last and math.isclose(above.mean() if is_mean else above.sum(), last, rel_tol=0.005):
+            if is_sum_or_mean(last, above.sum(), len(above), names_a_mean(total)):
                 return True
     return False
+
+
+def names_a_mean(total: Row) -> bool:
+    return total.filled[0].lower().startswith(("mean", "average", "průměr"))
+
+
+def is_sum_or_mean(value: float, total: float, rows: int, is_mean: bool) -> bool:
+    return bool(value and rows) and math.isclose(total / rows if is_mean else total, value, rel_tol=0.005)
 
 
 def may_be_note(row: Row, layout: Layout) -> bool:

@@ -1,7 +1,7 @@
 """Telling a file's format by its content, and handing it to its reader. Each reader is imported on first use."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import polars as pl
@@ -41,7 +41,8 @@ def read_content(content: bytes, name: str, options: Options, notes: Notes) -> C
         if re.match(start, content[:100]):
             raise KutnaError(f"It is {what}.")
     if content.startswith((b"PAR1\x15", b"PAR1\x19", b"ARROW1\0")) or content[:4] == content[-4:] == b"PAR1":
-        return _columnar(content)
+        format, reader = ("Parquet", pl.read_parquet) if content.startswith(b"PAR1") else ("Arrow", pl.read_ipc)
+        return columnar_cells(lambda: reader(content), format)
     if content.startswith((ZIP_START, OLE_START)):
         from kutna.sources.spreadsheets import read_workbook
 
@@ -84,10 +85,9 @@ def _is_binary(start: bytes) -> bool:
     return len(_CONTROL.findall(start)) > max(2, len(start) // 20) and not encoding_of(start).startswith("utf-16")
 
 
-def _columnar(content: bytes) -> Cells:
-    format, reader = ("Parquet", pl.read_parquet) if content.startswith(b"PAR1") else ("Arrow", pl.read_ipc)
+def columnar_cells(read: Callable[[], pl.DataFrame], format: str) -> Cells:
     try:
-        frame = reader(content)
+        frame = read()
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
         raise KutnaError(f"It is a damaged {format} file, perhaps cut short. Copy or export it again.") from None
     # pandas saves an unnamed index under this name. Row numbers say nothing, but other labels do.

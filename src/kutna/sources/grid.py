@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import polars as pl
 
 from kutna.core.errors import KutnaError
 from kutna.core.words import count, quoted
 from kutna.sources.cells import Cells, Notes, Options, harmless_name, shortened, unique_names
-from kutna.sources.footer import adds_up, find_footer, is_total, may_be_note, next_heading
+from kutna.sources.footer import adds_up, find_footer, is_total, may_be_note, names_a_mean, next_heading
 from kutna.sources.header import Top, find_top, names_in
 from kutna.sources.layout import RULE, Layout, Row, rows_of
 from kutna.sources.limits import require_size
@@ -147,18 +148,23 @@ def _body(grid: Grid, top: Top, layout: Layout, options: Options, notes: Notes) 
     rows = rows.head(rows.search_sorted(end))
     for strays, what in ((comments, "comment"), (repeats, "repeated header")):
         if len(strays := strays.filter(strays < end)):
-            where = f"{'in' if len(strays) == 1 else 'the first in'} {grid.name(strays[0])}"
-            notes.say(f"Left out {count(len(strays), what)} among the rows, {where}.")
+            notes.count(what, len(strays), partial(_left_out, what, grid.name(strays[0])))
             rows = _less(rows, strays)
     if options.footer is not None:
         return rows.head(max(0, len(rows) - options.footer))
     if len(rows) > 1 and is_total(last := rows_of(grid.frame, rows[-1], 1)[0]):
         where = f"{grid.name(last.index).capitalize()}, {shortened(last.cells)},"
+        sure = f"{where} holds the totals, and is left out. To keep it, give footer=0."
         if adds_up(grid.frame[rows[:-1]], last, layout):
-            notes.say(f"{where} holds the totals, and is left out. To keep it, give footer=0.")
+            notes.say(sure)
             return rows[:-1]
         notes.say(f"{where} looks like totals but does not add up, so it is kept. To leave it out, give footer=1.")
+        notes.doubted_totals = notes.findings[-1], sure, names_a_mean(last)
     return rows
+
+
+def _left_out(what: str, first: str, times: int) -> str:
+    return f"Left out {count(times, what)} among the rows, {'in' if times == 1 else 'the first in'} {first}."
 
 
 def _less(rows: pl.Series, others: pl.Series) -> pl.Series:

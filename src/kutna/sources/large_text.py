@@ -68,7 +68,7 @@ def with_the_rest(
 def _reals(frame: pl.DataFrame, options: Options) -> tuple[str, list[str]]:
     """The decimal mark, and the columns that show it beyond doubt."""
     names = frame.columns
-    spoken_for = {loose_match(name, names) for name in options.mentioned}
+    spoken_for = {loose_match(name, names) for name in (*options.mentioned, *options.unparsed)}
     by_mark: dict[str, list[str]] = {".": [], ",": []}
     for column in frame:
         parsed = plain_numbers(column) if column.count() and column.name not in spoken_for else None

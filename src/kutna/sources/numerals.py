@@ -32,19 +32,22 @@ _SHOWS_MARK = re.compile(r"[.,](?![0-9]{3}$)|^[+-]?(?:0?|[0-9]{4,})[.,]")
 _CODE = r"^(?:0[0-9]+|\+[0-9 ]{9,})$"
 
 
-def parse_numbers(text: pl.Series, decimal: DecimalMark | None = None, point_first: bool = False) -> Parsed:
+def parse_numbers(
+    text: pl.Series, decimal: DecimalMark | None = None, point_first: bool = False, firm: bool = False
+) -> Parsed:
     """Integers if every number is written whole. `decimal` settles a column that could be read both ways.
 
-    With `point_first`, a cell such as 1.234 has a decimal point whatever the other cells show.
+    With `point_first`, a cell such as 1.234 has a decimal point whatever the other cells show. With `firm`, `decimal`
+    holds even if most cells fit only the other mark.
     """
-    if (plain := plain_numbers(text, decimal, point_first)) is not None:
+    if not firm and (plain := plain_numbers(text, decimal, point_first)) is not None:
         return plain
     digits, units = _undressed(text)
     fits = {mark: digits.str.contains(f"^-?{form}$").fill_null(False) for mark, form in _FORMS.items()}
     only_point, only_comma = (fits["."] & ~fits[","]).sum(), (fits[","] & ~fits["."]).sum()
     open_cells = digits.filter(digits.str.contains(_EITHER_WAY))
     ambiguous = only_point == only_comma and len(open_cells) > 0
-    mark = (decimal or ".") if only_point == only_comma else "." if only_point > only_comma else ","
+    mark = (decimal or ".") if firm or only_point == only_comma else "." if only_point > only_comma else ","
     takes_comma = fits[","] & (~fits["."] | (mark == ","))
     if point_first:
         takes_comma &= digits.cast(pl.Float64, strict=False).is_null()

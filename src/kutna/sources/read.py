@@ -1,11 +1,9 @@
 """`read`: any table, from a file, a frame or a sample."""
 
 import re
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
-import polars as pl
 from annotated_types import Ge, MaxLen
 
 from kutna.core.columns import Role
@@ -15,13 +13,12 @@ from kutna.core.operator import table_operator
 from kutna.core.result import Result
 from kutna.core.settings import PATH, ColumnName
 from kutna.core.table import Table
-from kutna.core.vectors import with_indices
 from kutna.core.words import count, listed
-from kutna.sources.cells import Cells, DecimalMark, Missing, Notes, Options, Ragged, WantedType, unique_names
+from kutna.sources.cells import Cells, DecimalMark, Missing, Notes, Options, Ragged, WantedType, renamed
 from kutna.sources.findings import explain
 from kutna.sources.frames import stored, to_polars
-from kutna.sources.large_files import stream
-from kutna.sources.typed_columns import type_columns
+from kutna.sources.lost import Lost
+from kutna.sources.typed_columns import as_table, type_columns, with_given_roles
 
 
 @table_operator(Kind.SOURCE)
@@ -56,6 +53,9 @@ def read(
     only among numbers and dates. A rare cell that does not fit its column becomes missing, and is reported with its
     row. Categories are nominal and sentences are text. Codes with leading zeros stay as written. Weights come from
     `roles`, or from an ARFF or Orange file that has them.
+
+    Delimited text, Parquet and folders that would take over a third of the memory budget stay in their files, and are
+    read a part at a time.
 
     Args:
         source: A file, a folder or a pattern such as `sales/*.csv`; a Polars or pandas frame, or a 2-D array; or
@@ -105,22 +105,16 @@ def read(
         day_first=day_first,
         merge_spellings=merge_spellings,
     )
-    if isinstance(source, str) and not (types or missing or names) and (streamed := stream(Path(source))) is not None:
-        return streamed.with_roles({**(roles or {}), **({label: "label"} if label else {})})
     notes = Notes()
-    cells = _load(source, options, notes)
-    if names is not None:
-        cells = _renamed(cells, names)
-    columns = type_columns(cells, options, notes)
-    explain(columns, cells, options, notes)
-
-    frame = pl.DataFrame([column.values.alias(column.name) for column in columns])
-    table = with_indices(Table(frame, {column.name: column.type for column in columns}))
-    named: dict[str, Role] = {label: "label"} if label else {}
-    for given in (cells.roles, options.roles, named):
-        table = table.with_roles(given) if given else table
+    is_path = isinstance(source, str) and not re.match(r"sample:|\w\w+://", source)
+    table = _streamed(Path(source), options, names, notes) if is_path else None
+    if table is None:
+        cells = renamed(_load(source, options, notes), names)
+        columns = type_columns(cells, options, notes)
+        explain(columns, cells, options, notes, [Lost.of(column) for column in columns])
+        table = with_given_roles(as_table(columns), cells, options)
     if notes.manner:
-        size = f"{count(frame.height, 'row')} and {count(frame.width, 'column')}"
+        size = f"{count(len(table), 'row')} and {count(len(table.columns), 'column')}"
         notes.findings.insert(0, f"Read {size}, with {listed(notes.manner)}.")
     table = table.described(Result(findings=notes.findings, tables=notes.tables))
     # What the user set stays as it is, but for the types, which the guesses add to.
@@ -145,17 +139,7 @@ def _load(source: Any, options: Options, notes: Notes) -> Cells:
     return read_path(Path(source), options, notes)
 
 
-def _renamed(cells: Cells, names: list[str]) -> Cells:
-    width = cells.frame.width
-    if len(names) != width or len(set(names)) != width:
-        raise KutnaError(f"The table has {count(width, 'column')}, and names gives {len(set(names))} different names.")
-    new = dict(zip(cells.frame.columns, unique_names(names), strict=True))
-    return replace(
-        cells,
-        frame=cells.frame.rename(new),
-        types={new[name]: kind for name, kind in cells.types.items()},
-        roles={new[name]: role for name, role in cells.roles.items()},
-        with_numbers=frozenset(new[name] for name in cells.with_numbers),
-        verbatim=frozenset(new[name] for name in cells.verbatim),
-        reals={new[name]: mark for name, mark in cells.reals.items()},
-    )
+def _streamed(path: Path, options: Options, names: list[str] | None, notes: Notes) -> Table | None:
+    from kutna.sources.streamed.reader import read_streamed
+
+    return read_streamed(path, options, names, notes)

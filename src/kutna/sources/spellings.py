@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
 import polars as pl
@@ -22,7 +22,7 @@ USUAL_MISSING = ALWAYS_MISSING.union(_GAPS.split(), _GAPS.upper().split(), _GAPS
 _ANSWERS = frozenset(["yes", "no", "y", "n", "true", "false", "t", "f", "m", "ano", "ne", "a", "ja", "nein", "j"])
 _FREE_TEXT_WORDS = 4
 # A column with more distinct values holds ids or names, not categories.
-_MOST_CATEGORIES = 20_000
+MOST_CATEGORIES = 20_000
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,7 @@ class Spellings:
     merged: list[list[str]] = field(default_factory=list)
     apart: list[list[str]] = field(default_factory=list)
     cells: int = 0
+    respelled: dict[str, str] = field(default_factory=dict)
 
 
 def without(text: pl.Series, spellings: Collection[str]) -> pl.Series:
@@ -57,13 +58,16 @@ def is_free_text(text: pl.Series) -> bool:
     return words >= _FREE_TEXT_WORDS * len(sample) and len(set(sample)) > len(sample) / 2
 
 
-def merge_spellings(text: pl.Series) -> Spellings:
-    """Spellings that differ only in spaces, in how accents are stored or in a word's case become the commonest."""
+def merge_spellings(text: pl.Series, tally: Mapping[str, int] | None = None) -> Spellings:
+    """Spellings that differ only in spaces, in how accents are stored or in a word's case become the commonest.
+
+    `tally` counts the values of a whole column, of which `text` is a sample.
+    """
     sample = spread(text, 2000)
     if len(sample) > 50 and sample.n_unique() > 0.95 * len(sample):
         return Spellings(text)
-    distinct = text.unique().drop_nulls()
-    if len(distinct) > _MOST_CATEGORIES:
+    distinct = text.unique().drop_nulls() if tally is None else pl.Series(list(tally), dtype=pl.String)
+    if len(distinct) > MOST_CATEGORIES:
         return Spellings(text)
     alike = defaultdict(list)
     for value in distinct.sort():
@@ -72,7 +76,7 @@ def merge_spellings(text: pl.Series) -> Spellings:
     if not groups:
         return Spellings(text)
 
-    tally = dict(text.alias("value").value_counts().iter_rows())
+    tally = tally or dict(text.alias("value").value_counts().iter_rows())
     # In a column of yes and no, even Y and y are one answer. With A alone they could be grades or genes.
     answers = alike.keys() <= _ANSWERS and len(alike) > 1
     merged, apart = [], []
@@ -87,7 +91,7 @@ def merge_spellings(text: pl.Series) -> Spellings:
         apart += [[spellings[0] for spellings in same.values()]] if len(same) > 1 else []
     respelled = {spelling: spellings[0].strip() for spellings in merged for spelling in spellings}
     changed = sum(tally[spelling] for spellings in merged for spelling in spellings[1:])
-    return Spellings(text.replace(respelled) if respelled else text, merged, apart, changed)
+    return Spellings(text.replace(respelled) if respelled else text, merged, apart, changed, respelled)
 
 
 def _folded(value: str) -> str:

@@ -7,9 +7,11 @@ from typing import Any
 
 import polars as pl
 
-from kutna.core.columns import NUMERIC, TEMPORAL, ColumnType, find_column, loose_match, type_of
+from kutna.core.columns import NUMERIC, TEMPORAL, ColumnType, Role, find_column, loose_match, type_of
 from kutna.core.parallel import map_columns
 from kutna.core.settings import as_level
+from kutna.core.table import Table
+from kutna.core.vectors import with_indices
 from kutna.sources.cells import Cells, DecimalMark, Notes, Options, Parsed, WantedType, by_distinct
 from kutna.sources.column_types import MOST_NUMBERED_CATEGORIES, guess_plain, guess_type
 from kutna.sources.convert import as_text, misfits, parse, require_fit
@@ -73,11 +75,11 @@ class Typed:
 
 def type_columns(cells: Cells, options: Options, notes: Notes) -> list[Typed]:
     names = cells.frame.columns
-    wanted: dict[str, WantedType] = {**cells.types, **{find_column(n, names): to for n, to in options.types.items()}}
+    wanted = wanted_types(cells, options)
     roles = {**cells.roles, **{find_column(name, names): role for name, role in options.roles.items()}}
     label = find_column(options.label, names) if options.label else None
     label = label or next((name for name in reversed(roles) if roles[name] == "label"), None)
-    declared = _declared_missing(options, names, notes)
+    declared = declared_missing(options, names, notes)
 
     def typed(column: pl.Series, settings: Options) -> Typed:
         merging = settings.merge_spellings and roles.get(column.name) != "id"
@@ -106,6 +108,22 @@ def type_columns(cells: Cells, options: Options, notes: Notes) -> list[Typed]:
     return columns
 
 
+def wanted_types(cells: Cells, options: Options) -> dict[str, WantedType]:
+    return {**cells.types, **{find_column(name, cells.frame.columns): to for name, to in options.types.items()}}
+
+
+def as_table(columns: list[Typed]) -> Table:
+    frame = pl.DataFrame([column.values.alias(column.name) for column in columns])
+    return with_indices(Table(frame, {column.name: column.type for column in columns}))
+
+
+def with_given_roles(table: Table, cells: Cells, options: Options) -> Table:
+    named: dict[str, Role] = {options.label: "label"} if options.label else {}
+    for given in (cells.roles, options.roles, named):
+        table = table.with_roles(given) if given else table
+    return table
+
+
 def _typed(column: pl.Series, to: WantedType | None, gaps: list[str], cells: Cells, options: Options) -> Typed:
     if column.dtype == pl.String and not cells.typed and column.name not in cells.verbatim:
         done = _from_text(column, to, gaps, cells, options)
@@ -114,14 +132,14 @@ def _typed(column: pl.Series, to: WantedType | None, gaps: list[str], cells: Cel
     elif column.name in cells.reals and to is None:
         done = Typed(column, column, "real", Parsed(column, cells.reals[column.name]))
     else:
-        values = _without_declared(column, gaps)
+        values = without_declared(column, gaps)
         if to is not None and values.dtype == pl.String and to in (*NUMERIC, *TEMPORAL):
             values = without(values.str.strip_chars(), USUAL_MISSING)
         done = (
             Typed(column, values, type_of(values.dtype)) if to is None else _given(column, values, to, cells, options)
         )
     if done.values.dtype.is_numeric() and gaps:
-        done = replace(done, values=_without_declared(done.values, gaps))
+        done = replace(done, values=without_declared(done.values, gaps))
     if done.values.dtype != pl.String:
         return done
     if to == "text" or (to is None and is_free_text(done.values)):
@@ -139,7 +157,7 @@ def _from_text(column: pl.Series, to: WantedType | None, gaps: list[str], cells:
     if guess is None:
         listed = {as_level(level) for level in to} if isinstance(to, list) else set()
         missing = {"", *gaps} if options.missing == [] else ALWAYS_MISSING - listed | set(gaps)
-        text = by_distinct(column, lambda cells: without(_trimmed(cells), missing))
+        text = by_distinct(column, lambda cells: without(trimmed(cells), missing))
         if to is not None and (to in (*NUMERIC, *TEMPORAL) or listed):
             return _given(column, without(text, USUAL_MISSING - listed), to, cells, options)
         guess = guess_type(text, options.decimal, options.day_first, point_first)
@@ -154,7 +172,7 @@ def _from_text(column: pl.Series, to: WantedType | None, gaps: list[str], cells:
     return _given(column, merge_spellings(values).values if to == "ordinal" else values, to, cells, options)
 
 
-def _trimmed(text: pl.Series) -> pl.Series:
+def trimmed(text: pl.Series) -> pl.Series:
     return text.str.strip_chars().str.strip_chars_end("\0").str.replace_all("\xa0", " ", literal=True).str.normalize()
 
 
@@ -164,7 +182,7 @@ def _given(column: pl.Series, values: pl.Series, to: WantedType, cells: Cells, o
     return Typed(column, parsed.values, to if isinstance(to, str) else "ordinal", parsed)
 
 
-def _without_declared(values: pl.Series, gaps: list[str]) -> pl.Series:
+def without_declared(values: pl.Series, gaps: list[str]) -> pl.Series:
     """Null for the values that the user calls missing. Numbers match by value, so -200 also finds -200.0."""
     if not gaps or values.dtype.is_nested():
         return values
@@ -176,7 +194,7 @@ def _without_declared(values: pl.Series, gaps: list[str]) -> pl.Series:
     return values.to_frame().select(pl.when(~found).then(pl.first()).alias(values.name)).to_series()
 
 
-def _declared_missing(options: Options, names: list[str], notes: Notes) -> dict[str, list[str]]:
+def declared_missing(options: Options, names: list[str], notes: Notes) -> dict[str, list[str]]:
     if options.missing is None:
         return {}
     given = options.missing if isinstance(options.missing, dict) else dict.fromkeys(names, options.missing)
