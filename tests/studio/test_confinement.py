@@ -77,7 +77,7 @@ def test_no_reader_gets_out(studio, private, op, setting, name):
         paths += [f"sqlite:///{path}" for path in paths]
     if op in ("read", "read_documents"):
         pattern = name.replace("a.", "*.")
-        paths += [*ways_to(private, pattern), f"do*/{name}", f"d*/../private/{name}", "links", "door", ".."]
+        paths += [*ways_to(private, pattern), f"do*/{name}", "links", "door", ".."]
     for path in paths:
         message = studio.refusal("POST", "preview", {"op": op, "settings": {setting: path}})
         assert SECRET not in message

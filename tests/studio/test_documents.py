@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
-from studio_support import Client, step
+from studio_support import Client, states, step
 
 from kutna.studio import folder
 from kutna.studio.passwords import Passwords
@@ -160,3 +160,26 @@ def test_an_edit_outlives_a_killed_server_and_the_worker_does_not(tmp_path):
     _, left = psutil.wait_procs(workers, timeout=2)
     assert workers
     assert all(each.status() == psutil.STATUS_ZOMBIE for each in psutil.wait_procs(left, timeout=1)[1])
+
+
+def test_a_rapidminer_file_opens_as_a_new_process_beside_it(studio):
+    (studio.folder / "old").mkdir()
+    (studio.folder / "old" / "mine.yaml").write_text(TEXT)
+    (studio.folder / "old" / "mine.rmp").write_text(
+        """<process version="9.10"><operator class="process" name="Process"><process>
+        <operator class="retrieve" name="Golf" x="45" y="34">
+          <parameter key="repository_entry" value="//Samples/data/Golf"/></operator>
+        <operator class="vendor:magic" name="Magic" x="179" y="34"/>
+        <connect from_op="Golf" from_port="output" to_op="Magic" to_port="example set"/>
+        <connect from_op="Magic" from_port="example set" to_port="result 1"/>
+        <description x="10" y="200" width="180" height="100">Ask about this</description>
+        </process></operator></process>"""
+    )
+    process = studio.ask("POST", "process/open", path="old/mine.rmp")
+    golf, magic = process["document"]["steps"]
+    assert process["path"] == "old/mine-2.yaml"
+    assert golf["position"]["x"] < magic["position"]["x"]
+    assert magic["unsupported"]
+    assert "Magic" in " ".join(process["remarks"])
+    assert [note["text"] for note in process["document"]["notes"]] == ["Ask about this"]
+    assert states(studio.run(process)) == {golf["name"]: "done", magic["name"]: "invalid"}

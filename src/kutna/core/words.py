@@ -48,7 +48,7 @@ def quoted(names: Iterable[object], limit: int = 6, last: str = "and") -> str:
     return listed((repr(name) for name in names), limit, last)
 
 
-def cell(value: object) -> str:
+def cell(value: object, digits: int = 4) -> str:
     """One value of a table, for display."""
     match value:
         case None:
@@ -59,7 +59,7 @@ def cell(value: object) -> str:
             # Years and postal codes read badly with a separator.
             return f"{value:,}" if abs(value) >= 10_000 else str(value)
         case float():
-            return cell(int(value)) if value.is_integer() and abs(value) < 1e15 else number(value, 4)
+            return cell(int(value)) if value.is_integer() and abs(value) < 1e15 else number(value, digits)
         case list() | tuple():
             return ", ".join(cell(item) for item in value)
         case dt.datetime():

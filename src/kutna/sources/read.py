@@ -59,7 +59,7 @@ def read(
 
     Args:
         source: A file, a folder or a pattern such as `sales/*.csv`; a Polars or pandas frame, or a 2-D array; or
-            `sample:iris`, `sample:wine`, `sample:digits`, `sample:golf` or `sample:customers`.
+            `sample:iris`, `sample:wine`, `sample:digits`, `sample:golf`, `sample:customers` or `sample:reviews`.
         label: The column to predict. Whole numbers with at most 10 values are classes, unless `types` says otherwise.
         types: The type of some columns, by name. A list of values makes a column ordinal. A cell that does not fit is
             an error.

@@ -9,6 +9,7 @@ import polars as pl
 from kutna.core.errors import unknown
 from kutna.core.table import Table
 from kutna.sources.customers import customers
+from kutna.sources.reviews import reviews
 
 
 def load_sample(name: str) -> Table:
@@ -67,4 +68,5 @@ SAMPLES: dict[str, Callable[[], Table]] = {
     "digits": _digits,
     "golf": _golf,
     "customers": customers,
+    "reviews": reviews,
 }

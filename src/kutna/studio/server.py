@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from importlib import resources
 from pathlib import Path
+from typing import Any
 
 import uvicorn
 from fastapi import FastAPI, Request
@@ -34,7 +35,7 @@ def application() -> FastAPI:
     )
     app.include_router(router)
     app.add_api_route("/plotly.js", _plotly, include_in_schema=False)
-    app.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True, check_dir=False))
+    app.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))
     return app
 
 
@@ -48,16 +49,15 @@ def serving(folder: Path, port: int = 0) -> Iterator[str]:
         app.state.workspace = workspace
         guard = Guard(app, listener.getsockname()[1])
         # An access log would hold the token.
-        config = uvicorn.Config(
-            guard, log_level="warning", access_log=False, lifespan="off", proxy_headers=False, ws="none"
-        )
+        quiet: dict[str, Any] = {"log_level": "warning", "access_log": False}
+        config = uvicorn.Config(guard, lifespan="off", proxy_headers=False, timeout_graceful_shutdown=3, **quiet)
         server = uvicorn.Server(config)
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
         thread.start()
         try:
             yield guard.start_address
         finally:
-            server.should_exit = server.force_exit = True
+            server.should_exit = True
             thread.join()
 
 

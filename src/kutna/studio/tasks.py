@@ -20,6 +20,7 @@ from kutna.core.words import count
 from kutna.export.tables import TABLE_WRITERS, write_table
 from kutna.process.checking import STEP_KEYS
 from kutna.process.draft import Draft
+from kutna.process.rapidminer import translate
 from kutna.report import html
 from kutna.report.steps import step_sections
 from kutna.sources.any_source import short_name
@@ -94,7 +95,8 @@ def mine(wanted: Mine, root: Path) -> Mining:
 
 
 def convert_rapidminer(file: Path) -> tuple[Draft, list[str]]:
-    raise KutnaError(f"{file.name} cannot be converted by this version.")
+    draft, remarks = translate(file)
+    return draft, list(map(str, remarks))
 
 
 def write_result(id: str, format: str, title: str) -> Path:

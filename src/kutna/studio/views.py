@@ -22,6 +22,7 @@ from kutna.studio.shelf import Held
 
 _LONGEST_CELL = 500
 _MOST_METRICS = 60
+_DIGITS_OF_DATA, _DIGITS_OF_FIGURES = 8, 4
 
 
 def describe(id: str) -> ResultInfo:
@@ -70,8 +71,10 @@ def page(id: str, window: Window) -> Page:
     if window.sort is not None:
         places = _order(held, window.table, window.sort).gather(places).to_numpy()
     shown = table.keep(list(table.columns)[window.first_column :][: window.columns]).take(places)
-    frame = readable(shown) if table is held.result else shown.frame
-    cells = [[None if value is None else cell(value)[:_LONGEST_CELL] for value in row] for row in frame.iter_rows()]
+    frame, digits = (readable(shown), _DIGITS_OF_DATA) if table is held.result else (shown.frame, _DIGITS_OF_FIGURES)
+    cells = [
+        [None if value is None else cell(value, digits)[:_LONGEST_CELL] for value in row] for row in frame.iter_rows()
+    ]
     return Page(numbers=(places + 1).tolist(), cells=cells)
 
 

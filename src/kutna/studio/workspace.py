@@ -2,11 +2,11 @@
 
 import secrets
 import threading
-from collections import OrderedDict
 from pathlib import Path
 
 from kutna.core.errors import KutnaError
 from kutna.studio import tasks
+from kutna.studio.catalogue import operator_infos
 from kutna.studio.documents import Documents
 from kutna.studio.errors import Cancelled, NotFound
 from kutna.studio.folder import PROCESS_SUFFIXES, Folder
@@ -44,7 +44,9 @@ class Workspace:
     def __init__(self, root: Path) -> None:
         self.folder, self.passwords = Folder(root), Passwords()
         self.documents, self.worker = Documents(self.folder, self.passwords), Worker(self.folder.root)
-        self._sessions: OrderedDict[Path, Session] = OrderedDict()
+        # Requests that imported operators side by side could lock each other up.
+        operator_infos()
+        self._sessions: dict[Path, Session] = {}
         self._ran: list[Session] = []
         self._miners: dict[str, Miner] = {}
         self._lock = threading.Lock()

@@ -1,0 +1,17 @@
+# Reviews: classify text
+# Turn made-up hotel reviews into words, and learn which ones tell a good stay from a bad.
+kutna: 1
+steps:
+  reviews: {op: read, source: "sample:reviews"}
+  words: {op: tokenize, from: reviews}
+  commonest: {op: vocabulary, from: words}
+  weighted: {op: vectorize, from: words}
+  model: {op: logistic_regression, from: weighted}
+  score: {op: cross_validate, from: model}
+layout:
+  reviews: [0, 60]
+  words: [260, 60]
+  commonest: [520, 120]
+  weighted: [520, 0]
+  model: [780, 0]
+  score: [1040, 0]
