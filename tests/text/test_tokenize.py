@@ -94,3 +94,8 @@ def test_ngrams_equal_slices(texts, shortest, more):
 
 def test_long_words_can_be_dropped():
     assert kt.tokenize({"note": ["a big horse ran"]}, max_length=3)["note"].to_list() == [["a", "big", "ran"]]
+
+
+def test_several_columns_can_become_one():
+    notes = kt.read({"title": ["Hi", None], "body": ["a b", "c"]}, types={"title": "text", "body": "text"})
+    assert kt.tokenize(notes, into="words").frame.to_dict(as_series=False) == {"words": [["hi", "a", "b"], ["c"]]}

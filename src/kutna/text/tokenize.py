@@ -101,6 +101,7 @@ def tokenize(
     accents: bool = True,
     lowercase: bool = True,
     pattern: str | None = None,
+    into: str | None = None,
 ) -> Table:
     """Replace text with the list of its words.
 
@@ -123,6 +124,7 @@ def tokenize(
         accents: Keep accents. Without them, `žena` and `zena` are one word.
         lowercase: Put the text in lower case first.
         pattern: A regular expression for one token, in place of the usual word. It sees the text in lower case.
+        into: The name of one column that takes the place of them all, with their tokens in a row.
 
     Examples:
         >>> notes = pl.DataFrame({"note": ["Mluvil se ženami."]})
@@ -155,6 +157,8 @@ def tokenize(
         return (texts.str.replace_all(r"\s+", " ") if token != (pattern or WORD) else texts).str.extract_all(token)
 
     names = text_columns(table, column)
+    if into in table.columns and into not in names:
+        raise KutnaError(f"There is already a column {into!r}. Choose another name for into.")
 
     def step(part: Table) -> tuple[Table, dict[str, _Tally]]:
         made, tallies = {}, {}
@@ -165,7 +169,10 @@ def tokenize(
             made[name], dropped = (tokens, Counter()) if rules.change_nothing and not pattern else _apply(rules, tokens)
             lengths = made[name].list.len().fill_null(0).cast(pl.Int64)
             tallies[name] = int(lengths.sum()), int((lengths == 0).sum()), dropped
-        return part.with_columns(made), tallies
+        if into is None:
+            return part.with_columns(made), tallies
+        joined = pl.select(pl.concat_list(pl.lit(tokens).fill_null([]) for tokens in made.values())).to_series()
+        return part.with_columns({into: joined}, made_from=names).drop(set(names) - {into}), tallies
 
     made, tallies = change_parts(table, step)
     return made.noting(*(finding for name in names for finding in _findings(name, len(table), *tallies[name])))
