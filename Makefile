@@ -30,6 +30,7 @@ lint: $(VENV)/installed
 
 docs: $(VENV)/installed
 	$(BIN)/python docs/make_reference.py
+	$(BIN)/python docs/make_rapidminer.py
 
 # The studio's API types and its bundle, which are both committed.
 frontend: $(VENV)/installed $(MODULES)

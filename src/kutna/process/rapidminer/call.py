@@ -40,9 +40,16 @@ class Call(Parameters):
     def __init__(self, node: Node, graph: Graph, block: Node, inputs: Ports, wired: Mapping[str, str], walk: Walk):
         """`wired` gives the port that each connected output leads to."""
         super().__init__(node, graph)
-        self.block, self.inputs, self.wired, self._walk = block, inputs, wired, walk
+        self.block, self.arrived, self.wired, self._walk = block, inputs, wired, walk
+        self.taken: set[str] = set()
 
     # Inputs
+
+    @property
+    def inputs(self) -> Ports:
+        """All of them, for a mapping that uses them all."""
+        self.taken.update(self.arrived)
+        return self.arrived
 
     def input(self, port: str, kind: type[V]) -> V:
         """The input whose name matches the pattern `port`."""
@@ -52,7 +59,11 @@ class Call(Parameters):
         return as_kind(value, kind)
 
     def optional(self, port: str) -> Value | None:
-        return next((value for name, value in self.inputs.items() if re.fullmatch(port, name, re.IGNORECASE)), None)
+        for name, value in self.arrived.items():
+            if re.fullmatch(port, name, re.IGNORECASE):
+                self.taken.add(name)
+                return value
+        return None
 
     @property
     def rows(self) -> Rows:
@@ -97,7 +108,9 @@ class Call(Parameters):
         ref = self.step(op, rows, *sides, **settings).ref
         nominal = rows.nominal if op in (*_KEEP_TYPES, *_ADD_OR_DROP) else frozenset()
         columns = rows.columns if op in _KEEP_NAMES else None
-        return replace(rows, ref=ref, columns=columns, nominal=nominal, scored=None, score=None)
+        recodes = op in ("encode", "discretize", "derive", "derive_each", "map_values", "replace_text")
+        positives = {n: v for n, v in rows.positives.items() if not (recodes and _mentions(settings, n))}
+        return replace(rows, ref=ref, columns=columns, nominal=nominal, positives=positives, scored=None, score=None)
 
     def prepared(self, rows: Rows) -> dict[str, Value]:
         """The outputs of an operator whose steps can be repeated on other rows."""
@@ -105,7 +118,15 @@ class Call(Parameters):
 
     def fit(self, op: str, /, *inputs: Value, **settings: Any) -> Fitted:
         """Add a step that gives a model: of the given inputs, or else of the operator's table."""
-        return Fitted(self.step(op, *(inputs or [self.rows]), **settings).ref)
+        inputs = inputs or (self.rows,)
+        if find_operator(op).family == "learn" and isinstance(inputs[0], Rows) and not inputs[0].with_role("label"):
+            *_, (name, top) = self.graph.chain(inputs[0].ref)
+            if top.owner.type == "retrieve":
+                advice = f'Its roles were kept in the repository. Name the label with --set "{name}.label=COLUMN".'
+                self.graph.remarks[Remark("setting", top.owner.name, advice)] = None
+        first = inputs[0]
+        label = first.with_role("label") if isinstance(first, Rows) else getattr(first, "label", None)
+        return Fitted(self.step(op, *inputs, **settings).ref, label)
 
     def seed(self) -> int:
         """Operators with no seed of their own draw from one stream in turn, so no two may get the same."""
@@ -117,13 +138,19 @@ class Call(Parameters):
     # Remarks
 
     def remark(self, kind: RemarkKind, text: str) -> None:
-        self.graph.remarks.append(Remark(kind, self.node.name, text))
+        self.graph.remarks[Remark(kind, self.node.name, text)] = None
 
     def cannot(self, key: str, instead: str) -> None:
         """Report a parameter that is not honoured, and say what happens."""
         self.read.add(key)
         value = self.given.get(key)
         self.remark("setting", f"{key}{f' = {value}' if isinstance(value, str) else ''} is not honoured: {instead}.")
+
+
+def _mentions(settings: Mapping[str, Any], name: str) -> bool:
+    """Whether a step may write this column, even if it has a special role."""
+    written = str([settings.get("columns"), list(settings.get("formulas", ()))])
+    return name in written or "'any:" in written
 
 
 def as_kind(value: Value, kind: type[V]) -> V:

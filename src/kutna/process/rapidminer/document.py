@@ -13,8 +13,10 @@ from kutna.core.errors import KutnaError
 from kutna.core.files import read_bytes
 from kutna.process.draft import Note, Position
 from kutna.sources import markup
+from kutna.sources.decoding import decode
 
 MOST_BYTES = 20_000_000
+MOST_OPERATORS = 5000
 Pairs = tuple[tuple[str, str], ...]
 Version = tuple[int, ...]
 
@@ -72,12 +74,15 @@ def read_document(path: Path) -> Document:
     content = read_bytes(path)
     if len(content) > MOST_BYTES:
         raise KutnaError(f"It is larger than {MOST_BYTES:,} bytes, the limit for a RapidMiner process.")
-    if re.search(rb"<!(?:DOCTYPE|ENTITY)", content):
+    text, _ = decode(content, markup.declared_encoding(content))
+    if re.search("<!(?:DOCTYPE|ENTITY)", text):
         raise KutnaError("It has a DOCTYPE or an entity, which RapidMiner never writes. Remove it, or export it again.")
-    top = markup.parse(content.decode(markup.declared_encoding(content) or "utf-8-sig", "replace").encode(), html=False)
+    top = markup.parse(text.encode(), html=False)
     root = top.find("operator")
     if top.tag != "process" or root is None or root.get("class") != "process":
         raise KutnaError("It is not a process of RapidMiner 5 or later. Export it there with File > Export Process.")
+    if top.xpath("count(//operator)") > MOST_OPERATORS:
+        raise KutnaError(f"It has more than {MOST_OPERATORS:,} operators, which is the limit. Split it up.")
     return Document(
         _node(root, _version(top.get("version")) or (5,)),
         {macro.findtext("key", ""): macro.findtext("value", "") for macro in top.iterfind("context/macros/macro")},

@@ -118,7 +118,7 @@ def function(call: Call, name: str, arguments: list[Term]) -> Term:
         case "finds", [_, Term(constant=str(pattern))]:
             return Term(f"regexp_like({texts['t0']}, {quoted_text(java.regex(pattern))})", "truth", compound=True)
         case "replaceAll", [_, Term(constant=str(pattern)), Term(constant=str(by))]:
-            find, put = quoted_text(java.regex(pattern)), quoted_text(java.replacement(by))
+            find, put = quoted_text(java.regex(pattern)), quoted_text(java.sql_replacement(by))
             return Term(f"regexp_replace({texts['t0']}, {find}, {put}, 'g')", "text")
     return _of_dates(call, name, arguments)
 

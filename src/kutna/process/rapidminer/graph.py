@@ -8,10 +8,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
+from kutna.core.errors import KutnaError
 from kutna.core.kinds import Kind
 from kutna.process.rapidminer.document import Node
 from kutna.process.rapidminer.values import Score, Statistic, Value
 
+MOST_WORK = 50_000
 RemarkKind = Literal["unsupported", "source", "setting", "leak", "method"]
 
 
@@ -85,7 +87,7 @@ class Graph:
     files: tuple[Path, ...] = ()
     seed: int = 0
     steps: dict[str, Step] = field(default_factory=dict)
-    remarks: list[Remark] = field(default_factory=list)
+    remarks: dict[Remark, None] = field(default_factory=dict)
     macros: dict[str, str | Statistic] = field(default_factory=dict)
     # Parameters that a loop or an optimiser has set, by operator and key.
     overrides: dict[tuple[str, str], str] = field(default_factory=dict)
@@ -100,10 +102,17 @@ class Graph:
     work: list[int] = field(default_factory=lambda: [0])
 
     def snapshot(self) -> Graph:
-        return replace(self, **{name: copy.copy(value) for name, value in vars(self).items() if name != "work"})
+        return replace(
+            self, **{name: copy.copy(value) for name, value in vars(self).items() if name not in ("work", "nodes")}
+        )
 
     def restore(self, snapshot: Graph) -> None:
         vars(self).update(vars(snapshot.snapshot()))
+
+    def spend(self) -> None:
+        self.work[0] += 1
+        if self.work[0] > MOST_WORK:
+            raise KutnaError(f"Its loops pass through more than {MOST_WORK:,} operators, which is the limit.")
 
     def change(self, name: str, **changes: Any) -> None:
         self.steps[name] = replace(self.steps[name], **changes)

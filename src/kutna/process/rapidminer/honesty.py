@@ -46,7 +46,7 @@ def before_validation(call: Call, rows: Rows) -> None:
 def _makes(step: Step, label: str) -> bool:
     """Whether a learned step makes the label itself, so that each fold would have another."""
     if step.op == "apply":
-        return label in ("cluster", "prediction")
+        return label in ("cluster", "prediction") or step.owner.parameters.get("add_as_label") == "true"
     if step.op == "derive":
         return label in step.settings["formulas"]
     words = json.dumps(step.settings.get("columns"), ensure_ascii=False)

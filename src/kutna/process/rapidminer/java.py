@@ -19,6 +19,11 @@ def escape(text: str) -> str:
     return re.sub(r"[\\.^$|?*+()\[\]{}]", r"\\\g<0>", text)
 
 
+def in_brackets(characters: str) -> str:
+    """Characters as the inside of a class, `[...]`."""
+    return re.sub(r"[-&~]", r"\\\g<0>", escape(characters))
+
+
 def regex(pattern: str) -> str:
     """A pattern that both Python and Polars read as Java would."""
     pattern = re.sub(r"(?s)\\Q(.*?)(?:\\E|$)|\\.", lambda m: m[0] if m[1] is None else escape(m[1]), pattern)
@@ -34,11 +39,22 @@ def replacement(text: str) -> str:
     return re.sub(r"\\(.)|\$(\d)", lambda found: found[1] or f"${{{found[2]}}}", text)
 
 
+def sql_replacement(text: str) -> str:
+    """The same for a formula, where a group is a backslash and its number."""
+    return re.sub(r"\\(.)|\$(\d)", lambda found: f"\\{found[2]}" if found[2] else found[1].replace("\\", "\\\\"), text)
+
+
 def literal(pattern: str) -> str | None:
     """The only text that a pattern matches, if it is that simple."""
     if not re.fullmatch(r"(?:\\[^\w]|\\t|[^\\.^$|?*+()\[\]{}])+", pattern := regex(pattern)):
         return None
     return re.sub(r"\\(.)", lambda found: "\t" if found[1] == "t" else found[1], pattern)
+
+
+def literals(pattern: str) -> list[str] | None:
+    """The texts that a pattern lists, as in `a|b`."""
+    texts = [literal(each) for each in re.findall(r"(?s)(?:\\.|[^|\\])+", regex(pattern))]
+    return [text for text in texts if text] if texts and all(texts) else None
 
 
 def split(text: str, separator: str = ".") -> list[str]:

@@ -39,6 +39,9 @@ class Selection:
     names: bool
     inverted: bool
     special: bool
+    # One column, which it is a fault not to find.
+    single: bool = False
+    promoted: str | None = None
 
     @property
     def columns(self) -> list[str] | None:
@@ -47,13 +50,19 @@ class Selection:
             return None
         return self.as_words(self.inverted)
 
+    @property
+    def any_type(self) -> list[str] | None:
+        """`columns` for a step that takes only some types, and is to pass over a column of another."""
+        return self.columns and self.as_words(self.inverted, strict=False)
+
     def as_words(self, inverted: bool, strict: bool = True) -> list[str]:
         prefix = "any:" if self.special else "feature:" if self.names else ""
-        words, exceptions = [prefix + word for word in self.words], [prefix + word for word in self.exceptions]
+        words = [("any:" if word == self.promoted else prefix) + word for word in self.words]
+        exceptions = [prefix + word for word in self.exceptions]
         if inverted:
             return ["any:*" if self.special else "*", *(f"not:{word}" for word in words), *exceptions]
-        if strict and self.names and len(words) == 1:
-            return self.words  # One column that is not there is a fault in RapidMiner too.
+        if strict and self.single:
+            return self.words
         return [*words, *(f"not:{word}" for word in exceptions)] if words else []
 
     def among(self, rows: Rows) -> list[str] | None:
@@ -100,10 +109,14 @@ def selection(call: Call, rows: Rows | None = None) -> Selection:
     else:
         words = ["*"]
     names = kind in ("single", "subset")
+    if kind == "regular_expression" and not exceptions and (spelt := java.literals(words[0].removeprefix("regex:"))):
+        words, names = spelt, True
     excludes = call.choice("type", ("include attributes", "exclude attributes")) == "exclude attributes"
     special = call.flag(call.first_of("also_apply_to_special_attributes_(id,_label..)", "include_special_attributes"))
     words = [column(rows, name) for name in words] if names else words
-    return Selection(words, exceptions, names, call.flag("invert_selection") or excludes, special)
+    inverted = call.flag("invert_selection") or excludes
+    single = kind == "single" and bool(words) and not inverted
+    return Selection(words, exceptions, names, inverted, special, single, rows.promoted)
 
 
 def pattern(expression: str) -> str:

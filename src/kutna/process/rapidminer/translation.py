@@ -58,8 +58,12 @@ def translate(
         results = walk(root.scopes[0], {}, graph, None)
     except KutnaError as error:
         raise KutnaError(f"{path.name}: {error}") from None
+    except RecursionError:
+        raise KutnaError(
+            f"{path.name}: It and the processes that it calls are nested too deeply. Flatten them."
+        ) from None
     steps = _in_use(graph, each_of(*results.values()))
-    remarks = sorted(dict.fromkeys(graph.remarks), key=lambda remark: get_args(RemarkKind).index(remark.kind))
+    remarks = sorted(graph.remarks, key=lambda remark: get_args(RemarkKind).index(remark.kind))
     layout, notes = Layout(root, steps), _notes(graph, steps, remarks)
     drafts = [
         DraftStep(

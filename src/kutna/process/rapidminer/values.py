@@ -27,7 +27,9 @@ class Unknown(Value):
 
 @dataclass(frozen=True)
 class Fitted(Value):
-    """A model."""
+    """A model, with its label's name if that is known."""
+
+    label: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,14 +50,21 @@ class Rows(Value):
     roles: dict[str, str] = field(default_factory=dict)
     columns: tuple[str, ...] | None = None
     nominal: frozenset[str] = frozenset()
-    positive: str | None = None
+    # The positive class of some two-valued columns, or under `*` of all.
+    positives: dict[str, str] = field(default_factory=dict)
     held_out_by: Validation | None = None
+    # A column that is regular in RapidMiner, and that `apply` has made the label.
+    promoted: str | None = None
     # The model and the rows that gave its predictions, and the validation's score if they were held out.
     scored: tuple[Fitted, Rows] | None = None
     score: Score | None = None
 
     def with_role(self, role: str) -> str | None:
         return next((name for name, own in self.roles.items() if own == role), None)
+
+    @property
+    def positive(self) -> str | None:
+        return self.positives.get(self.with_role("label") or "*", self.positives.get("*"))
 
     @property
     def features(self) -> list[str] | None:

@@ -6,14 +6,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from kutna.core.errors import KutnaError
-from kutna.core.words import listed
+from kutna.core.words import listed, quoted
 from kutna.process.rapidminer.call import TABLE_PORT, Call, Ports
 from kutna.process.rapidminer.document import Node, Scope, Wire
 from kutna.process.rapidminer.graph import Graph, Remark, Step, Unconnected, Unsupported
 from kutna.process.rapidminer.registry import ClassMapping, mappings
 from kutna.process.rapidminer.values import File, Fitted, Rows, Unknown, Value, each_of
 
-MOST_OPERATORS = 50_000
 # New versions move classes into these extensions, at times with other parameters.
 _MOVED_TO = ("blending", "concurrency", "utility", "productivity")
 _SCRIPTS = re.compile(r"(.*:)?(execute_(r|python|script|program|sql)|python_\w+)")
@@ -21,6 +20,7 @@ _SCRIPTS = re.compile(r"(.*:)?(execute_(r|python|script|program|sql)|python_\w+)
 
 def walk(scope: Scope, sources: Ports, graph: Graph, block: Node | None) -> dict[str, Value]:
     """Add the subprocess's steps to the graph, and give what reaches its sinks."""
+    graph.spend()
     values: dict[tuple[str | None, str], Value] = {(None, port): value for port, value in sources.items()}
     arriving: dict[str | None, list[Wire]] = defaultdict(list)
     leaving: dict[str | None, list[Wire]] = defaultdict(list)
@@ -33,9 +33,7 @@ def walk(scope: Scope, sources: Ports, graph: Graph, block: Node | None) -> dict
         return {port: value for port, value in ends if value is not None}
 
     for node in _in_order(scope, arriving, leaving):
-        graph.work[0] += 1
-        if graph.work[0] > MOST_OPERATORS:
-            raise KutnaError(f"Its loops pass through more than {MOST_OPERATORS:,} operators, which is the limit.")
+        graph.spend()
         graph.turns[node.name] = graph.turns.get(node.name, 0) + 1
         wired = {wire.source_port: wire.target_port for wire in leaving[node.name]}
         call = Call(node, graph, block or node, inputs_of(node.name), wired, walk)
@@ -66,20 +64,19 @@ def _in_order(
 def _outputs(call: Call, needed: set[str]) -> Ports:
     graph, before = call.graph, call.graph.snapshot()
     try:
-        outputs = _translated(call, needed)
+        return _translated(call, needed)
     except Unconnected:
-        # RapidMiner would stop here. An operator that was left lying on the canvas should not cost the whole process.
-        found = [remark for remark in graph.remarks[len(before.remarks) :] if remark.kind == "unsupported"]
-        graph.restore(before)
-        if found:
-            return _placeholder(call, "An operator inside it is not supported.", found)
-        call.remark("setting", "It is left out, as an input that it needs gets nothing.")
-        return {}
-    except Unsupported as reason:
-        found = [remark for remark in graph.remarks[len(before.remarks) :] if remark.kind == "unsupported"]
-        graph.restore(before)
-        return _placeholder(call, str(reason), found)
-    return outputs
+        strange = [port for port in call.arrived if port not in call.taken and _sort_of(port) not in ("table", "model")]
+        reason = f"Kutna does not know its input {strange[0]!r}." if strange else None
+    except Unsupported as error:
+        reason = str(error)
+    inside = [remark for remark in graph.remarks if remark.kind == "unsupported" and remark not in before.remarks]
+    graph.restore(before)
+    if reason or inside:
+        return _placeholder(call, reason or "An operator inside it is not supported.", inside)
+    # RapidMiner would stop here. An operator that was left lying on the canvas should not cost the whole process.
+    call.remark("setting", "It is left out, as an input or an inner result that it needs gets nothing.")
+    return {}
 
 
 def _translated(call: Call, needed: set[str]) -> Ports:
@@ -104,18 +101,23 @@ def _translated(call: Call, needed: set[str]) -> Ports:
         ports = {"table" if isinstance(made, Rows) else "model" if isinstance(made, Fitted) else "*": made}
     if ports:
         graph.given[node.name] = next(iter(ports.values()))
-    return dict(_delivered(call, ports, needed))
+    outputs = dict(_delivered(call, ports, needed))
+    if unused := [port for port in call.arrived if port not in call.taken and not _only_passes(port)]:
+        call.remark("setting", f"Its input {quoted(unused)} is not used.")
+    return outputs
+
+
+def _only_passes(port: str) -> bool:
+    return port.startswith("through") or _sort_of(port) == "table"
 
 
 def _delivered(call: Call, ports: Ports, needed: set[str]) -> Iterator[tuple[str, Value]]:
-    """What each connected output carries: the mapping's value, or else the input of the same sort."""
+    """What each connected output carries: the mapping's value, or else the input of the same name or sort."""
     for port in call.wired:
         sort = _sort_of(port)
-        passed = (
-            value for name, value in call.inputs.items() if _sort_of(name) == ("table" if sort == "original" else sort)
-        )
-        value = ports.get(port) or ports.get(sort) or call.inputs.get(port) or next(passed, None) or ports.get("*")
-        if value is not None:
+        twins = [name for name in call.arrived if _sort_of(name) == ("table" if sort == "original" else sort)]
+        passed = call.arrived[twins[0]] if twins else None
+        if value := ports.get(port) or ports.get(sort) or passed or ports.get("*"):
             yield port, value
         elif re.search(r" \d+$", port):
             continue  # Nothing came in at the matching port, in RapidMiner too.
@@ -141,12 +143,12 @@ def _why_not(node: Node) -> str:
 def _placeholder(call: Call, reason: str, found_inside: list[Remark]) -> Ports:
     node, graph = call.node, call.graph
     call.remark("unsupported", f"{node.type} is not supported. {reason}")
-    graph.remarks += found_inside
-    graph.remarks += [
+    found_inside += [
         Remark("unsupported", each.name, f"{each.type} is not supported. {_why_not(each)}")
         for each in node.inside()
         if _mapping_of(each) is None
     ]
+    graph.remarks |= dict.fromkeys(found_inside)
     refs = tuple(value.ref for value in each_of(*call.inputs.values()) if not isinstance(value, File))
     name = call.add(Step(node.type or "unknown", refs, {}, node, call.block, None, unsupported=reason))
     original = next((value for value in call.inputs.values() if isinstance(value, Rows)), None)

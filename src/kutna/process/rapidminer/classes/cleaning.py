@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from kutna.process.rapidminer import java
 from kutna.process.rapidminer.call import Call, Ports
+from kutna.process.rapidminer.classes.columns import known_names
 from kutna.process.rapidminer.expressions import formula
 from kutna.process.rapidminer.functions import as_text, quoted_text, whole_match
 from kutna.process.rapidminer.graph import Unsupported
@@ -18,12 +19,12 @@ _FILLS = ("none", "minimum", "maximum", "average", "zero", "value")
 
 @maps("replace_missing_values", "replace_missing derive_each", harmless="replenishment_value")
 def replace_missing_values(call: Call) -> Ports:
-    rows, columns, usual = call.rows, selection(call).columns, call.choice("default", _FILLS, "average")
+    rows, columns, usual = call.rows, selection(call).any_type, call.choice("default", _FILLS, "average")
     own: dict[str, list[str]] = defaultdict(list)
     for name, fill in call.pairs("columns"):
         own[_FILLS[int(fill) % len(_FILLS)] if fill.isdecimal() else fill].append(name)
     if exceptions := [f"not:any:{name}" for names in own.values() for name in names]:
-        columns = [*(columns or ["*"]), *exceptions]
+        columns = [*(["*"] if columns is None else columns), *exceptions]
     rows = _filled(call, rows, usual, columns, "")
     for fill, names in own.items():
         rows = _filled(call, rows, fill, [f"any:{name}" for name in names], fill)
@@ -55,17 +56,7 @@ def _filled(call: Call, rows: Rows, fill: str, columns: list[str] | None, part: 
     else:
         raise Unsupported(f"Kutna has nothing for the replacement {fill!r}.")
     return call.then(
-        rows, "derive_each", part=part, formula=f"coalesce({{column}}, {value})", columns=_lenient(columns), types=types
-    )
-
-
-def _lenient(columns: list[str] | None) -> list[str] | None:
-    """A single column that is passed over, and not refused, if it has another type."""
-    is_name = columns and len(columns) == 1 and not columns[0].startswith(("any:", "regex:", "feature:"))
-    return (
-        [f"any:{columns[0]}"]
-        if columns and is_name and columns[0] not in ("*", "numeric", *NOMINAL, *NUMERIC)
-        else columns
+        rows, "derive_each", part=part, formula=f"coalesce({{column}}, {value})", columns=columns, types=types
     )
 
 
@@ -96,7 +87,7 @@ def replace_all_missings(call: Call) -> Ports:
 
 
 @maps(
-    "time_series:replace_missing_values replace_missing_values_series",
+    "time_series:replace_missing_values",
     "replace_missing",
     harmless="replace_type* has_indices indices_attribute sort_time_series skip_other_missings ensure_finite_values",
     assumed={"overwrite_attributes": True, "replace_infinity": False, "replace_empty_strings": True},
@@ -189,7 +180,13 @@ def map_values(call: Call) -> Rows:
         columns=chosen.columns,
         types=types,
     )
-    return replace(made, nominal=call.rows.nominal, positive=dict(pairs).get(made.positive or "", made.positive))
+    return replace(
+        made,
+        nominal=call.rows.nominal,
+        positives={
+            name: dict(pairs).get(old, old) if chosen.holds(name) else old for name, old in call.rows.positives.items()
+        },
+    )
 
 
 @maps("replace", "replace_text")
@@ -223,16 +220,9 @@ def merge_values(call: Call) -> Rows:
 def split(call: Call) -> Rows:
     rows, chosen, written = call.rows, selection(call), call.text("split_pattern", ",")
     method = call.pick("split_mode", {"ordered_split": "positions", "unordered_split": "items"})
-    word = chosen.words[0] if len(chosen.words) == 1 and not chosen.inverted else ""
-    names = (
-        [name]
-        if word.startswith("regex:") and (name := java.literal(word.removeprefix("regex:")))
-        else chosen.among(rows)
-    )
-    if names is None:
-        raise Unsupported("It needs its columns by name, and they are not known before the process runs.")
+    names = [name for name in known_names(call, chosen) if chosen.names or name in rows.nominal]
     by = java.literal(written)
-    for name in names if chosen.names or word != "*" else [name for name in names if name in call.rows.nominal]:
+    for name in names:
         rows = call.then(rows, "split_column", column=name, by=by or java.regex(written), regex=not by, method=method)
         if method == "items":
             rows = call.then(rows, "rename_matching", part="names", find=f"^({java.escape(name)})=", replace="${1}_")
@@ -244,15 +234,12 @@ def remap_binominals(call: Call) -> Rows:
     """Kutna keeps no order of two values, so the positive one is handed on to the scores below."""
     rows, chosen = call.rows, selection(call)
     call.read.add("negative_value")
-    label = rows.with_role("label")
-    means_label = chosen.holds(label) is not False if label else chosen.names or chosen.special
-    positive = call.text("positive_value")
-    return replace(rows, positive=positive) if means_label else rows
+    names = chosen.words if chosen.names and not chosen.inverted else ["*"] if chosen.special else []
+    return replace(rows, positives=rows.positives | dict.fromkeys(names, call.text("positive_value")))
 
 
 @maps(
-    "remove_unused_values model_simulator:handle_unknown_values materialize_data free_memory annotate "
-    "add_nominal_value",
+    "remove_unused_values model_simulator:handle_unknown_values materialize_data free_memory annotate add",
     harmless="*",
 )
 def no_change(call: Call) -> Ports:

@@ -3,9 +3,10 @@
 from dataclasses import replace
 from typing import Any
 
+from kutna.prepare.formula.syntax import quoted_name
 from kutna.process.rapidminer import java
 from kutna.process.rapidminer.call import Call, Ports
-from kutna.process.rapidminer.classes.columns import with_roles
+from kutna.process.rapidminer.classes.columns import label_name, with_roles
 from kutna.process.rapidminer.classes.learners import DISTANCES, metric_of
 from kutna.process.rapidminer.classes.scoring import applied
 from kutna.process.rapidminer.functions import as_text, quoted_text
@@ -19,6 +20,7 @@ _STARTS = f"{_NUMBERED}, and their starts are drawn from other random numbers."
 
 def _clustered(call: Call, model: Fitted) -> Ports:
     rows = applied(call, model, call.rows, part="clusters", spare=True)
+    call.read.add("add_cluster_attribute")  # The column does no harm, as it is no feature.
     if call.flag("remove_unlabeled") and call.node.type == "dbscan":
         rows = call.then(rows, "filter", part="without noise", spare=True, where="cluster >= 0")
     if call.flag("add_as_label"):
@@ -31,7 +33,6 @@ def _clustered(call: Call, model: Fitted) -> Ports:
             [("label", "label")],
             "label",
         )
-    call.read.add("add_cluster_attribute")
     return {"model": model, "table": rows}
 
 
@@ -150,6 +151,13 @@ def cluster_performance(call: Call) -> Ports:
     )
 
 
+@maps("map_clustering_on_labels", "derive", differs="Each cluster gets its commonest class, which two may share.")
+def map_clustering_on_labels(call: Call) -> Rows:
+    commonest = f"mode({quoted_name(label_name(call.rows))}) OVER (PARTITION BY cluster)"
+    rows = call.then(call.rows, "derive", part="classes", formulas={"prediction": commonest})
+    return with_roles(call, rows, [("prediction", "prediction")])
+
+
 @maps("extract_prototypes", "as_table")
 def extract_prototypes(call: Call) -> Rows:
     return Rows(f"{call.step('as_table', call.model).ref}.table")
@@ -161,6 +169,7 @@ def extract_prototypes(call: Call) -> Rows:
     differs="A clustering's own result describes its clusters.",
 )
 def cluster_model_visualizer(call: Call) -> Ports:
+    call.optional("clustered data")
     return {"visualizer output": call.model, "model output": call.model}
 
 
@@ -237,7 +246,7 @@ def _baskets(call: Call) -> tuple[Rows, list[str]]:
         return replace(rows, ref=vectors[0].inputs[0]), ["tokens"]
     if form == forms[0]:
         separators = call.text(call.first_of("item_separators", "column_separators"), "|")
-        inside = "[^" + java.escape(java.literal(separators) or separators).replace("-", r"\-")
+        inside = "[^" + java.in_brackets(java.literal(separators) or separators)
         words = call.then(rows, "set_type", part="text", types={"nominal": "text"})
         return call.then(
             words, "tokenize", part="items", pattern=rf"{inside}\s](?:{inside}]*{inside}\s])?", lowercase=False
@@ -284,7 +293,7 @@ def apply_association_rules(call: Call) -> Rows:
 
 
 @maps(
-    "item_sets_to_data converters:association_rules_2_example_set",
+    "item_sets_to_data",
     "as_table",
     harmless="*",
     differs="The table has Kutna's own columns.",

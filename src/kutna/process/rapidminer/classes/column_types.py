@@ -37,7 +37,7 @@ _WITHIN = {
 
 def _retyped(call: Call, old: list[str], new: str, **settings: Any) -> Rows:
     rows, chosen = call.rows, selection(call)
-    if chosen.names and len(chosen.words) == 1 and not chosen.inverted:
+    if chosen.single:
         made = call.then(rows, "set_type", types={chosen.words[0]: new}, **settings)
     else:
         prefix = "any:" if chosen.special else ""
@@ -102,7 +102,8 @@ def numerical_to_binominal(call: Call) -> Rows:
     low, high = (max(-1e308, min(1e308, call.number(key, 0))) for key in ("min", "max"))
     outside = f"{{column}} <> {low!r}" if low == high else f"{{column}} NOT BETWEEN {low!r} AND {high!r}"
     made = call.then(rows, "derive_each", formula=outside, columns=chosen.columns, types=NUMERIC)
-    return replace(made, nominal=rows.nominal | set(chosen.words if chosen.names and not chosen.inverted else ()))
+    names = (chosen.among(rows) or []) if chosen.names else []
+    return replace(made, nominal=rows.nominal | set(names), positives=made.positives | dict.fromkeys(names, "true"))
 
 
 def _separator(call: Call) -> str:

@@ -40,8 +40,7 @@ def with_roles(call: Call, rows: Rows, pairs: Iterable[tuple[str, str]], part: s
         return rows
     made = call.then(rows, "set_role", part=part, roles={name: role_in_kutna(role) for name, role in given.items()})
     roles = {name: role for name, role in (rows.roles | given).items() if role != "regular"}
-    same_label = rows.with_role("label") in (None, holders.get("label"))
-    return replace(made, roles=roles, positive=rows.positive if same_label else None)
+    return replace(made, roles=roles)
 
 
 @maps("set_role blending:set_role", "set_role")
@@ -84,6 +83,7 @@ def _with_names(made: Rows, rows: Rows, names: dict[str, str]) -> Rows:
         made,
         roles={names.get(name, name): role for name, role in rows.roles.items()},
         columns=rows.columns and tuple(names.get(name, name) for name in rows.columns),
+        positives={names.get(name, name): value for name, value in rows.positives.items()},
         nominal=frozenset(names.get(name, name) for name in rows.nominal),
     )
 
@@ -232,24 +232,48 @@ def generate_aggregation(call: Call) -> Rows:
     )
 
 
+def label_name(rows: Rows) -> str:
+    label = rows.with_role("label")
+    if label is None:
+        raise Unsupported(
+            "It needs the label's name, which is not known before the process runs. Put Set Role above it."
+        )
+    return label
+
+
 def known_names(call: Call, chosen: Selection, rows: Rows | None = None) -> list[str]:
     names = chosen.among(rows or call.rows)
     if not names:
-        raise Unsupported("It needs its columns by name, and they are not known before the process runs.")
+        raise Unsupported(
+            "It needs its columns by name, and they are not known before the process runs. Choose a subset."
+        )
     return names
 
 
-@maps(
-    "generate_products generate_function_set",
-    "expand",
-    differs="It adds all the products of two numeric features.",
-    assumed={"keep_all": True},
-)
-def generate_products(call: Call) -> Rows:
+@maps("generate_function_set", "expand", assumed={"keep_all": True})
+def generate_function_set(call: Call) -> Rows:
+    others = [key for key in call.given if key.startswith("use_") and key not in ("use_mult", "use_local_random_seed")]
+    if not call.flag("use_mult") or any(map(call.flag, others)):
+        raise Unsupported("Of its functions, Kutna has only the products.")
     return call.then(call.rows, "expand")
 
 
-@maps("generate_absolutes absolute_values", "derive_each")
+@maps("generate_weight_stratification", "derive")
+def generate_weight_stratification(call: Call) -> Rows:
+    label = quoted_name(label_name(call.rows))
+    share = f"{call.number('total_weight', 1)!r} / count(DISTINCT {label}) / count(*) OVER (PARTITION BY {label})"
+    return with_roles(call, call.then(call.rows, "derive", formulas={"weight": share}), [("weight", "weight")], "role")
+
+
+@maps("model_simulator:generate_batch", "add_id derive")
+def generate_batch(call: Call) -> Rows:
+    name, batches = call.text("batch attribute name", "batch"), call.whole("number of batches", 5)
+    rows = _numbered(call, call.rows, name, start=0, part="rows")
+    rows = call.then(rows, "derive", formulas={name: f"{quoted_name(name)} % {batches} + 1"})
+    return with_roles(call, rows, [(name, "batch")], "role")
+
+
+@maps("generate_absolutes", "derive_each")
 def generate_absolutes(call: Call) -> Rows:
     return call.then(call.rows, "derive_each", formula="abs({column})", columns=selection(call).columns, types=NUMERIC)
 

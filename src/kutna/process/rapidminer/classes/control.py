@@ -1,4 +1,4 @@
-"""Wiring, macros, loops and logs, all of which are worked out during the translation."""
+"""Wiring, macros, loops and logs. They are worked out during the translation."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
@@ -9,11 +9,11 @@ from kutna.prepare.formula.syntax import quoted_name
 from kutna.process.rapidminer import java
 from kutna.process.rapidminer.call import Call, Ports, as_kind, numbered, renamed
 from kutna.process.rapidminer.classes.columns import known_names
-from kutna.process.rapidminer.classes.scoring import CRITERIA
+from kutna.process.rapidminer.classes.scoring import CRITERIA, SIDE_BY_SIDE
 from kutna.process.rapidminer.document import read_document
 from kutna.process.rapidminer.expressions import value_of
 from kutna.process.rapidminer.finding import find, last_part
-from kutna.process.rapidminer.graph import LogRow, Unconnected, Unsupported
+from kutna.process.rapidminer.graph import LogRow, Unsupported
 from kutna.process.rapidminer.parameters import Parameters, as_cell
 from kutna.process.rapidminer.registry import maps
 from kutna.process.rapidminer.selection import column, selection
@@ -34,6 +34,11 @@ _STATISTICS |= {"sum": "sum({})", "unknown": "count_if({} IS NULL)", "median": "
 @maps("multiply")
 def multiply(call: Call) -> Ports:
     return dict.fromkeys(call.wired, call.input("input", Value))
+
+
+@maps("join_paths")
+def join_paths(call: Call) -> Ports:
+    return {"output": call.input(r"input \d+", Value)}
 
 
 @maps("subprocess")
@@ -151,9 +156,9 @@ def extract_macro(call: Call) -> Rows:
     return rows
 
 
-@maps("collect", harmless="unfold")
+@maps("collect flatten_collection", harmless="unfold")
 def collect(call: Call) -> Value:
-    return Several(call.node.name, tuple(each_of(*numbered(call.inputs, "input").values())))
+    return Several(call.node.name, tuple(each_of(*call.inputs.values())))
 
 
 @maps("select", harmless="unfold")
@@ -205,6 +210,13 @@ def loop_attributes(call: Call) -> Ports:
     rows = call.input("example set|input 1", Rows)
     macro = call.text(call.first_of("attribute_name_macro", "iteration_macro"), "loop_attribute")
     return _unrolled(call, macro, known_names(call, selection(call, rows), rows))
+
+
+@maps("loop_and_average", "collect_metrics", harmless="average_performances_only", differs=SIDE_BY_SIDE)
+def loop_and_average(call: Call) -> Ports:
+    turns = [call.inner(0, call.inputs) for _ in range(call.whole("iterations", 10))]
+    scores = gathered(call, turns, "averagable", ["averagable"])
+    return {port: call.step("collect_metrics", *each_of(each)) for port, each in scores.items()}
 
 
 @maps("loop_collection", harmless="unfold set_iteration_macro")
@@ -302,6 +314,4 @@ def clear_log(call: Call) -> Ports:
 
 @maps("print_to_console delay", harmless="*")
 def nothing(call: Call) -> Ports:
-    if not call.inputs and call.wired:
-        raise Unconnected
     return {}

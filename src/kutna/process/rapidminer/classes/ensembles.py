@@ -1,5 +1,7 @@
 """Learners that hold other learners."""
 
+from dataclasses import replace
+
 from kutna.process.rapidminer.call import Call, as_kind, numbered
 from kutna.process.rapidminer.graph import Unconnected, Unsupported
 from kutna.process.rapidminer.parameters import as_number
@@ -8,7 +10,10 @@ from kutna.process.rapidminer.values import Fitted
 
 
 def inner_model(call: Call) -> Fitted:
-    model = call.inner(0, dict.fromkeys(("training set", "example set"), call.rows)).get("model")
+    rows = call.rows
+    if call.node.type == "classification_by_regression":
+        rows = replace(rows, nominal=rows.nominal | {rows.with_role("label") or ""})
+    model = call.inner(0, {"training set": rows}).get("model")
     if model is None:
         raise Unconnected
     return as_kind(model, Fitted)
@@ -61,7 +66,7 @@ def stacking(call: Call) -> Fitted:
 
 
 @maps(
-    "polynomial_by_binomial_classification tree_to_rules",
+    "polynomial_by_binomial_classification classification_by_regression tree_to_rules",
     harmless="classification_strategies random_code_multiplicator",
     differs="The inner learner is used as it is: Kutna's learners take any number of classes, and its "
     "trees list their rules.",

@@ -121,7 +121,7 @@ def remove_correlated_attributes(call: Call) -> Rows:
 )
 def correlation_matrix(call: Call) -> Ports:
     chosen = selection(call)
-    return {"matrix": call.step("correlation", call.rows, columns=chosen.columns or "*")}
+    return {"matrix": call.step("correlation", call.rows, columns=["*"] if chosen.columns is None else chosen.columns)}
 
 
 def _reduced(call: Call, op: str, **settings: Any) -> Ports:
@@ -140,6 +140,17 @@ def _components(call: Call, share_mode: str, share_key: str, count_key: str, def
 def principal_component_analysis(call: Call) -> Ports:
     components = _components(call, "keep variance", "variance_threshold", "number_of_components", "keep variance")
     return _reduced(call, "pca", components=components, matrix="covariance")
+
+
+@maps(
+    "generalized_hebbian_algorithm",
+    "pca apply",
+    harmless="number_of_iterations learning_rate",
+    differs="The components are worked out exactly, and not by iterations.",
+)
+def generalized_hebbian_algorithm(call: Call) -> Ports:
+    number = call.whole("number_of_components", -1)
+    return _reduced(call, "pca", components=number if number > 0 else None, matrix="covariance")
 
 
 @maps(

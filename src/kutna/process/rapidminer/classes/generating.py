@@ -90,7 +90,7 @@ def generate_data(call: Call) -> Rows:
         {"label": "label"},
         (*names, "label"),
         frozenset(["label"] * is_class),
-        "positive" if is_class else None,
+        {"label": "positive"} if is_class else {},
     )
 
 
@@ -114,7 +114,7 @@ def generate_nominal_data(call: Call) -> Rows:
         "set_role", call.step("select", made, part="columns", drop=["class", "x*"]), roles={"label": "label"}
     )
     call.remark("method", "The label is positive where att1 or att2 is value0.")
-    return Rows(made.ref, {"label": "label"}, (*names, "label"), frozenset((*names, "label")), "positive")
+    return Rows(made.ref, {"label": "label"}, (*names, "label"), frozenset((*names, "label")), {"label": "positive"})
 
 
 @maps(

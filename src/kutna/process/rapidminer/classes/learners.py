@@ -50,7 +50,7 @@ def metric_of(call: Call, family: str = "MixedMeasures") -> str:
         return "euclidean"
 
 
-@maps("k_nn", "knn", harmless=DISTANCES)
+@maps("k_nn", "knn", harmless=DISTANCES, differs="Unequal categories add 2 to a squared distance, and not 1.")
 def k_nn(call: Call) -> Fitted:
     newer = call.node.version >= (9, 1)
     k, weighted = call.whole("k", 5 if newer else 1), call.flag("weighted_vote", newer)

@@ -12,7 +12,7 @@ _KERNELS = """kernel_* cache_size convergence_epsilon max_iterations shrinking c
 def _predicts_classes(call: Call) -> bool:
     scores = {node.type for node in call.graph.nodes.values() if node.type.startswith("performance_")}
     by_scores = "performance_regression" not in scores and any("classification" in type for type in scores)
-    return call.rows.with_role("label") in call.rows.nominal or by_scores
+    return (call.rows.with_role("label") or "") in call.rows.nominal or by_scores
 
 
 @maps(
@@ -112,7 +112,8 @@ def _svm(call: Call, kernel: str, gamma: float | None, degree: int, epsilon: flo
 
 
 @maps(
-    "support_vector_machine support_vector_machine_linear support_vector_machine_evolutionary",
+    "support_vector_machine support_vector_machine_linear support_vector_machine_evolutionary "
+    "support_vector_machine_pso",
     "svm",
     harmless=_KERNELS,
     assumed={"scale": True, "L_pos": 1, "L_neg": 1, "epsilon_plus": 0, "epsilon_minus": 0, "balance_cost": False}

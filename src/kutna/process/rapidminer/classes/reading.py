@@ -22,10 +22,7 @@ _SAMPLE_LABELS = {
 }
 _SAMPLE_COLUMNS = {
     "Market-Data": ("TID", "ITEM"),
-    "Transactions": None,
     "Polynomial": ("a1", "a2", "a3", "a4", "a5", "label"),
-    "Titanic": None,
-    "Titanic Unlabeled": None,
 }
 _TYPE_NAMES = "attribute_value nominal numeric integer real text binominal polynominal file_path date_time date time"
 _NOMINAL = ("nominal", "binominal", "polynominal", "file_path")
@@ -56,15 +53,16 @@ def retrieve(call: Call) -> Value:
 def _iris(call: Call) -> Rows:
     names = {"sepal_length": "a1", "sepal_width": "a2", "petal_length": "a3", "petal_width": "a4", "species": "label"}
     read = call.step("read", part="sample", source="sample:iris", names=list(names.values()))
-    formulas = {"id": "'id_' || id", "label": "'Iris-' || label"}
-    rows = call.step("derive", call.step("add_id", read, part="ids"), formulas=formulas)
-    return Rows(rows.ref, {"id": "id", "label": "label"}, ("id", *names.values()), frozenset(formulas))
+    classes = {name: f"Iris-{name}" for name in ("setosa", "versicolor", "virginica")}
+    named = call.step("map_values", read, part="classes", columns="label", mapping=classes)
+    rows = call.step("derive", call.step("add_id", named, part="ids"), formulas={"id": "'id_' || id"})
+    return Rows(rows.ref, {"id": "id", "label": "label"}, ("id", *names.values()), frozenset(("id", "label")))
 
 
 def _golf(call: Call) -> Rows:
     names = ("Outlook", "Temperature", "Humidity", "Wind", "Play")
     read = call.step("read", source="sample:golf", names=list(names))
-    return Rows(read.ref, {"Play": "label"}, names, frozenset(("Outlook", "Wind", "Play")), positive="yes")
+    return Rows(read.ref, {"Play": "label"}, names, frozenset(("Outlook", "Wind", "Play")), {"Play": "yes"})
 
 
 @maps("open_file", harmless="resource_type filename url repository_entry")
@@ -98,7 +96,7 @@ def read_csv(call: Call) -> Rows:
     return _table(call, path, call.whole("starting_row", 1) - 1, layout if as_expected else {})
 
 
-@maps("read_excel advanced_file_connectors:read_excel_format", "read", harmless=f"{_GUESSED} encoding sheet_*")
+@maps("read_excel", "read", harmless=f"{_GUESSED} encoding sheet_*")
 def read_excel(call: Call) -> Rows:
     path, _ = located(call, "excel_file")
     by_name = call.choice("sheet_selection", ("sheet name", "sheet number"), "sheet number") == "sheet name"
@@ -149,21 +147,18 @@ def _table(call: Call, path: Path, skip: int, layout: dict[str, Any]) -> Rows:
         # Numbers and dates are left to the reader, which makes a rare misfit missing, as RapidMiner does.
         if type in (*_NOMINAL, "text") or (roles.get(name) == "label" and type in ("numeric", "integer", "real")):
             types[name] = "nominal" if type in _NOMINAL else "text" if type == "text" else "real"
-    dates, header = re.search(r"[dM]", call.text("date_format", "")), _header(call)
+    dates, header = re.match(r"[dM]", call.text("date_format", "")), _header(call)
+    is_grid = path.suffix.lower() not in (".arff", ".parquet", ".json")
     read = call.step(
         "read",
         part="file" if skipped else "",
         source=str(path),
-        header=header,
+        header=header if is_grid else None,
         names=names if is_whole and len(set(names)) == len(names) else None,
         types=types or None,
         roles=roles or None,
         skip=0 if header > 1 and call.has("header_row") else max(0, skip),
-        day_first=True
-        if dates and dates[0] == "d"
-        else False
-        if call.text("date_format", "").startswith("M")
-        else None,
+        day_first=dates[0] == "d" if dates else None,
         merge_spellings=False,
         **layout,
     )
@@ -180,14 +175,14 @@ def _table(call: Call, path: Path, skip: int, layout: dict[str, Any]) -> Rows:
 @maps(
     "read_arff advanced_file_connectors:read_arff advanced_file_connectors:read_xml read_xml",
     "read",
-    harmless=f"{_GUESSED} encoding decimal_character",
+    harmless=f"{_GUESSED} encoding decimal_character attribute_names_already_defined",
 )
 def read_other(call: Call) -> Rows:
     path, _ = located(call, call.first_of("data_file", "file"))
     if call.has("xpath_for_examples"):
         xpath = re.sub(r"\w+:", "", call.text("xpath_for_examples"))
         return Rows(call.step("read", source=str(path), xpath=xpath).ref)
-    return Rows(call.step("read", source=str(path), merge_spellings=False).ref)
+    return _table(call, path, 0, {})
 
 
 @maps("read_url", "read", harmless="encoding column_separators decimal_point_character skip_error_lines")

@@ -123,7 +123,7 @@ def transpose(call: Call) -> Rows:
 
 
 @maps(
-    "append model_simulator:append_robust operator_toolbox:append_superset blending:append union",
+    "append model_simulator:append_robust operator_toolbox:append_superset union",
     "append",
     assumed={"merge_type": "all"},
 )
@@ -158,7 +158,7 @@ def join(call: Call) -> Rows:
         for name, role in right.roles.items()
         if role not in left.roles.values() and name not in keys.values()
     }
-    return replace(made, roles=added | left.roles, positive=left.positive or right.positive)
+    return replace(made, roles=added | left.roles, positives=right.positives | left.positives)
 
 
 @maps("set_minus intersect", "join")

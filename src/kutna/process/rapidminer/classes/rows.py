@@ -8,6 +8,7 @@ from typing import Any
 from kutna.prepare.formula.syntax import quoted_name
 from kutna.process.rapidminer import java
 from kutna.process.rapidminer.call import Call, Ports
+from kutna.process.rapidminer.classes.columns import label_name
 from kutna.process.rapidminer.expressions import formula
 from kutna.process.rapidminer.functions import as_text, quoted_text, whole_match
 from kutna.process.rapidminer.graph import Unsupported
@@ -76,13 +77,8 @@ def _condition(call: Call, rows: Rows, kind: str) -> str:
         return " OR ".join(f"{quoted_name(name)} IS NULL" for name in rows.features or ())
     if kind == "all":
         return "TRUE"
-    label = rows.with_role("label")
-    if label is None:
-        raise Unsupported(
-            "It needs the label's name, which is not known before the process runs. Add Set Role above it."
-        )
     ending = "IS NULL" if kind.endswith("labels") else "= prediction" if kind.startswith("correct") else "<> prediction"
-    return f"{quoted_name(label)} {ending}"
+    return f"{quoted_name(label_name(rows))} {ending}"
 
 
 def _entry(call: Call, rows: Rows, entry: str) -> str:
@@ -221,6 +217,7 @@ def sort(call: Call) -> Rows:
 
 @maps("remove_duplicates", "drop_duplicates")
 def remove_duplicates(call: Call) -> Rows:
+    columns = selection(call).columns
     if not call.flag("treat_missing_values_as_duplicates"):
         call.cannot("treat_missing_values_as_duplicates", "two gaps count as equal")
-    return call.then(call.rows, "drop_duplicates", columns=selection(call).columns or "*")
+    return call.then(call.rows, "drop_duplicates", columns=["*"] if columns is None else columns)

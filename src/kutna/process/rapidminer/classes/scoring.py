@@ -1,7 +1,9 @@
 """Applying models, and scoring what they predict."""
 
 from dataclasses import replace
+from itertools import takewhile
 
+from kutna.core.kinds import Kind
 from kutna.core.words import listed, quoted
 from kutna.process.rapidminer.call import Call, Ports, as_kind, numbered
 from kutna.process.rapidminer.graph import Step, Unconnected, Unsupported
@@ -9,6 +11,16 @@ from kutna.process.rapidminer.registry import maps
 from kutna.process.rapidminer.values import Fitted, Preparation, Rows, Score, Several, Threshold, Value, each_of
 
 _CLUSTERINGS = ("kmeans", "xmeans", "kmedoids", "dbscan", "gaussian_mixture", "hierarchical", "divisive", "som")
+_CHANGE_VALUES = (
+    "normalize",
+    "replace_missing",
+    "derive",
+    "derive_each",
+    "discretize",
+    "encode",
+    "replace_text",
+    "apply",
+)
 # The metric that ranks models as each criterion does.
 CRITERIA = {
     **{"accuracy": "accuracy", "classification_error": "accuracy", "kappa": "kappa", "AUC": "auc", "f_measure": "f1"},
@@ -24,6 +36,7 @@ CRITERIA = {
 # A score holds these too, among its metrics or in its confusion matrix.
 _ALSO_GIVEN = ("specificity", "true_positive", "true_negative", "false_positive", "false_negative")
 _NOT_CRITERIA = ("skip_undefined_labels", "use_example_weights", "manually_set_positive_class")
+SIDE_BY_SIDE = "The scores are listed side by side, and not averaged."
 VALIDATIONS = ("cross_validate", "holdout", "leave_one_out", "bootstrap_validate")
 
 
@@ -31,7 +44,9 @@ def applied(call: Call, model: Fitted, rows: Rows, part: str = "", spare: bool =
     """The rows with a model's output. Test rows stand for the validation's held-out predictions."""
     added = "cluster" if call.graph.step_of(model.ref).op in _CLUSTERINGS else "prediction"
     made = replace(rows, columns=None, roles=rows.roles | {added: added}, scored=(model, rows), held_out_by=None)
+    made = replace(made, promoted=model.label) if model.label not in rows.roles else made
     if rows.held_out_by is None:
+        _report_preparation(call, model, rows)
         return replace(made, ref=call.step("apply", model, rows, part=part, spare=spare).ref, score=None)
     validation, above = rows.held_out_by, call.graph.above(model.ref)
     if validation.rows.partition(".")[0] not in above:
@@ -44,6 +59,19 @@ def applied(call: Call, model: Fitted, rows: Rows, part: str = "", spare: bool =
         validation.scores[model.ref] = Score(score.ref, model)
     score = validation.scores[model.ref]
     return replace(made, ref=f"{score.ref}.predictions", score=score)
+
+
+def _report_preparation(call: Call, model: Fitted, rows: Rows) -> None:
+    """RapidMiner's model takes rows as they come. Kutna's puts them through the steps that it was trained below."""
+    theirs = [(step.op, step.settings) for step in call.graph.above(rows.ref).values()]
+    own = takewhile(lambda step: step.kind is not Kind.RESHAPE, (step for _, step in call.graph.chain(model.ref)))
+    changing = (step for step in own if step.op in _CHANGE_VALUES and step.owner.type != "retrieve")
+    if further := dict.fromkeys(step.owner.name for step in changing if (step.op, step.settings) not in theirs):
+        call.remark(
+            "method",
+            f"The model first prepares these rows with {quoted(reversed(further))}, as it did its training rows. "
+            "RapidMiner did not, so give it rows that have not been prepared elsewhere.",
+        )
 
 
 def repeated(call: Call, preparation: Preparation, rows: Rows) -> Rows:
@@ -81,6 +109,11 @@ def apply_model(call: Call) -> Rows:
     return rows
 
 
+@maps("ungroup_models")
+def ungroup_models(call: Call) -> Value:
+    return Several(call.node.name, tuple(each_of(call.input("grouped model", Value))))
+
+
 @maps("group_models")
 def group_models(call: Call) -> Value:
     models = tuple(numbered(call.inputs, "models in").values())
@@ -90,7 +123,8 @@ def group_models(call: Call) -> Value:
 
 
 @maps(
-    "performance performance_classification performance_binominal_classification performance_regression",
+    "performance performance_classification performance_binominal_classification performance_regression "
+    "performance_costs",
     "performance",
     harmless="positive_class",
     assumed={"skip_undefined_labels": True, "use_example_weights": True},
@@ -98,6 +132,7 @@ def group_models(call: Call) -> Value:
 def performance(call: Call) -> Ports:
     """A score holds all of Kutna's metrics, whichever are ticked."""
     rows, graph = call.rows, call.graph
+    call.optional("performance")  # An earlier score stays a step of its own.
     flags = [key for key, value in call.given.items() if value in ("true", "false") and key not in _NOT_CRITERIA]
     ticked = [key for key in flags if call.flag(key)]
     if absent := [key for key in ticked if key not in (*CRITERIA, *_ALSO_GIVEN)]:
@@ -107,14 +142,10 @@ def performance(call: Call) -> Ports:
             "method", "r2 is the share of the variance that is explained, which is at most the squared correlation."
         )
     main = call.text("main_criterion", "first")
-    first = (
-        next(iter(ticked), "")
-        if "false" in (call.given.get("accuracy"), call.given.get("root_mean_squared_error"))
-        else ""
-    )
-    metric = CRITERIA.get(
-        first if main in ("first", "0") else main, (first if main in ("first", "0") else main) or None
-    )
+    if main in ("first", "0"):
+        # The usual criterion is ticked unless the file says otherwise, and comes first.
+        usual_is_off = call.given.get("accuracy", call.given.get("root_mean_squared_error")) == "false"
+        main = ticked[0] if usual_is_off and ticked else ""
     positive = call.text("positive_class") if call.flag("manually_set_positive_class") else rows.positive
     if positive is None and {"precision", "recall", "f_measure", "sensitivity", "specificity"} & set(ticked):
         call.remark(
@@ -130,7 +161,7 @@ def performance(call: Call) -> Ports:
             spare=False,
             settings=graph.steps[score.ref].settings | ({"positive": positive} if positive else {}),
         )
-    return {"performance": replace(score, metric=metric, positive=positive)}
+    return {"performance": replace(score, metric=CRITERIA.get(main, main) or None, positive=positive)}
 
 
 @maps(
@@ -143,6 +174,11 @@ def lift_chart(call: Call) -> Value:
     rows = call.rows
     scored = rows if rows.scored else applied(call, call.model, rows, part="scores")
     return call.step("roc", scored, positive=call.text(call.first_of("target_class", "target class"), "") or None)
+
+
+@maps("performance_min_max combine_performances", harmless="*", differs="The score is handed on as it is.")
+def changed_performance(call: Call) -> Value:
+    return call.input("performance.*", Value)
 
 
 @maps("create_threshold")
@@ -199,7 +235,7 @@ def explain_predictions(call: Call) -> Ports:
     "average model_simulator:robust_performance_average",
     "collect_metrics",
     harmless="*",
-    differs="The scores are listed side by side, and not averaged.",
+    differs=SIDE_BY_SIDE,
 )
 def average(call: Call) -> Value:
     scores = each_of(*call.inputs.values())

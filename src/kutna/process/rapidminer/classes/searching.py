@@ -15,8 +15,8 @@ from kutna.core.kinds import Kind
 from kutna.core.operator import find_operator
 from kutna.core.words import listed
 from kutna.process.rapidminer import java
-from kutna.process.rapidminer.call import Call, Ports, as_kind, numbered, renamed
-from kutna.process.rapidminer.classes.control import gathered, tabulated
+from kutna.process.rapidminer.call import Call, Ports, numbered, renamed
+from kutna.process.rapidminer.classes.control import MOST_TURNS, gathered, tabulated
 from kutna.process.rapidminer.classes.scoring import CRITERIA
 from kutna.process.rapidminer.graph import LogRow, Step, Unconnected, Unsupported
 from kutna.process.rapidminer.parameters import as_cell, as_number
@@ -30,7 +30,7 @@ _MOST_VALUES = 2000
 _MOST_UNROLLED = 50
 _MOST_TRIALS = 2000
 # A search is repeated inside its validation only if that takes no more fits than this.
-_MOST_NESTED_FITS = 3000
+_MOST_NESTED_FITS = 1500
 _TUNABLE = (Kind.MAP, Kind.LEARNED, Kind.MODEL, Kind.TRAINING_ONLY, Kind.FILTER)
 _LOGGING = "log_performance log_all_criteria error_handling"
 
@@ -208,7 +208,7 @@ def _searched(call: Call, grid: dict[Address, list[str]]) -> tuple[dict[str, Val
         idle, total = [], len(others) + 1
         chosen = call.fit("best_of", model, *(other[1] for other in others if other), **judging)
     if idle:
-        call.remark("setting", f"It does not vary {listed(idle)}, which Kutna's model does not have.")
+        call.remark("setting", f"It does not vary {listed(idle)}, which changes nothing in Kutna's model.")
     if survey.refused:
         call.remark("setting", f"It does not try {listed(dict.fromkeys(survey.refused))}, which Kutna does not take.")
     outcome = Grid(chosen.ref, values, judging)
@@ -235,18 +235,18 @@ def _spared(call: Call, combination: Combination) -> dict[str, Value]:
     return sinks
 
 
-def _few(call: Call, grid: dict[Address, list[str]]) -> list[Combination]:
-    combinations = list(itertools.islice(_combinations(call, grid), _MOST_UNROLLED + 1))
-    if len(combinations) > _MOST_UNROLLED:
-        raise Unsupported(
-            f"Its combinations cannot be one search, and at most {_MOST_UNROLLED} are written out as steps."
-        )
+def _few(call: Call, grid: dict[Address, list[str]], most: int = _MOST_UNROLLED) -> list[Combination]:
+    """All the combinations, or as many as can be written out as steps, evenly spaced."""
+    combinations = list(itertools.islice(_combinations(call, grid), 100 * _MOST_VALUES))
+    if len(combinations) > most:
+        call.remark("setting", f"Its combinations cannot be one search, so only {most} are tried, evenly spaced.")
+        return [combinations[place * (len(combinations) - 1) // (most - 1)] for place in range(most)]
     return combinations
 
 
 def _looped(call: Call, grid: dict[Address, list[str]]) -> dict[str, Value]:
     turns, rows = [], []
-    for combination in _few(call, grid):
+    for combination in _few(call, grid, MOST_TURNS):
         turns.append(sinks := _turn(call, combination))
         if isinstance(score := sinks.get("performance"), Score):
             rows.append(
@@ -320,6 +320,8 @@ def set_parameters(call: Call) -> Ports:
 )
 def optimize_selection(call: Call) -> Ports:
     rows = call.rows
+    if call.text("mode", "") == "no selection":
+        return {"feature set": Weights(rows.ref, {})}
     sinks = call.inner(0, {**call.inputs, "example set": rows, "example set source": rows})
     found = _score_and_model(
         call, {"performance": next((value for port, value in sinks.items() if "performance" in port), rows)}
@@ -350,4 +352,5 @@ def optimize_selection(call: Call) -> Ports:
 
 @maps("model_simulator:apply_feature_set", "keep_features", harmless="*")
 def apply_feature_set(call: Call) -> Rows:
-    return call.then(call.rows, "keep_features", as_kind(call.input("feature set", Value), Weights))
+    chosen = call.input("feature set", Weights)
+    return call.then(call.rows, "keep_features", chosen) if chosen.ranking is None else call.rows

@@ -14,7 +14,8 @@ from kutna.process.rapidminer.selection import selection
 from kutna.process.rapidminer.values import Rows, Value, each_of
 
 _PRUNING = "prune_* prunde_below_percent"
-_VECTORS = "The terms are one vector column, and each text column has its own vocabulary."
+_VECTORS = "The terms are held in one vector column, and not in a column each."
+_TERMS = "terms"
 _WEIGHTINGS: dict[str, dict[str, Any]] = {
     "TF-IDF": {"idf": "ln"},
     "Term Frequency": {"weighting": "count", "unit_length": True},
@@ -30,8 +31,19 @@ def _is_cut(call: Call, rows: Rows) -> bool:
 
 def _on_tokens(call: Call, **settings: Any) -> Rows:
     """A document that has not been cut is one token."""
-    whole = {} if _is_cut(call, call.rows) else {"pattern": "(?s).+"}
+    whole = {} if _is_cut(call, call.rows) else {"pattern": "(?s).+", "into": _TERMS}
     return call.then(call.rows, "tokenize", **{"lowercase": False} | whole | settings)
+
+
+def _between(separator: str) -> str:
+    """The pattern for what lies between matches of `separator`."""
+    if found := re.fullmatch(r"\[(\^?)((?:\\.|[^\]\\])+)\]", separator):
+        return f"[{'' if found[1] else '^'}{found[2]}]+"
+    if separator in (r"\s", r"\W"):
+        return f"{separator.swapcase()}+"
+    if len(character := java.literal(separator) or "") == 1:
+        return f"[^{java.in_brackets(character)}]+"
+    raise Unsupported("Kutna describes a token, and can turn round only a separator of single characters.")
 
 
 @maps("text:tokenize", "tokenize", harmless="characters expression language max_token_length")
@@ -39,22 +51,15 @@ def tokenize(call: Call) -> Rows:
     mode = call.choice(
         "mode", ("non letters", "specify characters", "regular expression", "linguistic sentences", "linguistic tokens")
     )
-    between = call.text("characters", ".:") if mode == "specify characters" else None
-    if mode == "regular expression":
-        expression = java.regex(call.text("expression")).removesuffix("+")
-        if expression.startswith("[") and expression.endswith("]") and "]" not in expression[1:-1].replace("\\]", ""):
-            pattern = f"[{expression[2:]}+" if expression[1] == "^" else f"[^{expression[1:]}+"
-        elif expression in (r"\s", r"\W"):
-            pattern = f"{expression.swapcase()}+"
-        elif len(between := java.literal(expression) or "") != 1:
-            raise Unsupported("Kutna describes a token, and can turn round only a separator of single characters.")
-    if between:
-        pattern = "[^" + java.escape(between).replace("-", r"\-") + "]+"
-    elif mode != "regular expression":
+    if mode == "specify characters":
+        pattern = f"[^{java.in_brackets(call.text('characters', '.:'))}]+"
+    elif mode == "regular expression":
+        pattern = _between(java.regex(call.text("expression")).removesuffix("+"))
+    else:
         pattern = {"non letters": r"\p{L}+", "linguistic sentences": r"[^.!?\s][^.!?]*"}.get(mode, r"\w+")
     if _is_cut(call, call.rows):
         raise Unsupported("Kutna does not cut tokens a second time.")
-    return call.then(call.rows, "tokenize", pattern=pattern, lowercase=False)
+    return call.then(call.rows, "tokenize", pattern=pattern, lowercase=False, into=_TERMS)
 
 
 @maps("text:transform_cases", "tokenize derive_each")
@@ -161,7 +166,9 @@ def _vectors(call: Call, rows: Rows) -> Ports:
     if call.flag("keep_text"):
         call.cannot("keep_text", "the vector takes the place of the text")
     tokens = as_kind(next(iter(call.inner(0, {"document": rows}).values()), rows), Rows)
-    settings = call.pick("vector_creation", _WEIGHTINGS) | _pruning(call)
+    if not _is_cut(call, tokens):
+        tokens = call.then(tokens, "tokenize", part="whole", pattern="(?s).+", lowercase=False, into=_TERMS)
+    settings = {"column": _TERMS} | call.pick("vector_creation", _WEIGHTINGS) | _pruning(call)
     if words := call.optional("word list"):
         # A model puts its own vocabulary in, if the step is the very same as in its training.
         learned = call.graph.step_of(words.ref).inputs[0]
@@ -171,7 +178,7 @@ def _vectors(call: Call, rows: Rows) -> Ports:
             "method", "Its own table has these rows' vocabulary. A model uses the one that it was trained with."
         )
     made = call.then(tokens, "vectorize", **settings) if call.flag("create_word_vector", True) else tokens
-    listed: Value = words or call.step("vocabulary", tokens, part="words", spare=True)
+    listed: Value = words or call.step("vocabulary", tokens, part="words", spare=True, column=_TERMS)
     return {"table": replace(made, roles=rows.roles), "word list": listed}
 
 

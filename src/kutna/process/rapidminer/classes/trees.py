@@ -37,7 +37,7 @@ def _tree(call: Call, depth: int, prepruned: bool = True) -> dict[str, Any]:
 
 
 @maps(
-    "decision_tree parallel_decision_tree concurrency:parallel_decision_tree",
+    "decision_tree decision_tree_multiway parallel_decision_tree concurrency:parallel_decision_tree",
     "decision_tree",
     harmless=f"{_PREPRUNING} minimal_leaf_size confidence",
     differs=_TREE_DIFFERS,
@@ -53,6 +53,11 @@ def decision_tree(call: Call) -> Fitted:
 def decision_stump(call: Call) -> Fitted:
     criterion, leaf = call.pick("criterion", _CRITERIA), call.whole("minimal_leaf_size", 1)
     return call.fit("decision_tree", criterion=criterion, max_depth=1, min_leaf=leaf, prune=False)
+
+
+@maps("single_rule_induction_single_attribute", "decision_tree", differs="The rule is a tree of one split.")
+def one_rule(call: Call) -> Fitted:
+    return call.fit("decision_tree", criterion="gini", max_depth=1, prune=False)
 
 
 @maps("id3", "decision_tree", harmless="minimal_size_for_split", assumed={"minimal_gain": 0})

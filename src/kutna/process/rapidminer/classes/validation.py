@@ -79,13 +79,13 @@ def _within_training(call: Call, names: list[str]) -> None:
 
 
 @maps(
-    "x_validation concurrency:cross_validation wrapper_x_validation batch_x_validation x_validation_parallel",
+    "x_validation concurrency:cross_validation wrapper_x_validation batch_x_validation",
     "cross_validate leave_one_out",
     harmless=f"{_ALWAYS} number_of_* sampling_type",
     differs=_FOLDS,
 )
 def cross_validation(call: Call) -> Ports:
-    rows, one_out = call.input("example set( in)?|training", Rows), call.flag("leave_one_out")
+    rows, one_out = call.rows, call.flag("leave_one_out")
     if call.flag("split_on_batch_attribute") or call.node.type.startswith("batch"):
         if (batch := rows.with_role("batch")) is None:
             raise Unsupported("It needs the batch column's name, which is not known. Add Set Role above it.")

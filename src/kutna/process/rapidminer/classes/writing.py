@@ -26,7 +26,7 @@ def _write(call: Call, value: Value, name: str, suffix: str | None = None) -> Va
 @maps("store", "write")
 def store(call: Call) -> Ports:
     name = last_part(call.text("repository_entry"))
-    call.graph.kept[f"stored {name}"] = value = _write(call, call.input("input", Value), name)
+    call.graph.kept[f"stored {name}"] = value = _write(call, call.input(".*input", Value), name)
     return {"through": value}
 
 
