@@ -72,6 +72,7 @@ def insight_sections(evidence: Evidence) -> list[Section]:
 def _what_goes_with_it(evidence: Evidence, links: Result) -> Section:
     """A finding that titles a chart, or stands under that title, is not said twice."""
     charts = links.chart_specs()
+    brief = [links.findings[0], *(f"{captions(chart)[0]}." for chart in charts)]
     drawn = " ".join(caption for chart in charts for caption in captions(chart))
     overview, *others = [finding for finding in links.findings if finding.removesuffix(".") not in drawn]
     if charts:
@@ -81,8 +82,7 @@ def _what_goes_with_it(evidence: Evidence, links: Result) -> Section:
     elif evidence.beats_guessing:
         overview += " The model may draw on several weak columns together."
     content = Result(findings=[overview, *others], charts=lambda: charts)
-    brief = links.findings[: 1 + len(charts)]
-    return Section(f"What goes with {evidence.rows.label()}", content, brief=brief)
+    return Section(f"What goes with {evidence.rows.label()}", content, brief=brief + others * bool(charts))
 
 
 def _groups(evidence: Evidence) -> Section:
@@ -132,10 +132,20 @@ def _how_good(evidence: Evidence) -> list[Section]:
     notes = [f"All of this is measured on the {count(evidence.score.metrics['rows'], 'row')} kept aside."]
     notes += ["The simple model is a small decision tree."] * (simple is not None)
     lead, findings = 1 + (simple is not None), _without_unscored(card.findings)
-    return [
+    sections = [
         Section("How good it is", Result(_spelled(table), findings=findings[:lead])),
         Section("", Result(findings=findings[lead:], charts=card.chart_specs), notes=notes),
     ]
+    if evidence.simple is not None and not card.metrics.get("beats_simple"):
+        standing = (
+            "predicts just as the model does"
+            if simple is None
+            else "is not clearly worse than the model, and can be read"
+        )
+        finding = f"This tree {standing}. Its figures are those of its training rows."
+        tree = Result(findings=[finding], charts=evidence.simple.chart_specs)
+        sections.append(Section("The simple model", tree, is_minor=True, brief=[]))
+    return sections
 
 
 def _spelled(metrics: pl.DataFrame) -> pl.DataFrame:
@@ -151,7 +161,10 @@ def _spelled(metrics: pl.DataFrame) -> pl.DataFrame:
 def _where_it_fails(evidence: Evidence, links: Result) -> list[Section]:
     """The columns that go most with the label come first, and twins are left out."""
     ranked = links.frame.filter(pl.col("twin_of").is_null())["column"].unique(maintain_order=True)
-    columns = ranked.head(_MOST_SEARCHED_COLUMNS).to_list() or None
+    if len(ranked) > _MOST_SEARCHED_COLUMNS:
+        # A column that luck ranked high would owe some of that luck to the very rows that are searched here.
+        ranked = ranked.filter(ranked.is_in(links.metrics["columns"])).head(_MOST_SEARCHED_COLUMNS)
+    columns = ranked.to_list() or None
     spots = kt.weak_spots(
         evidence.scored, evidence.train, columns=columns, positive=evidence.positive, top=2, seed=evidence.seed
     )
@@ -161,7 +174,8 @@ def _where_it_fails(evidence: Evidence, links: Result) -> list[Section]:
     if (misses := spots.tables.get("Worst misses")) is not None:
         classes = evidence.rows.types[evidence.rows.label()] not in NUMERIC
         title = "The mistakes that it was surest of" if classes else "Its largest misses"
-        note = "Rows are counted from the first row of data. Such rows are worth checking: the record may be wrong."
+        note = "Such rows are worth checking, as the record may be wrong."
+        note += " They are numbered from the first row of data." * (misses.columns[0] == "row")
         sections.append(Section("", Result(tables={title: _rounded(misses)}), notes=[note]))
     return sections
 
