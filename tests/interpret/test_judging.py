@@ -6,6 +6,7 @@ from sklearn.metrics import roc_auc_score
 from support import table
 
 import kutna as kt
+from kutna.core.words import percent
 
 
 def _scored(rows):
@@ -112,3 +113,10 @@ def test_missed_cases_are_sought_apart_from_other_errors():
 def test_even_errors_give_no_segment():
     for y, error, a, b in np.random.default_rng(1).normal(size=(15, 4, 300)):
         assert kt.weak_spots(estimated(y, y + error, a=a, b=b)).frame.is_empty()
+
+
+def test_a_perfect_ranking_is_a_plain_hundred_percent():
+    truth = np.arange(2031) < 979
+    findings = kt.scorecard(classified(truth, np.linspace(0.5, 0.4, 2031) + 0.4 * truth)).findings
+    assert "ranks highest, 100% have" in findings[1]
+    assert percent(1 - 1e-16) == "100%"

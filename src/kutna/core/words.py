@@ -20,6 +20,7 @@ def number(value: float, digits: int = 3) -> str:
 
 def percent(share: float, decimals: int = 0) -> str:
     """A share as a percentage that is never rounded to a false 0% or 100%."""
+    share = round(share, 9)  # What is left of 1 after a sum's rounding is no real share.
     while 0 < share < 1 and round(100 * share, decimals) in (0, 100) and decimals < 6:
         decimals += 1
     return f"{100 * share:.{0 if share in (0, 1) else decimals}f}%"
