@@ -159,7 +159,7 @@ def _top_rows(card: _Card, curve: Curve, outcome: str) -> None:
     top = pl.DataFrame({"top share": _TOP_SHARES, "caught": caught, "lift": caught / _TOP_SHARES})
     card.tables["Acting on the top rows"] = top = top.with_columns(precision=pl.col("lift") * curve.base_rate)
     card.findings.append(
-        f"Of the 10% of rows that it ranks highest, {percent(min(1, top['precision'][1]))} have {outcome}, against "
+        f"Of the 10% of rows that it ranks highest, {percent(top['precision'][1])} have {outcome}, against "
         f"{percent(curve.base_rate)} of all rows. Acting on the top 5, 10 or 20% would reach {percent(caught[0])}, "
         f"{percent(caught[1])} or {percent(caught[2])} of the rows that have it."
     )
@@ -189,7 +189,7 @@ def _confidences(card: _Card, curve: Curve, event: str) -> None:
     small = gap <= max(_TOLERATED_GAP * min(curve.base_rate, 1 - curve.base_rate), 0.02 * (curve.base_rate > 0.5))
     verdict = "hold" if small else "are within chance of what happened" if p >= _ALPHA else "are off"
     title, points = f"The model's probabilities {verdict}", count(round(100 * gap, 1), "percentage point")
-    detail = f"on average they are off by {points}"
+    detail = f"on average they are off by {points if gap >= 0.001 else 'less than 0.1 percentage points'}"
     if not small and p < _ALPHA:
         detail = (
             f"where it says about {percent(stated[worst])}, {percent(observed[worst])} of rows {event}. Use them to "
