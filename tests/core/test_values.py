@@ -85,6 +85,7 @@ def test_users_text_is_not_obeyed_by_a_terminal_or_a_notebook():
         (words.number(0.012345), "0.0123"),
         (words.number(-2.5), "-2.5"),
         (words.percent(0.9996), "99.96%"),
+        (words.percent(1 - 1e-16), "100%"),
         (words.percent(0.002), "0.2%"),
         (words.listed("abc"), "a, b and c"),
         (words.listed("abcde", limit=2), "a, b and 3 more"),

@@ -6,7 +6,6 @@ from sklearn.metrics import roc_auc_score
 from support import table
 
 import kutna as kt
-from kutna.core.words import percent
 
 
 def _scored(rows):
@@ -119,4 +118,3 @@ def test_a_perfect_ranking_is_a_plain_hundred_percent():
     truth = np.arange(2031) < 979
     findings = kt.scorecard(classified(truth, np.linspace(0.5, 0.4, 2031) + 0.4 * truth)).findings
     assert "ranks highest, 100% have" in findings[1]
-    assert percent(1 - 1e-16) == "100%"

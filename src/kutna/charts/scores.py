@@ -40,7 +40,8 @@ def confusion(
     return chart(
         title,
         [cells],
-        height=min(700, 240 + 45 * len(classes)),
+        height=min(700, 256 + 45 * len(classes)),
+        note="A cell is shaded by its share of the true class.",
         xaxis=axis(f"True {label}", **plain_axis),
         yaxis=axis(f"Predicted {label}", autorange="reversed", ticklabelstandoff=6, **plain_axis),
     )
