@@ -50,6 +50,7 @@ def test_no_route_takes_a_path_that_leads_out(studio, private):
             ("PUT", "process", {"revision": "", "document": {}}),
         ]:
             assert "outside" in studio.refusal(method, route, body, path=path)
+        assert "outside" in studio.refusal("GET", "reader", source=path)
         assert "outside" in studio.refusal("POST", "processes", {"beside": path})
         assert "outside" in studio.refusal("POST", "files", name="b.csv", beside=path)
     for path in ways_to(private, "a.html"):

@@ -144,7 +144,7 @@ def test_an_upload_replaces_nothing_and_has_a_limit(studio, monkeypatch):
 
 
 def test_an_edit_outlives_a_killed_server_and_the_worker_does_not(tmp_path):
-    command = [sys.executable, "-m", "kutna", "studio", str(tmp_path), "--no-browser"]
+    command = [sys.executable, "-m", "kutna", "studio", str(tmp_path), "--no-browser", "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             studio = Client(server.stdout.readline().strip(), tmp_path)

@@ -162,7 +162,8 @@ def test_every_example_runs(studio, name):
 
 def test_an_upload_is_previewed_and_mined(studio):
     content = kt.read("sample:iris").frame.write_csv(separator=";", decimal_comma=True)
-    reader = studio.post("/api/files", params={"name": "flowers.csv"}, content=content).json()["reader"]
+    stored = studio.post("/api/files", params={"name": "flowers.csv"}, content=content).json()
+    reader = studio.ask("GET", "reader", source=stored["source"])
     reader["settings"]["label"] = "species"
     preview = studio.ask("POST", "preview", reader)
     assert (preview["guesses"]["delimiter"], preview["rows"][0]) == (";", ["5.1", "3.5", "1.4", "0.2", "setosa"])

@@ -38,3 +38,7 @@ export function upload(file: File, beside?: string) {
   const query = { name: file.name, beside };
   return answer(api.POST("/api/files", { params: { query }, body: file as never, bodySerializer: () => file }));
 }
+
+/** The step that reads a file, which is named as the process `beside` would. */
+export const readerOf = (source: string, beside?: string) =>
+  answer(api.GET("/api/reader", { params: { query: { source, beside } } }));

@@ -65,6 +65,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/reader": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Reader
+         * @description The step that suits a file or a sample, by a look at its content.
+         */
+        get: operations["reader"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/preview": {
         parameters: {
             query?: never;
@@ -610,7 +630,7 @@ export interface components {
         };
         /**
          * FileInfo
-         * @description `source` is what a setting would call it, and `reader` a step that reads it. A process has no reader.
+         * @description `source` is what a setting would call it.
          */
         FileInfo: {
             /** Path */
@@ -621,7 +641,8 @@ export interface components {
             size: number;
             /** Modified */
             modified: number;
-            reader: components["schemas"]["Call-Output"] | null;
+            /** Is Process */
+            is_process: boolean;
         };
         /**
          * Home
@@ -779,7 +800,7 @@ export interface components {
         };
         /**
          * Preview
-         * @description `guesses` are the settings that the reader guessed. `rows` are the first ones.
+         * @description `guesses` are the settings that the reader guessed. `rows` are the first ones. The result is not kept.
          */
         Preview: {
             result: components["schemas"]["ResultInfo"];
@@ -1117,6 +1138,38 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["FileInfo"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Fault"];
+                };
+            };
+        };
+    };
+    reader: {
+        parameters: {
+            query: {
+                source: string;
+                beside?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Call-Output"];
                 };
             };
             /** @description Client Error */

@@ -1,4 +1,4 @@
-import { upload } from "../api/client";
+import { readerOf, upload } from "../api/client";
 import type { Place } from "../graph/placing";
 import { go } from "../route";
 import { tell } from "../ui/toasts";
@@ -13,7 +13,8 @@ export async function addFile(file: File, place: Place): Promise<void> {
   const { path } = useSession.getState();
   if (file.size > LARGE) tell(`Copying ${file.name} to the studio's folder…`);
   const stored = await upload(file, path);
-  const reader = stored.reader && current().catalogue.get(stored.reader.op);
+  const call = stored.is_process ? undefined : await readerOf(stored.source, path);
+  const reader = call && current().catalogue.get(call.op);
   if (!reader) return go({ process: stored.path });
-  if (useSession.getState().path === path) run(add(reader, place, stored.reader?.settings));
+  if (useSession.getState().path === path) run(add(reader, place, call?.settings));
 }

@@ -1,6 +1,6 @@
 import "./start.css";
 import { useState } from "react";
-import { answer, api } from "../api/client";
+import { answer, api, readerOf } from "../api/client";
 import type { Call, Column, Messages, Operator } from "../api/types";
 import { useAnswer } from "../api/useAnswer";
 import { stemOf } from "../editor/session";
@@ -18,11 +18,6 @@ import { createProcess } from "./Start";
 
 const VIEWS = ["Columns", "First rows"] as const;
 const TYPING_PAUSE = 150;
-
-async function readerOf(source: string): Promise<Call> {
-  const files = await answer(api.GET("/api/files"));
-  return files.find((file) => file.source === source)?.reader ?? { op: "read", settings: { source } };
-}
 
 /** A file as Kutna reads it, where every guess can be changed before it is mined or put on the canvas. */
 export function DataScreen({ source }: { source: string }) {

@@ -16,7 +16,7 @@ export function createProcess(body: Messages["NewProcess"]): void {
   answer(api.POST("/api/processes", { body })).then((file) => go({ process: file.path }), complain);
 }
 
-const routeOf = (file: FileInfo) => (file.reader ? { data: file.source } : { process: file.path });
+const routeOf = (file: FileInfo) => (file.is_process ? { process: file.path } : { data: file.source });
 
 export function Start() {
   const { data, error } = useAnswer(
@@ -115,7 +115,7 @@ function Files({ title, icon, files, none, children }: FilesProps) {
           <li key={file.path}>
             <a href={linkTo(routeOf(file))}>
               {icon} <span className="clipped">{file.path}</span>
-              <small>{file.reader ? bytes(file.size) : ago(file.modified)}</small>
+              <small>{file.is_process ? ago(file.modified) : bytes(file.size)}</small>
             </a>
           </li>
         ))}

@@ -138,14 +138,14 @@ def studio(
     folder: Path = Path(),
     /,
     *,
-    port: int = 0,
+    port: int | None = None,
     no_browser: bool = False,
 ) -> None:
     """Design and explore processes in the browser.
 
     Args:
         folder: The only folder that the studio reads and writes. By default, the current one.
-        port: The port to listen on. By default, any free one.
+        port: The port to listen on. By default 8472, or the next free one.
         no_browser: Only print the address.
     """
     from kutna.cli import serving

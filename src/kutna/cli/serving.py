@@ -10,7 +10,7 @@ from kutna.cli.terminal import note
 from kutna.studio.server import serving
 
 
-def serve(folder: Path, port: int, open_browser: bool) -> None:
+def serve(folder: Path, port: int | None, open_browser: bool) -> None:
     with serving(folder, port) as address, suppress(KeyboardInterrupt):
         print(address, flush=True)
         note(f"The studio works in {folder.resolve()}. Open the address above, and stop it here with Ctrl+C.")

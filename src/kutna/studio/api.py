@@ -56,6 +56,12 @@ async def upload(studio: Studio, request: Request, name: str, beside: str | None
     return await studio.folder.receive(name, request.stream(), int(request.headers.get("content-length", 0)), beside)
 
 
+@router.get("/reader")
+def reader(studio: Studio, source: str, beside: str | None = None) -> m.Call:
+    """The step that suits a file or a sample, by a look at its content."""
+    return studio.folder.reader(source, beside)
+
+
 @router.post("/preview")
 def preview(studio: Studio, reader: m.Call) -> m.Preview:
     return studio.worker.call(tasks.preview, reader)

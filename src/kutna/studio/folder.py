@@ -61,6 +61,10 @@ class Folder:
         files = [file for file in self._walk() if file.suffix.lower() not in PROCESS_SUFFIXES]
         return self._newest_first(files, self.folder_of(beside))
 
+    def reader(self, source: str, beside: str | None) -> Call:
+        op, setting = reader_of(self.place(str(self.folder_of(beside) / source)))
+        return Call(op=op, settings={setting: source})
+
     async def receive(self, name: str, chunks: AsyncIterator[bytes], size: int, beside: str | None) -> FileInfo:
         """`size` is what the sender announced, which need not be true."""
         folder = self.folder_of(beside)
@@ -98,12 +102,13 @@ class Folder:
         return sorted(found, key=lambda info: -info.modified)
 
     def _info(self, file: Path, seen_from: Path) -> FileInfo:
-        source, stat, reader = Path(os.path.relpath(file, seen_from)).as_posix(), file.stat(), None
-        if file.suffix.lower() not in PROCESS_SUFFIXES:
-            op, setting = reader_of(file)
-            reader = Call(op=op, settings={setting: source})
+        stat = file.stat()
         return FileInfo(
-            path=self.path_of(file), source=source, size=stat.st_size, modified=stat.st_mtime, reader=reader
+            path=self.path_of(file),
+            source=Path(os.path.relpath(file, seen_from)).as_posix(),
+            size=stat.st_size,
+            modified=stat.st_mtime,
+            is_process=file.suffix.lower() in PROCESS_SUFFIXES,
         )
 
 

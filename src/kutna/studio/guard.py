@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
-from starlette.responses import JSONResponse, RedirectResponse, Response
+from starlette.responses import JSONResponse, PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 LOOPBACK = "127.0.0.1"
@@ -26,6 +26,8 @@ SANDBOX: Mapping[str, str] = {
     "Content-Security-Policy": "sandbox allow-scripts; default-src 'none'; script-src 'unsafe-inline' 'unsafe-eval'; "
     "style-src 'unsafe-inline'; img-src data: blob:; form-action 'none'; frame-ancestors 'self'"
 }
+_FOREIGN = "The studio answers only its own page, at its own address."
+_UNKNOWN = "Open the address that kutna studio printed. It is new each time the studio starts."
 
 
 class Guard:
@@ -56,17 +58,17 @@ class Guard:
         """A refusal, or the trade of the token for a cookie. `None` lets the request in."""
         host = request.headers.get("host")
         if host not in self._hosts or request.headers.get("origin", f"http://{host}") != f"http://{host}":
-            return _refusal(403, "The studio answers only its own page, at its own address.")
+            return _refusal(request, 403, _FOREIGN)
         is_start = request.scope["path"] == "/" and request.scope["method"] == "GET"
         # An image or a link on a page at another port sends the cookie and no Origin.
         if not is_start and request.headers.get("sec-fetch-site", "none") not in ("none", "same-origin"):
-            return _refusal(403, "The studio answers only its own page, at its own address.")
+            return _refusal(request, 403, _FOREIGN)
         if is_start and _equal(request.query_params.get("token"), self._token):
             trade = RedirectResponse("/", 303)
             trade.set_cookie(self._cookie, self._pass, httponly=True, samesite="strict")
             return trade
         if not _equal(request.cookies.get(self._cookie), self._pass):
-            return _refusal(401, "Open the address that `kutna studio` printed. It is new each time the studio starts.")
+            return _refusal(request, 401, _UNKNOWN)
         return None
 
 
@@ -74,5 +76,7 @@ def _equal(given: str | None, secret: str) -> bool:
     return secrets.compare_digest((given or "").encode(), secret.encode())
 
 
-def _refusal(status: int, message: str) -> Response:
+def _refusal(request: HTTPConnection, status: int, message: str) -> Response:
+    if not request.scope["path"].startswith("/api/"):
+        return PlainTextResponse(message, status)
     return JSONResponse({"message": message, "revision": None}, status)

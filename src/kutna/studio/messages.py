@@ -69,13 +69,13 @@ class Call(Message):
 
 
 class FileInfo(Message):
-    """`source` is what a setting would call it, and `reader` a step that reads it. A process has no reader."""
+    """`source` is what a setting would call it."""
 
     path: str
     source: str
     size: int
     modified: float
-    reader: Call | None
+    is_process: bool
 
 
 class Example(Message):
@@ -241,7 +241,7 @@ class Page(Message):
 
 
 class Preview(Message):
-    """`guesses` are the settings that the reader guessed. `rows` are the first ones."""
+    """`guesses` are the settings that the reader guessed. `rows` are the first ones. The result is not kept."""
 
     result: ResultInfo
     guesses: dict[str, Any]

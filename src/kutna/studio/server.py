@@ -4,7 +4,7 @@ import os
 import socket
 import threading
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from importlib import resources
 from pathlib import Path
 from typing import Any
@@ -21,6 +21,8 @@ from kutna.studio.guard import LOOPBACK, Guard
 from kutna.studio.messages import Fault
 from kutna.studio.workspace import Workspace
 
+# A browser keeps its preferences and unsaved edits by port, so a restart should come back to the same one.
+_USUAL_PORTS = range(8472, 8482)
 _PLOTLY = Path(str(resources.files("plotly") / "package_data" / "plotly.min.js"))
 
 
@@ -40,8 +42,11 @@ def application() -> FastAPI:
 
 
 @contextmanager
-def serving(folder: Path, port: int = 0) -> Iterator[str]:
-    """Serve from a thread while the block lasts, and give the start address. Port 0 is any free one."""
+def serving(folder: Path, port: int | None = 0) -> Iterator[str]:
+    """Serve from a thread while the block lasts, and give the start address.
+
+    Port 0 is any free one. With no port, it is the first free one of the usual ones.
+    """
     if not folder.is_dir():
         raise KutnaError(f"There is no folder {folder}. Name the folder that holds your data and processes.")
     with _listening(port) as listener, closing(Workspace(folder)) as workspace:
@@ -61,9 +66,13 @@ def serving(folder: Path, port: int = 0) -> Iterator[str]:
             thread.join()
 
 
-def _listening(port: int) -> socket.socket:
+def _listening(port: int | None) -> socket.socket:
+    if port is None:
+        for usual in _USUAL_PORTS:
+            with suppress(KutnaError):
+                return _listening(usual)
     try:
-        listener = socket.create_server((LOOPBACK, port))
+        listener = socket.create_server((LOOPBACK, port or 0))
     except (OSError, OverflowError) as error:
         reason = os.strerror(error.errno).lower() if isinstance(error, OSError) and error.errno else "there is none"
         raise KutnaError(f"Cannot listen on port {port}: {reason}. Choose another with --port.") from None

@@ -3,19 +3,19 @@
 import hashlib
 import threading
 import time
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from kutna.core.errors import KutnaError, unknown
-from kutna.core.model import Model
-from kutna.core.process import NamedStep, Process
-from kutna.process.checking import Review, references_of
+from kutna.core.errors import KutnaError
+from kutna.core.process import NamedStep
+from kutna.process.checking import Review
 from kutna.studio import tasks
 from kutna.studio.documents import Text
 from kutna.studio.errors import Cancelled
 from kutna.studio.messages import ColumnInfo, Progress, Run, Status, StepStatus
 from kutna.studio.passwords import Passwords
+from kutna.studio.signatures import has_written, input_ids, settings_part, signature_of
+from kutna.studio.upstream import columns_for, leading_to
 from kutna.studio.worker import Job, Worker
 
 # A browser opens only six connections to a server, so several tabs must not hold theirs for long.
@@ -62,10 +62,8 @@ class Session:
     def run(self, wanted: Run) -> Status:
         text = Text.of(self.file)
         review = text.review(self._root)
-        if wanted.to is not None and wanted.to not in text.entries:
-            raise unknown("step", wanted.to, text.entries)
         with self._lock:
-            queue = list(review.steps) if wanted.to is None else _leading_to(wanted.to, text, review)
+            queue = list(review.steps) if wanted.to is None else leading_to(wanted.to, text.entries, review)
             self._forget([name for name in self._done if name not in text.entries])
             self._plan = _Plan(text, review, queue, {}, wanted.again)
             self._failed = {name: fault for name, fault in self._failed.items() if name not in queue}
@@ -119,23 +117,9 @@ class Session:
         return status
 
     def columns(self, name: str) -> list[ColumnInfo]:
-        entries = Text.of(self.file).entries
-        if name not in entries:
-            raise unknown("step", name, entries)
-        found: dict[str, ColumnInfo] = {}
-        references, seen = references_of(entries[name]) or [name], set()
-        wants_table = _takes_models(entries[name])
-        for reference in references:
-            step, _, output = (reference or "").partition(".")
-            if step not in entries or reference in seen:
-                continue
-            seen.add(reference)
-            done = None if entries[step].get("bypass") else self._done.get(step)
-            if done and output in done.outcome.columns and (output or done.outcome.is_table or not wants_table):
-                found = {column.name: column for column in done.outcome.columns[output]} | found
-            else:
-                references += references_of(entries[step])
-        return list(found.values())
+        with self._lock:
+            outcomes = {step: done.outcome for step, done in self._done.items()}
+        return columns_for(name, Text.of(self.file).entries, outcomes)
 
     def write_report(self) -> Path:
         review = Text.of(self.file).review(self._root)
@@ -162,12 +146,14 @@ class Session:
         with self._lock:
             while (plan := self._plan) and plan.queue:
                 name = plan.queue[0]
-                signature = _signature(step := plan.review.steps[name], plan.results)
-                if signature and not plan.again and (found := self._result(name, signature)) and _has_written(step):
+                signature = signature_of(step := plan.review.steps[name], plan.results)
+                if signature and not plan.again and (found := self._result(name, signature)) and has_written(step):
                     plan.results[name] = found
                 elif signature:
                     entry = self._passwords.restored(step.operator.name, plan.text.entries[name])
-                    work = tasks.Work(name, entry, self.file.parent, _ids(step, plan.results), _sources(plan.review))
+                    work = tasks.Work(
+                        name, entry, self.file.parent, input_ids(step, plan.results), _sources(plan.review)
+                    )
                     job = self._worker.start(tasks.run_step, work, on_progress=self.announce)
                     self._active = _Active(name, signature, job)
                     break
@@ -215,7 +201,7 @@ class Session:
         """Of the steps whose inputs are all done."""
         signatures, results = {}, dict[str, str]()
         for name, step in review.steps.items():
-            if signature := _signature(step, results):
+            if signature := signature_of(step, results):
                 signatures[name] = signature
                 if found := self._result(name, signature):
                     results[name] = found
@@ -247,58 +233,12 @@ class Session:
         if name in self._failed:
             failed_with, message = self._failed[name]
             # A crash also takes the inputs' results, and with them the means to tell whether the step has changed.
-            if failed_with == signature or (signature is None and failed_with.startswith(_signature_start(step))):
+            if failed_with == signature or (signature is None and failed_with.startswith(settings_part(step))):
                 return StepStatus(state="failed", message=message)
-        if signature and self._result(name, signature) and _has_written(step):
+        if signature and self._result(name, signature) and has_written(step):
             return StepStatus(state="queued" if queued and self._plan and self._plan.again else "done")
         return StepStatus(state="queued" if queued else "stale")
 
 
-def _signature(step: NamedStep, results: dict[str, str]) -> str | None:
-    """`None` while an input has no result."""
-    if any(reference.partition(".")[0] not in results for reference in step.inputs):
-        return None
-    stamps = []
-    for path in Process({"": step}).sources:
-        # SQLite may keep the latest changes in a file beside the database.
-        for each in (path, Path(f"{path}-wal")):
-            with suppress(OSError):
-                if (stat := each.stat()).st_size:
-                    stamps.append((str(each), stat.st_size, stat.st_mtime_ns, stat.st_ino))
-    return _signature_start(step) + hashlib.sha256(repr((_ids(step, results), stamps)).encode()).hexdigest()
-
-
-def _signature_start(step: NamedStep) -> str:
-    return repr((step.operator.name, step.settings, step.inputs, step.freeze))
-
-
-def _ids(step: NamedStep, results: dict[str, str]) -> list[str]:
-    return [results[name] + dot + output for name, dot, output in (each.partition(".") for each in step.inputs)]
-
-
-def _has_written(step: NamedStep) -> bool:
-    """Whether the files that a step writes are still there."""
-    files = (value for name, value in step.settings.items() if step.operator.settings[name].names_file(value))
-    return not step.inputs or all(Path(file).exists() for file in files)
-
-
 def _sources(review: Review) -> list[tuple[str, dict[str, object]]]:
     return [(step.operator.name, dict(step.settings)) for step in review.steps.values() if not step.inputs]
-
-
-def _leading_to(name: str, text: Text, review: Review) -> list[str]:
-    """The step and those above it, as far as they can run."""
-    entries, wanted = text.entries, [name]
-    for each in wanted:
-        references = [review.leads_to(reference) for reference in references_of(entries.get(each, {})) if reference]
-        wanted += {reference.partition(".")[0] for reference in references} - set(wanted)
-    return [each for each in review.steps if each in wanted]
-
-
-def _takes_models(entry: dict[str, object]) -> bool:
-    """A step on a model names the columns that the model learned from, not those of its summary."""
-    from kutna.core.operator import find_operator
-
-    with suppress(KutnaError):
-        return any(Model in port.accepts for port in find_operator(str(entry["op"])).ports)
-    return False

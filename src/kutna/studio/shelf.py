@@ -14,7 +14,7 @@ from kutna.core.result import Chart, Result
 from kutna.core.table import Table
 from kutna.studio.errors import NotFound
 
-# Previews, statistics, drawn charts and selections, which belong to no step. The longest unused goes first.
+# Statistics, drawn charts, selections and mined answers, which belong to no step. The longest unused goes first.
 _MOST_PASSING = 12
 
 

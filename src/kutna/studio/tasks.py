@@ -71,10 +71,12 @@ def forget(ids: list[str]) -> None:
 
 def preview(reader: Call) -> Preview:
     result = _read(reader)
-    id = shelf.put(held := Held(result))
+    id = shelf.put(held := Held(result), lasting=True)
     guesses = {name: value for name, value in result.step.settings.items() if name not in reader.settings}
     rows = views.page(id, Window(rows=50, columns=1000)).cells if "" in held.tables else []
-    return Preview(result=views.describe(id), guesses=plain(guesses, strict=True), rows=rows)
+    outline = views.describe(id)
+    shelf.drop([id])  # Each change of a guess reads the file again, and the copies must not pile up.
+    return Preview(result=outline, guesses=plain(guesses, strict=True), rows=rows)
 
 
 def mine(wanted: Mine, root: Path) -> Mining:

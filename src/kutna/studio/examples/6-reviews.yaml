@@ -9,9 +9,9 @@ steps:
   model: {op: logistic_regression, from: weighted}
   score: {op: cross_validate, from: model}
 layout:
-  reviews: [0, 60]
-  words: [260, 60]
-  commonest: [520, 120]
-  weighted: [520, 0]
-  model: [780, 0]
-  score: [1040, 0]
+  reviews: [0, 80]
+  words: [184, 80]
+  commonest: [368, 160]
+  weighted: [368, 0]
+  model: [552, 0]
+  score: [736, 0]
