@@ -47,10 +47,12 @@ def confusion(
     )
 
 
-def residuals(predicted: Floats, actual: Floats, label: str) -> Chart:
+def residuals(predicted: Floats, actual: Floats, label: str, rows: int = 0) -> Chart:
+    """`rows` is given where the values are already a sample of so many."""
     title = "Errors, which should scatter evenly around zero"
+    if (rows := rows or len(actual)) > (drawn := min(len(actual), _MOST_POINTS)):
+        title += f" (a sample of {drawn:,} of {rows:,} rows)"
     if len(actual) > _MOST_POINTS:
-        title += f" (a sample of {_MOST_POINTS:,} of {len(actual):,} rows)"
         shown = sample(len(actual), _MOST_POINTS, generator(0))
         predicted, actual = predicted[shown], actual[shown]
     points = {

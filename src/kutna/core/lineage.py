@@ -5,17 +5,19 @@ A lineage is a chain: the raw rows, then a stage for each step since. A step's o
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from kutna.core.arrays import Ints, Mask
+from kutna.core.arrays import Array, Ints, Mask
 from kutna.core.columns import NUMERIC, Column
 from kutna.core.kinds import Kind
+from kutna.core.parts import each_part
 from kutna.core.raw import Raw
+from kutna.core.streamed import Streamed, StreamedRaw
 from kutna.core.table import Table
 
 if TYPE_CHECKING:
@@ -33,7 +35,7 @@ class Part:
     """
 
     raw: Raw
-    counts: Ints
+    counts: Array
     among: Mask
     after: tuple[int, ...]
     draw: object = field(default_factory=object)
@@ -43,20 +45,38 @@ class Part:
         assert table.raw is not None
         if table.raw is not self.raw and not self.raw.sources & table.raw.sources:
             return table
-        counts = self.counts
-        if table.raw is not self.raw:
-            counts = ~np.isin(table.raw.ids, self.raw.ids[counts == 0])
-        by_row = np.append(counts, self.synthetic)[table.positions.fill_null(len(counts)).to_numpy()]
+        raw = table.raw
+        if isinstance(table, Streamed) and not table.is_collected and self.counts.max(initial=0) <= 1:
+            return table.only(
+                lambda numbers: self._look_up(self.counts, raw, np.arange(numbers.start, numbers.stop), 1) > 0
+            )
+        real = table.positions.is_not_null().to_numpy() if table.positions.has_nulls() else slice(None)
+        by_row = np.full(len(table), int(self.synthetic))
+        by_row[real] = self._look_up(self.counts, raw, table.positions.drop_nulls().to_numpy(), 1)
         return table.take(np.repeat(np.arange(len(table)), by_row))
 
     def spares(self, table: Table) -> bool:
         """Whether the table holds only other rows of the same source, such as last year's, and so no held-out one."""
         assert table.raw is not None
-        positions = table.positions.drop_nulls().to_numpy()
-        if table.raw is self.raw:
-            return not self.among[positions].any()
-        is_kin = bool(self.raw.sources & table.raw.sources)
-        return is_kin and not np.isin(table.raw.ids[positions], self.raw.ids[self.among]).any()
+        raw = table.raw
+        if raw is not self.raw and not self.raw.sources & raw.sources:
+            return False
+        # A streamed table's first rows mostly settle it, and otherwise its parts give up their numbers.
+        streamed = isinstance(table, Streamed)
+        if isinstance(table, Streamed) and self._look_up(self.among, raw, table.template.numbers.to_numpy(), 0).any():
+            return False
+        found = each_part(table, lambda part: (part.numbers if streamed else part.positions).drop_nulls().to_numpy())
+        return not any(self._look_up(self.among, raw, positions, 0).any() for positions in found)
+
+    def _look_up(self, values: Array, raw: Raw, positions: Ints, otherwise: int) -> Array:
+        """The values of this part's own raw rows for some of `raw`'s. Rows of another `raw` get only 0 or 1, by id."""
+        if raw is self.raw:
+            return values[positions]
+        ids = raw.ids_at(positions)
+        if isinstance(self.raw, StreamedRaw):
+            own = ids - self.raw.fingerprint
+            return np.where((own >= 0) & (own < len(values)), values.take(own, mode="clip") > 0, otherwise)
+        return np.isin(ids, self.raw.ids[(values > 0) != otherwise], invert=bool(otherwise))
 
     def place_in(self, lineage: Lineage) -> int:
         """How many of a lineage's stages lie above this part's draw."""
@@ -114,12 +134,13 @@ class Stage:
     def inputs_with(self, table: Table) -> list[Table | Model]:
         return [table if value is None else value for value in self.inputs]
 
-    def repeat(self, table: Table) -> Table:
-        """Run the step on other training rows, with no refitting."""
+    @property
+    def repeat(self) -> Callable[[Table], Table]:
+        """Runs the step on other training rows, with no refitting."""
         if self.state is not None:
-            return self.state.transform_training(table)
-        outcome: Table = self.step.operator.call(self.inputs_with(table), self.step.settings)
-        return outcome
+            return self.state.transform_training
+        operator, inputs, settings = self.step.operator, self.inputs, self.step.settings
+        return lambda table: operator.call([table if value is None else value for value in inputs], settings)
 
 
 @dataclass(frozen=True)

@@ -8,13 +8,12 @@ from itertools import accumulate
 from typing import Any, Generic, TypeVar
 
 from kutna.core.arrays import Floats
-from kutna.core.memory import budget, require_memory
+from kutna.core.memory import budget
 from kutna.core.parallel import check_stop, map_columns, parallel_map, workers
 from kutna.core.parts import added, summarise_parts
 from kutna.core.recipes import Recipe, in_order, numbered_as_in_source
 from kutna.core.streamed import Streamed
 from kutna.core.table import Table
-from kutna.core.words import count
 
 T = TypeVar("T")
 S = TypeVar("S")
@@ -62,8 +61,7 @@ def in_memory(table: Table, what: str = "This", instead: str = "") -> Table:
     """All the rows, for a method or a setting that cannot work on parts. `instead` names one that can."""
     if not isinstance(table, Streamed):
         return table
-    remedy = f"Use {instead}, or draw some of them with sample" if instead else "Draw some of them with sample first"
-    require_memory(table.size, f"{what} needs all {count(len(table), 'row')} in memory, where they", remedy)
+    table.require_room(what, instead)
     return table.with_rows(table.rows)
 
 

@@ -12,16 +12,14 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 import polars as pl
 
-from kutna.core.arrays import Ints
+from kutna.core.arrays import Ints, Mask
 from kutna.core.columns import Role
-from kutna.core.errors import KutnaError
-from kutna.core.memory import budget, require_memory, spell_size
+from kutna.core.memory import budget, require_memory
 from kutna.core.raw import Raw, fingerprint_of, fingerprint_stride
 from kutna.core.recipes import (
     MOST_PART_BYTES,
     Change,
     Recipe,
-    conformed,
     in_order,
     numbered_as_in_source,
     room_for_a_part,
@@ -67,19 +65,35 @@ class Streamed(Table):
         recipes = [Recipe(read, range(*ends), columns, source) for read, ends in zip(readers, starts, strict=True)]
         return cls(recipes, Raw.within(source, first, range(len(first))).table, lengths)
 
+    @classmethod
+    def end_to_end(cls, tables: Sequence[Streamed]) -> Streamed:
+        """The rows of tables that have the same columns and raw rows."""
+        recipes, first = [recipe for table in tables for recipe in table.recipes], tables[0]
+        return first._like(recipes, first.template, [length for table in tables for length in table.lengths])
+
     @property
     def _data(self) -> pl.DataFrame:  # type: ignore[override]
-        """All the rows, for whatever does not stream. This is the one place that refuses them."""
-        if not self.fits:
-            raise KutnaError(
-                f"This needs all {count(len(self), 'row')} in memory, where they would take about "
-                f"{spell_size(self.size)}, and the memory budget is {spell_size(budget())}. Draw some of them with "
-                "sample first, or raise the budget with --memory or kt.use_memory."
-            )
+        """All the rows, for whatever does not stream."""
+        self.require_room()
         with _collecting:
             if self._found.data is None:
-                self._found.data = self._gathered(self.each(_numbered_in_source))
+                self._found.data = self.collected()._data
         return self._found.data
+
+    def require_room(self, what: str = "This", instead: str = "") -> None:
+        """The one place that refuses work which needs the rows in memory. `instead` names a way that does not."""
+        remedy = (
+            f"Use {instead}, or draw some of them with sample" if instead else "Draw some of them with sample first"
+        )
+        require_memory(self.size, f"{what} needs all {count(len(self), 'row')} in memory, where they", remedy)
+
+    def collected(self) -> Table:
+        """All the rows in memory, whatever the budget."""
+        return self._derived(self._gathered(self.each(_numbered_in_source)), self.columns)
+
+    @property
+    def is_collected(self) -> bool:
+        return self._found.data is not None
 
     @property
     def fits(self) -> bool:
@@ -146,7 +160,7 @@ class Streamed(Table):
 
     def take(self, indices: Ints | pl.Series) -> Table:
         """The rows at these indices, in memory."""
-        if self._found.data is not None or len(indices) == len(self):
+        if self.is_collected or len(indices) == len(self):
             return super().take(indices)
         require_memory(len(indices) * self.row_size, count(len(indices), "row"), "Draw fewer of them with sample")
         order = np.argsort(indices, kind="stable")
@@ -178,13 +192,18 @@ class Streamed(Table):
         change = Change(function, dict(template.columns), template.schema)
         return self._like([recipe.then(change) for recipe in self.recipes], template, lengths)
 
-    def then_each(self, functions: Sequence[Callable[[Table], Table]], lengths: Sequence[int] | None) -> Streamed:
-        """The table after a step that picks rows, and is another for each part."""
-        columns, schema = dict(self.columns), self.schema
-        recipes = [r.then(Change(own, columns, schema)) for r, own in zip(self.recipes, functions, strict=True)]
-        starts = self.recipes[0].numbers.start == 0 and len(self.recipes[0].numbers) >= TEMPLATE_ROWS
-        template = functions[0](self.template) if starts else self.template.head(0)
-        return self._like(recipes, conformed(template, columns, schema), lengths)
+    def only(self, allowed: Callable[[range], Mask]) -> Streamed:
+        """The rows that are `allowed`, which tells that of the raw rows with any range of numbers."""
+        assert self.raw is not None
+        columns, schema, recipes, counts = dict(self.columns), self.schema, [], []
+        for recipe in self.recipes:
+            mask = allowed(recipe.numbers)
+            recipes.append(recipe.then(Change(partial(_only, np.packbits(mask)), columns, schema)))
+            counts.append(int(np.count_nonzero(mask)))
+        assert self.template.raw is not None
+        template = _only(np.packbits(allowed(range(len(self.template.raw.table)))), self.template)
+        is_whole = self._found.lengths is not None and len(self) == len(self.raw.table)
+        return self._like(recipes, template, counts if is_whole else None)
 
     def map(self, function: Callable[[Table], Table]) -> Streamed:
         """The table after a step that keeps every row."""
@@ -249,6 +268,10 @@ def _on_part(function: Callable[[Table], T], recipe: Recipe) -> T:
     part = recipe.load()
     with numbered_as_in_source(part), room_for_a_part():
         return function(part)
+
+
+def _only(bits: Ints, part: Table) -> Table:
+    return part.where(pl.Series(np.unpackbits(bits).view(bool)[part.positions.to_numpy()]))
 
 
 def _frame_of(recipe: Recipe) -> pl.DataFrame:

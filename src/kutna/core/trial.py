@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 import copy
+from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Generic, TypeVar
 
 import numpy as np
 import polars as pl
 
 from kutna.core import replay
-from kutna.core.arrays import Ints, Mask
+from kutna.core.arrays import Array, Ints, Mask
 from kutna.core.columns import SINGLE_ROLES, Column
 from kutna.core.kinds import Kind
 from kutna.core.lineage import Part, Stage, label_of, lineage_of
 from kutna.core.model import Model
+from kutna.core.parts import change_parts, is_streamed, map_parts
 from kutna.core.pipeline import run_all, transforms_of
+from kutna.core.raw import ids_of
 from kutna.core.soundness import require_sound, require_sound_members
 from kutna.core.table import Table
 
@@ -42,10 +45,12 @@ class Trial(Generic[V]):
         reruns: list[int] = [index for index, stage in enumerate(lineage.stages) if stage.must_rerun(self._label)]
         self._lineage = replay.anchored(lineage, min([*reruns, lineage.settled if at is None else at]))
         anchor = self._lineage.anchor
-        if any(stage.kind is Kind.TRAINING_ONLY for stage in lineage.stages[: lineage.settled]) or lineage.parts:
+        resampled = any(stage.kind is Kind.TRAINING_ONLY for stage in lineage.stages[: lineage.settled])
+        if (resampled or lineage.parts) and not is_streamed(anchor):  # No step that streams makes copies.
             anchor = anchor.where(anchor.positions.is_first_distinct() & anchor.positions.is_not_null())
         self.anchor = anchor
-        self.rows = self._with_roles_of(prepared)
+        self.with_roles = self._roles_of(prepared)
+        self.rows = anchor if self.with_roles is _unchanged else map_parts(anchor, self.with_roles)
 
     def of(self, variant: V) -> Trial[V]:
         """The same rows, for a value whose steps differ only in settings below the anchor."""
@@ -61,7 +66,7 @@ class Trial(Generic[V]):
     @property
     def ids(self) -> Ints:
         """Each row's id. Rows that share one are copies, or duplicates that a later step drops, and share a fold."""
-        ids = self._lineage.raw.ids.take(self.anchor.positions.to_numpy())
+        ids = ids_of(self.anchor)
         below = self._lineage.stages[self.settled :]
         for index, stage in enumerate(below):
             if stage.step.operator.twins is not None:
@@ -76,14 +81,18 @@ class Trial(Generic[V]):
         if not any(stage.kind is Kind.FILTER for stage in self._lineage.stages[: self._lineage.settled]):
             return not_drawn
         unfiltered = replay.anchored(self._lineage, 0).anchor
-        return unfiltered.positions.drop_nulls().n_unique() - len(self.anchor) + not_drawn
+        rows = len(unfiltered) if is_streamed(unfiltered) else unfiltered.positions.drop_nulls().n_unique()
+        return rows - len(self.anchor) + not_drawn
 
     def part(self, indices: Ints, like: Part | None = None) -> Part:
         """These rows and no others; an index may repeat. A part `like` another is a held-out part of the same split."""
-        raw = self._lineage.raw
-        counts = np.bincount(self.anchor.positions.to_numpy()[indices], minlength=len(raw.table))
+        counts = np.bincount(self.anchor.positions.to_numpy()[indices], minlength=len(self._lineage.raw.table))
+        return self.part_of(counts, self._among, like)
+
+    def part_of(self, counts: Array, among: Mask, like: Part | None = None) -> Part:
+        """`part`, given how often each raw row takes part, and which of them the anchor has."""
         after = tuple(stage.step.identity for stage in self._lineage.stages[: self._lineage.settled])
-        part = Part(raw, counts, self._among, after)
+        part = Part(self._lineage.raw, counts, among, after)
         return part if like is None else replace(part, draw=like.draw, synthetic=False)
 
     def refit(self, part: Part, cache: replay.Cache | None = None) -> V:
@@ -97,53 +106,65 @@ class Trial(Generic[V]):
         """The rows of `part`, prepared by the steps that were fitted for the table `fitted`."""
         lineage = replay.within(self._lineage, part, {})
         stages = lineage_of(fitted).stages
-        table = self._follow(lineage.anchor, stages[lineage.settled :])
+        follow = self._follower(stages[lineage.settled :])
+        table = change_parts(lineage.anchor, lambda rows: (follow(rows), 0))[0]
         table = table.keep(table.columns)
         table.lineage = replace(lineage, stages=stages)
         return table
 
     def score(self, model: Model, indices: Ints) -> tuple[Ints, Table]:
         """Of these held-out rows, the ones that the filters keep, and the refitted model's output for them."""
+        kept, output = self.scorer(model)(self.anchor.take(indices))
+        return indices if kept is None else indices[kept.to_numpy()], output
+
+    def scorer(self, model: Model) -> Callable[[Table], tuple[pl.Series | None, Table]]:
+        """`score` for any rows of the anchor. It says which ones it keeps, or `None` if there is no filter."""
         below = lineage_of(model).stages[self._lineage.settled : -1]
         filters = [index for index, stage in enumerate(below) if self._limits_population(stage)]
-        if filters:
-            rows = self.anchor.take(indices)
-            kept = self._follow(rows, below[: filters[-1] + 1])
-            indices = indices[rows.positions.is_in(kept.positions.implode()).to_numpy()]
-        done = len(transforms_of(self._lineage.stages[: self._lineage.settled]))
-        pipeline = model.pipeline
-        if any(step.spares for step in pipeline.steps[:done]):
-            prepared = pipeline.prepare(self.anchor.take(indices).raw_rows())
-        else:
-            prepared = run_all(pipeline.steps[done:], self.anchor.take(indices))
-        return indices, pipeline.finish(prepared)
+        follow = self._follower(below[: filters[-1] + 1]) if filters else None
+        done, pipeline = len(transforms_of(self._lineage.stages[: self._lineage.settled])), model.pipeline
+
+        def score(rows: Table) -> tuple[pl.Series | None, Table]:
+            kept = None if follow is None else rows.positions.is_in(follow(rows).positions.implode())
+            rows = rows if kept is None else rows.where(kept)
+            if any(step.spares for step in pipeline.steps[:done]):
+                return kept, pipeline.finish(pipeline.prepare(rows.raw_rows()))
+            return kept, pipeline.finish(run_all(pipeline.steps[done:], rows))
+
+        return score
 
     @cached_property
     def _among(self) -> Mask:
         return np.bincount(self.anchor.positions.to_numpy(), minlength=len(self._lineage.raw.table)) > 0
 
-    def _follow(self, rows: Table, stages: tuple[Stage, ...]) -> Table:
+    def _follower(self, stages: tuple[Stage, ...]) -> Callable[[Table], Table]:
+        """What these stages do to held-out rows. It holds no table, so it can be sent wherever the rows are."""
+        steps: list[Callable[[Table], Table]] = []
         for stage in stages:
             if self._limits_population(stage) or stage.kind is Kind.MAP:
-                rows = stage.repeat(rows)
+                steps.append(stage.repeat)
             elif stage.state is not None:
-                rows = stage.state.transform(rows)
-        return rows
+                steps.append(stage.state.transform)
+        return lambda rows: reduce(lambda table, step: step(table), steps, rows)
 
     def _limits_population(self, stage: Stage) -> bool:
         if stage.kind is Kind.FILTER:
             return stage.step.freeze or not stage.is_training_only(self._label)
         return stage.kind is Kind.LEARNED and not stage.learns  # An inner join to another source.
 
-    def _with_roles_of(self, prepared: Table) -> Table:
-        """The anchor's rows with the roles, and the true label, that they have by the end of the steps."""
+    def _roles_of(self, prepared: Table) -> Callable[[Table], Table]:
+        """Gives rows of the anchor the roles, and the true label, that they have by the end of the steps."""
         special = [name for name, column in prepared.columns.items() if column.role in SINGLE_ROLES]
         steps = transforms_of(lineage_of(prepared).stages, self._label)
         unchanged = all(prepared.columns[name] == self.anchor.columns.get(name) for name in special)
         if unchanged and not any(step.spares for step in steps):
-            return self.anchor
-        final = run_all(steps, self.anchor.raw_rows())
-        return self.anchor.beside(final, special).with_roles({name: prepared.columns[name].role for name in special})
+            return _unchanged
+        roles = {name: prepared.columns[name].role for name in special}
+        return lambda rows: rows.beside(run_all(steps, rows.raw_rows()), special).with_roles(roles)
+
+
+def _unchanged(rows: Table) -> Table:
+    return rows
 
 
 def _united(ids: Ints, keys: pl.DataFrame) -> Ints:

@@ -20,8 +20,8 @@ from kutna.core.table import Table
 from kutna.core.words import count, number, percent
 from kutna.stats.significance import two_sided_t
 from kutna.validate.metrics import Z95, ratio, standard_error
-from kutna.validate.performance import predictions_in, scorable
-from kutna.validate.predictions import Predictions, positive_class
+from kutna.validate.performance import predictions_in
+from kutna.validate.predictions import Predictions, positive_class, scorable
 
 MOST_CLASSES = 20
 _MOST_STRETCHES = 50

@@ -7,7 +7,8 @@ import polars as pl
 
 from kutna.core.arrays import Floats
 from kutna.core.operator import model_operator
-from kutna.core.predictor import Labelled, Predictor
+from kutna.core.passes import total_of
+from kutna.core.predictor import Examples, Predictor
 from kutna.core.result import Result
 from kutna.core.table import Table
 from kutna.core.words import number, percent
@@ -46,8 +47,14 @@ def baseline(table: Table) -> Constant:
         >>> kt.baseline(kt.read("sample:golf")).findings
         ["Always predicts 'yes', the commonest class (64% of rows)."]
     """
-    rows = Labelled.of(table)
-    if rows.target.classes:
-        totals = np.bincount(rows.y, rows.weights)
-        return Constant(rows.target, (), totals / totals.sum())
-    return Constant(rows.target, (), np.array([np.average(rows.y, weights=rows.weights)]))
+    examples = Examples.of(table)
+    target, labelled = examples.target, examples.labelled
+
+    def sums(part: Table) -> tuple[Floats, float]:
+        rows = labelled(part)
+        weights = np.ones(len(part)) if rows.weights is None else rows.weights
+        totals = np.bincount(rows.y, weights, len(target.classes)) if target.classes else [(rows.y * weights).sum()]
+        return np.asarray(totals), float(weights.sum())
+
+    totals, weight = total_of(examples.table, sums)
+    return Constant(target, (), totals / weight)

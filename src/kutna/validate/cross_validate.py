@@ -1,23 +1,23 @@
 """Validation operators: a model's score on rows that none of its steps has seen."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Annotated, Any
 
 import numpy as np
 import polars as pl
 from annotated_types import Gt, Lt
 
-from kutna.core.columns import NUMERIC
 from kutna.core.errors import KutnaError
 from kutna.core.model import Model
 from kutna.core.operator import result_operator
+from kutna.core.parts import is_streamed
 from kutna.core.settings import Count, Seed, Value
 from kutna.core.soundness import frozen_note
-from kutna.core.table import Table
 from kutna.core.words import count, number, quoted
-from kutna.validate.folds import Fold, Folds, Sampling
-from kutna.validate.held_out import Contest, HeldOut, spoken
+from kutna.validate.folds import Fold, Folds, Sampling, Units
+from kutna.validate.held_out import Contest, Tested, spoken
 from kutna.validate.performance import Score, summarise
+from kutna.validate.streamed_folds import try_streamed
 
 _MOST_LEFT_OUT_IN_TURN = 10_000
 # A bootstrap sample holds about this share of the distinct rows.
@@ -54,10 +54,8 @@ def cross_validate(
         >>> round(score.metrics["accuracy"], 3), score.metrics["rows"]
         (0.333, 150)
     """
-    contest = Contest([model])
-    drawn = contest.folds(folds, seed, sampling, repeats)
-    (held_out,) = contest.run(drawn)
-    return _score(held_out, drawn, positive, _rare_classes(contest.rows, folds))
+    tested = _tried(model, sampling, lambda units: units.repeated_folds(folds, sampling, seed, repeats), repeats)
+    return _score(tested, positive, _rare_classes(tested, folds))
 
 
 @result_operator
@@ -85,9 +83,8 @@ def holdout(
         >>> kt.holdout(kt.decision_tree(kt.read("sample:iris")), test_share=0.2).metrics["rows"]
         30
     """
-    contest = Contest([model])
-    drawn = [Fold(*contest.units.parts([1 - test_share, test_share], sampling, seed))]
-    return _score(contest.run(drawn)[0], drawn, positive)
+    shares = [1 - test_share, test_share]
+    return _score(_tried(model, sampling, lambda units: [Fold(*units.parts(shares, sampling, seed))]), positive)
 
 
 @result_operator
@@ -115,7 +112,7 @@ def leave_one_out(model: Model, *, positive: Value | None = None) -> Score:
             "Use cross_validate on a large table."
         )
     drawn = [Fold(None, np.flatnonzero(unit == turn)) for turn in turns]
-    return _score(contest.run(drawn)[0], drawn, positive)
+    return _score(contest.run(drawn)[0].outcome(drawn), positive)
 
 
 @result_operator
@@ -151,21 +148,28 @@ def bootstrap_validate(model: Model, rounds: Count = 50, *, positive: Value | No
     )
     share = 1 - float(np.mean([len(fold.test) for fold in drawn])) / len(unit)
     note = f"Each sample drew about {share:.1%} of the rows. The .632 estimate of {spoken(name)} is {number(mixed)}."
-    return _score(held_out, drawn, positive, [note], {f"{name}_632": mixed, "drawn_share": share}, "samples")
+    return _score(held_out.outcome(drawn), positive, [note], {f"{name}_632": mixed, "drawn_share": share}, "samples")
+
+
+def _tried(model: Model, sampling: Sampling, draw: Callable[[Units], list[Fold]], repeats: int = 1) -> Tested:
+    if is_streamed(model.training_rows()):
+        return try_streamed(model, sampling, draw, repeats)
+    contest = Contest([model])
+    drawn = draw(contest.units)
+    return contest.run(drawn)[0].outcome(drawn)
 
 
 def _score(
-    held_out: HeldOut,
-    folds: Sequence[Fold],
+    tested: Tested,
     positive: Value | None,
     notes: Sequence[str] = (),
     metrics: dict[str, float] | None = None,
     turns: str = "folds",
 ) -> Score:
-    trial, predictions = held_out.trial, held_out.predictions
-    by_fold = _fold_scores(held_out, predictions.positive(positive))
+    trial, predictions = tested.trial, tested.predictions
+    by_fold = _fold_scores(tested, predictions.positive(positive))
     spread = _spread(by_fold)
-    notes = [*held_out.units.notes, *notes]
+    notes = [*tested.units.notes, *notes]
     if 1 < by_fold.height < len(predictions):
         name = "accuracy" if predictions.classes else "rmse"
         mean, deviation = number(spread[f"{name}_mean"]), spread[f"{name}_std"]
@@ -174,27 +178,24 @@ def _score(
             0, f"Over {by_fold.height} {turns}, {spoken(name)} is {mean} with a standard deviation of {deviation}."
         )
 
-    labelled = trial.rows[trial.rows.label()].is_not_null().to_numpy()
-    due, scored = np.zeros((2, len(labelled)), bool)
-    due[np.concatenate([fold.test for fold in folds])] = scored[held_out.tested] = True
-    if left_out := trial.filtered_above + int((due & labelled & ~scored).sum()):
+    if left_out := trial.filtered_above + tested.dropped:
         notes.append(f"Filters left out {count(left_out, 'row')}, which this score does not cover.")
-    if unlabelled := int((~labelled).sum()):
+    if unlabelled := int(tested.tally.filter(pl.col("class").is_null())["count"].sum()):
         notes.append(f"Left out for lack of a label: {count(unlabelled, 'row')}.")
     return summarise(
         predictions,
         positive,
-        "held-out row" if scored.sum() == len(predictions) else "held-out prediction",
-        held_out.beside(trial.rows),
+        "held-out row" if tested.scored == len(predictions) else "held-out prediction",
+        tested.table,
         [*notes, *frozen_note(trial.value)],
-        spread | {"rows": int(scored.sum()), "folds": by_fold.height, "left_out": left_out} | (metrics or {}),
+        spread | {"rows": tested.scored, "folds": by_fold.height, "left_out": left_out} | (metrics or {}),
         {"Folds": by_fold} if by_fold.height > 1 else {},
     )
 
 
-def _fold_scores(held_out: HeldOut, positive: int | None) -> pl.DataFrame:
+def _fold_scores(tested: Tested, positive: int | None) -> pl.DataFrame:
     lines = []
-    for fold, part in held_out.by_fold().items():
+    for fold, part in tested.by_fold.items():
         values = {name: estimate.value for name, estimate in part.estimates(positive).items()}
         lines.append({"fold": fold + 1, "rows": len(part)} | values)
     return pl.DataFrame(lines, schema_overrides=dict.fromkeys(values, pl.Float64))
@@ -207,10 +208,9 @@ def _spread(by_fold: pl.DataFrame) -> dict[str, Any]:
     return spread
 
 
-def _rare_classes(rows: Table, folds: int) -> list[str]:
-    label = rows.label()
-    if rows.columns[label].type in NUMERIC:
+def _rare_classes(tested: Tested, folds: int) -> list[str]:
+    if not tested.predictions.classes:
         return []
-    tally = rows[label].drop_nulls().cast(pl.String).alias("class").value_counts()
+    tally = tested.tally.drop_nulls().group_by("class").sum().cast({"class": pl.String})
     rare = tally.filter(pl.col("count") < folds)["class"].sort().to_list()
     return [f"There are fewer rows of {quoted(rare)} than folds, so some folds test none."] if rare else []

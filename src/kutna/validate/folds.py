@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from annotated_types import Ge
 
-from kutna.core.arrays import Ints
+from kutna.core.arrays import Array, Ints
 from kutna.core.columns import NUMERIC
 from kutna.core.errors import KutnaError
 from kutna.core.table import Table
@@ -35,14 +35,15 @@ class Fold:
 class Units:
     """The sets of rows that must not be parted: a group, or else a row with its copies."""
 
-    def __init__(self, rows: Table, ids: Ints) -> None:
-        """Rows with the same id are copies."""
+    def __init__(self, rows: Table, ids: Ints, repeats: Ints | None = None) -> None:
+        """Rows with the same id are copies. With `repeats`, each stands for so many rows."""
+        self._repeats = repeats
         self.group, self.order, label = (rows.with_role(role) for role in ("group", "order", "label"))
         self.of_row = _ranks(pl.Series(ids))
         if self.group:
             groups = _ranks(rows[self.group])
             self.of_row = _ranks(pl.Series(np.where(groups < 0, -1 - self.of_row, groups)))
-        self.sizes = np.bincount(self.of_row)
+        self.sizes = np.bincount(self.of_row, repeats).astype(np.int64)
         self._first_row = np.unique(self.of_row, return_index=True)[1]
         self._strata: Ints = np.zeros(len(self.sizes), np.int64)
         if label:
@@ -103,6 +104,9 @@ class Units:
         fold = dealt[self.of_row]
         return [Fold(None, np.flatnonzero(fold == number)) for number in range(k)]
 
+    def repeated_folds(self, k: int, sampling: Sampling, seed: int, repeats: int) -> list[Fold]:
+        return [fold for repeat in range(repeats) for fold in self.folds(k, sampling, (seed, repeat))]
+
     def parts(self, shares: Sequence[float], sampling: Sampling, seed: int) -> list[Ints]:
         """The rows of each part. In time, the parts follow one another in the order of `shares`."""
         if self._side_by_side:
@@ -134,14 +138,14 @@ class Units:
         if not (self._times.any() and len(self.sizes) > 1):
             return False
         late = np.quantile(starts, 0.75, method="higher")
-        return bool(np.mean(self._times < late) < _FEWEST_EARLIER)
+        return bool(np.average(self._times < late, weights=self._repeats) < _FEWEST_EARLIER)
 
     def _crossed(self, times: Sequence[float], groups: Sequence[float], seed: int | Sequence[int]) -> tuple[Ints, Ints]:
         """Each row's block in time, and its group's side in a random deal, with these shares of the rows."""
         queue = np.random.default_rng(seed).permutation(len(self.sizes))
         side = np.empty(len(queue), np.int64)
         side[queue] = _cut(self.sizes[queue], groups)
-        return _cut(np.bincount(self._times), times)[self._times], side[self.of_row]
+        return _cut(np.bincount(self._times, self._repeats), times)[self._times], side[self.of_row]
 
     def _starts(self) -> Ints:
         """For each row, the time of its unit's earliest row."""
@@ -155,7 +159,7 @@ class Units:
         if not moment.any():
             subject = f"Every {self.group!r} starts" if self.group else "Every row is"
             raise KutnaError(f"{subject} at the same {self.order!r}, so no rows come later. Remove the order role.")
-        return _cut(np.bincount(moment), shares)[moment]
+        return _cut(np.bincount(moment, self._repeats), shares)[moment]
 
     def _before(self, block: Ints, number: int) -> Ints:
         """The rows of earlier blocks that also precede all later blocks in time."""
@@ -167,7 +171,7 @@ def _ranks(values: pl.Series) -> Ints:
     return (values.rank("dense").cast(pl.Int64) - 1).fill_null(-1).to_numpy()
 
 
-def _cut(sizes: Ints, shares: Sequence[float]) -> Ints:
+def _cut(sizes: Array, shares: Sequence[float]) -> Ints:
     """Cut a queue into stretches with these shares of its total size, each of at least one member if it can."""
     middles = np.cumsum(sizes) - sizes / 2
     ends = np.searchsorted(middles, np.cumsum(shares)[:-1] * sizes.sum(), side="right")

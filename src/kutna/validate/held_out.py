@@ -60,17 +60,49 @@ class HeldOut:
 
     def beside(self, rows: Table) -> Table:
         """The tested rows with their folds and predictions."""
-        # A fold that never met a class gives it no confidence.
-        output = pl.concat(self.outputs, how="diagonal_relaxed").with_columns(pl.exclude(PREDICTION).fill_null(0.0))
-        rows = rows.drop(name for name, role in rows.roles.items() if role in _OUTPUT_ROLES).take(self.tested)
-        rows = making_room(rows, output.columns)
-        rows = rows.with_columns({rows.free_name("fold"): pl.Series(self.fold_of_row + 1)}, role="meta")
-        return rows.with_columns(output.to_dict(), role="confidence").with_roles({PREDICTION: "prediction"})
+        return with_output(rows.take(self.tested), self.fold_of_row, self.outputs)
 
     def by_fold(self) -> dict[int, Predictions]:
-        """The predictions of each fold that scored any row."""
-        folds = np.unique(self.fold_of_row[self.predictions.weights > 0]).tolist()
-        return {n: self.predictions.take(slice(*np.searchsorted(self.fold_of_row, [n, n + 1]))) for n in folds}
+        return self.predictions.by_fold(self.fold_of_row)
+
+    def outcome(self, folds: Sequence[Fold]) -> Tested:
+        rows = self.trial.rows
+        label = rows[rows.label()]
+        due, scored = np.zeros((2, len(rows)), bool)
+        due[np.concatenate([fold.test for fold in folds])] = scored[self.tested] = True
+        dropped = int((due & label.is_not_null().to_numpy() & ~scored).sum())
+        table, tally = self.beside(rows), label.to_frame("class").with_columns(count=1)
+        return Tested(
+            self.trial, self.units, self.predictions, self.by_fold(), table, int(scored.sum()), dropped, tally
+        )
+
+
+@dataclass(frozen=True)
+class Tested:
+    """What a validation found, in memory or on a stream."""
+
+    trial: Trial[Model]
+    units: Units
+    predictions: Predictions
+    by_fold: dict[int, Predictions]
+    table: Table
+    # How many different rows were scored, and how many the filters below the anchor dropped.
+    scored: int
+    dropped: int
+    # The trial's rows by label, as `class` and `count`. A class may be listed more than once.
+    tally: pl.DataFrame
+
+
+def output_of(made: Table) -> pl.DataFrame:
+    return pl.DataFrame([made[name] for name, role in made.roles.items() if role in _OUTPUT_ROLES])
+
+
+def with_output(rows: Table, fold_of_row: Ints, outputs: Sequence[pl.DataFrame]) -> Table:
+    # A fold that never met a class gives it no confidence.
+    output = pl.concat(outputs, how="diagonal_relaxed").with_columns(pl.exclude(PREDICTION).fill_null(0.0))
+    rows = making_room(rows.drop(name for name, role in rows.roles.items() if role in _OUTPUT_ROLES), output.columns)
+    rows = rows.with_columns({rows.free_name("fold"): pl.Series(fold_of_row + 1)}, role="meta")
+    return rows.with_columns(output.to_dict(), role="confidence").with_roles({PREDICTION: "prediction"})
 
 
 class Contest:
@@ -89,7 +121,7 @@ class Contest:
         self.units = Units(self.rows, trials[0].ids)
 
     def folds(self, folds: int, seed: int, sampling: Sampling = "stratified", repeats: int = 1) -> list[Fold]:
-        return [fold for repeat in range(repeats) for fold in self.units.folds(folds, sampling, (seed, repeat))]
+        return self.units.repeated_folds(folds, sampling, seed, repeats)
 
     def run(self, folds: Sequence[Fold], title: str = "Validating") -> list[HeldOut]:
         size = max(1, _COPIES_A_FOLD * int(self.trials[0].anchor.frame.estimated_size()))
@@ -121,7 +153,7 @@ def _try_fold(
         # Prepared tables may serve the next model; fitted learners would only fill the memory.
         for key in [key for key, value in list(cache.items()) if value is fitted]:
             del cache[key]
-        return kept, pl.DataFrame([output[name] for name, role in output.roles.items() if role in _OUTPUT_ROLES])
+        return kept, output_of(output)
 
     return parallel_map(try_model, trials, at_once)
 

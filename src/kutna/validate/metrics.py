@@ -15,6 +15,8 @@ import numpy as np
 
 from kutna.core.arrays import Array, Floats, Ints
 
+Scale = Literal["share", "size", "skill"]
+
 Z95 = 1.959963984540054
 _LEAST_PROBABILITY = 1e-15
 
@@ -25,7 +27,7 @@ class Estimate:
 
     value: float | None
     influence: Callable[[], Floats]
-    scale: Literal["share", "size", "skill"]
+    scale: Scale
     # For a share of exactly 0 or 1, which shows no spread: the number of rows that it is a share of.
     rows: float = 0
 
@@ -46,10 +48,15 @@ def standard_error(influence: Floats, units: Ints | None) -> float:
     error = math.sqrt(np.square(influence).sum())
     if units is None or not 1 < (size := np.count_nonzero(np.bincount(units))) < len(units):
         return error
+    pooled = math.sqrt(np.square(np.bincount(units, influence)).sum() * size / (size - 1))
+    return max(error, pooled * widening(int(size)))
+
+
+def widening(units: int) -> float:
+    """How much wider Student's t makes an interval whose spread was seen in so few units."""
     from scipy.special import stdtrit
 
-    pooled = math.sqrt(np.square(np.bincount(units, influence)).sum() * size / (size - 1))
-    return max(error, pooled * float(stdtrit(size - 1, 0.975)) / Z95)
+    return float(stdtrit(units - 1, 0.975)) / Z95
 
 
 def classification(
@@ -68,9 +75,12 @@ def classification(
     if probabilities is not None:
         areas = [auc(truth == code, probabilities[:, code], weights) for code in judged]
         metrics["auc"] = _mean([area for area in areas if area.value is not None] or areas)
-        surprise = -np.log(np.maximum(probabilities[np.arange(len(truth)), truth], _LEAST_PROBABILITY))
-        metrics["log_loss"] = ratio(surprise, everyone, weights, "size")
+        metrics["log_loss"] = ratio(surprise(truth, probabilities), everyone, weights, "size")
     return metrics
+
+
+def surprise(truth: Ints, probabilities: Floats) -> Floats:
+    return np.asarray(-np.log(np.maximum(probabilities[np.arange(len(truth)), truth], _LEAST_PROBABILITY)))
 
 
 def per_class(actual: Array, flagged: Array, weights: Floats) -> dict[str, Estimate]:

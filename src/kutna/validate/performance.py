@@ -14,10 +14,12 @@ from kutna.core.operator import result_operator
 from kutna.core.result import Chart, Result
 from kutna.core.settings import Value
 from kutna.core.soundness import frozen_note
+from kutna.core.streamed import Streamed
 from kutna.core.table import Table, free_name
 from kutna.core.words import count, number, percent
-from kutna.validate import metrics
-from kutna.validate.predictions import Predictions, prediction_column, stretches_of_time
+from kutna.validate import drawing, metrics
+from kutna.validate.predictions import Predictions, for_scoring, prediction_column, scorable, stretches_of_time
+from kutna.validate.totals import Totals
 
 UNSCORED = "Not scored for lack of a label or a prediction"
 
@@ -53,7 +55,12 @@ def performance(scored: Table, *, positive: Value | None = None) -> Score:
         >>> round(kt.performance(kt.apply(kt.baseline(train), test)).metrics["accuracy"], 3)
         0.333
     """
-    predictions, notes = predictions_in(scored)
+    predictions: Predictions
+    if isinstance(scored, Streamed) and len(scored) > drawing.EXACT_ROWS:
+        predictions, rows = Totals.over(scored)
+        notes = _notes(scored, rows, len(predictions))
+    else:
+        predictions, notes = predictions_in(scored)
     return summarise(predictions, positive, "row", scored, notes)
 
 
@@ -61,22 +68,20 @@ def scored_rows(scored: Table | Score) -> Table:
     return scored if isinstance(scored, Table) else scored.predictions
 
 
-def scorable(scored: Table) -> Table:
-    """The rows that have both a label and a prediction."""
-    known = scored[scored.label()].is_not_null() & scored[prediction_column(scored)].is_not_null()
-    return scored.where(known)
-
-
 def predictions_in(scored: Table) -> tuple[Predictions, list[str]]:
     """The rows that can be scored, and what a reader of any score on them must know."""
-    prediction = prediction_column(scored)
-    rows = scorable(scored)
-    notes = [*_optimism(scored, rows, prediction), *frozen_note(scored)]
-    if left_out := len(scored) - len(rows):
-        notes.append(f"{UNSCORED}: {count(left_out, 'row')}.")
+    narrow = for_scoring(scored) if isinstance(scored, Streamed) else scored
+    rows = scorable(
+        narrow.collected() if isinstance(narrow, Streamed) and len(narrow) <= drawing.EXACT_ROWS else narrow
+    )
     group = rows.with_role("group")
     units = stretches_of_time(rows) if group is None else rows[group].rank("dense").fill_null(0).to_numpy()
-    return Predictions.of(rows, units), notes
+    return Predictions.of(rows, units), _notes(scored, rows, len(rows))
+
+
+def _notes(scored: Table, rows: Table, size: int) -> list[str]:
+    notes = [*_optimism(scored, rows, size), *frozen_note(scored)]
+    return notes + [f"{UNSCORED}: {count(len(scored) - size, 'row')}."] * (len(scored) > size)
 
 
 def summarise(
@@ -101,8 +106,8 @@ def summarise(
     if positive is not None:
         figures["positive"] = predictions.classes[positive]
     schema = {"metric": pl.String} | dict.fromkeys(("value", "low", "high", "baseline"), pl.Float64)
-    if (predictions.weights != 1).any():
-        notes = [*notes, _weights_note(predictions, noun)]
+    if (idle := predictions.idle) is not None:
+        notes = [*notes, _weights_note(idle, noun)]
     describe = _class_findings if predictions.classes else _number_findings
     return Score(
         pl.DataFrame(lines, schema, orient="row"),
@@ -114,8 +119,7 @@ def summarise(
     )
 
 
-def _weights_note(predictions: Predictions, noun: str) -> str:
-    idle = int((predictions.weights == 0).sum())
+def _weights_note(idle: int, noun: str) -> str:
     return f"Each {noun} counts by its weight" + (f", which is zero for {idle:,} of them." if idle else ".")
 
 
@@ -181,13 +185,13 @@ def _chart(predictions: Predictions, scored: Table) -> Chart:
             {"column": name, "values": predictions.classes} for name in (scored.label(), prediction_column(scored))
         ]
         return standing_for_rows(matrix, output="predictions", cells=cells)
-    return scores.residuals(predictions.predicted, predictions.truth, predictions.label)
+    return scores.residuals(predictions.predicted, predictions.truth, predictions.label, len(predictions))
 
 
-def _optimism(scored: Table, rows: Table, prediction: str) -> list[str]:
+def _optimism(scored: Table, rows: Table, size: int) -> list[str]:
     """A warning if the model that made the prediction, or any step above it, learned from these rows."""
     lineage = lineage_of(scored)
-    origin = scored.columns[prediction].origin
+    origin = scored.columns[prediction_column(scored)].origin
     makers = [stage for stage in lineage.stages if any(c.origin == origin for c in stage.written.values())]
     models = [side for stage in makers for side in stage.sides if isinstance(side, Model)]
     if not models:
@@ -195,5 +199,5 @@ def _optimism(scored: Table, rows: Table, prediction: str) -> list[str]:
     seen = models[-1].fit.count_seen(rows)
     if not seen:
         return []
-    share = "These rows were" if seen == len(rows) else f"{seen:,} of these rows were"
+    share = "These rows were" if seen == size else f"{seen:,} of these rows were"
     return [f"{share} used in training, so the score is optimistic. Use cross_validate or split for an honest one."]

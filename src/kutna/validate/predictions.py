@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from kutna.core.arrays import Array, Floats, Ints
-from kutna.core.columns import NUMERIC, levels_of, loose_match
+from kutna.core.columns import NUMERIC, SINGLE_ROLES, levels_of, loose_match
 from kutna.core.errors import KutnaError, unknown
 from kutna.core.features import codes
 from kutna.core.predictor import confidence_name
@@ -17,7 +17,7 @@ from kutna.core.settings import Value, as_level
 from kutna.core.table import Table
 from kutna.validate import metrics
 
-_STRETCHES = 10
+STRETCHES = 10
 
 
 @dataclass(frozen=True)
@@ -36,8 +36,8 @@ class Predictions:
     units: Ints | None = None
 
     @classmethod
-    def of(cls, scored: Table, units: Ints | None = None) -> Predictions:
-        """From a table with a label and a prediction in every row."""
+    def of(cls, scored: Table, units: Ints | None = None, classes: tuple[str, ...] | None = None) -> Predictions:
+        """From a table with a label and a prediction in every row. A part of one is given the whole's `classes`."""
         label, prediction = scored.label(), prediction_column(scored)
         weights = scored.weights()
         weights = np.ones(len(scored)) if weights is None else weights
@@ -48,7 +48,7 @@ class Predictions:
             if not np.isfinite(truth - predicted).all():
                 raise KutnaError(f"{label!r} or its prediction is infinite in some rows. Filter those rows out.")
             return cls(label, (), truth, predicted, None, weights, units)
-        classes = _classes(scored, label, prediction)
+        classes = classes or classes_in(scored, [*levels_of(scored[label]), *levels_of(scored[prediction])])
         truth, predicted = (codes(scored[name], classes).cast(pl.Int64).to_numpy() for name in (label, prediction))
         names = [confidence_name(level) for level in classes]
         probabilities = None
@@ -70,6 +70,16 @@ class Predictions:
         return Predictions(
             self.label, self.classes, self.truth[rows], self.predicted[rows], probabilities, self.weights[rows]
         )
+
+    def by_fold(self, fold_of_row: Ints) -> dict[int, Predictions]:
+        """The predictions of each fold that scored any row. The rows come fold by fold."""
+        folds = np.unique(fold_of_row[self.weights > 0]).tolist()
+        return {n: self.take(slice(*np.searchsorted(fold_of_row, [n, n + 1]))) for n in folds}
+
+    @property
+    def idle(self) -> int | None:
+        """How many rows have a weight of zero, or `None` if there are no weights."""
+        return int((self.weights == 0).sum()) if (self.weights != 1).any() else None
 
     @property
     def class_totals(self) -> Floats:
@@ -124,7 +134,7 @@ def stretches_of_time(rows: Table) -> Ints | None:
     if (order := rows.with_role("order")) is None:
         return None
     earlier = rows[order].rank("min").fill_null(1).cast(pl.Int64) - 1
-    return (earlier * _STRETCHES // max(1, len(rows))).to_numpy()
+    return (earlier * STRETCHES // max(1, len(rows))).to_numpy()
 
 
 def prediction_column(scored: Table) -> str:
@@ -134,14 +144,29 @@ def prediction_column(scored: Table) -> str:
     return name
 
 
-def _classes(scored: Table, label: str, prediction: str) -> tuple[str, ...]:
-    """Every class that occurs, is predicted or has a confidence."""
+def scorable(scored: Table) -> Table:
+    """The rows that have both a label and a prediction."""
+    known = scored[scored.label()].is_not_null() & scored[prediction_column(scored)].is_not_null()
+    return scored.where(known)
+
+
+def for_scoring(scored: Table) -> Table:
+    """Only the columns that a score is made from."""
+    prediction = prediction_column(scored)
+    return scored.keep(
+        name
+        for name, role in scored.roles.items()
+        if role in SINGLE_ROLES or name == prediction or name.startswith("confidence(")
+    )
+
+
+def classes_in(scored: Table, occurring: Sequence[str]) -> tuple[str, ...]:
+    """Every class that is `occurring` as a label or a prediction, or has a confidence."""
     confident = [n.removeprefix("confidence(")[:-1] for n in scored.columns if n.startswith("confidence(")]
     found: Sequence[str] = [
-        *levels_of(scored[label]),
-        *levels_of(scored[prediction]),
+        *occurring,
         *(level for level in confident if scored.columns[confidence_name(level)].role != "meta"),
     ]
-    order = scored[label].dtype
+    order = scored.schema[scored.label()]
     ordered = isinstance(order, pl.Enum) and set(found) <= set(order.categories)
     return tuple(levels_of(pl.Series(found, dtype=order if ordered else pl.String)))

@@ -9,11 +9,13 @@ from annotated_types import Len
 
 from kutna.core.errors import KutnaError, unknown
 from kutna.core.operator import result_operator
+from kutna.core.parts import is_streamed
 from kutna.core.result import Result
 from kutna.core.settings import Positive, Seed
 from kutna.core.table import Table
 from kutna.core.trial import Trial
 from kutna.core.words import count, listed
+from kutna.validate.drawing import Drawing
 from kutna.validate.folds import Sampling, Units
 
 
@@ -74,18 +76,21 @@ def split(
     if not any(math.isclose(total, whole, rel_tol=0.011) for whole in (1, 100)):
         raise KutnaError(f"The ratios add up to {total:g}. They must add up to 1, as in [0.75, 0.25].")
     trial = Trial(table)
-    units = Units(trial.rows, trial.ids)
+    drawing = Drawing(trial, sampling) if is_streamed(table) else None
+    units = drawing.units if drawing else Units(trial.rows, trial.ids)
     shares = dict(zip(Parts.output_names, (ratio / total for ratio in ratios), strict=False))
     in_turn: list[str] = [name for name in ("train", "validation", "test") if name in shares]
     rows = dict(zip(in_turn, units.parts([shares[name] for name in in_turn], sampling, seed), strict=True))
     if empty := [name for name in shares if not len(rows[name])]:
         raise KutnaError(f"With {count(len(trial.rows), 'row')}, the {empty[0]} part would be empty. Use more rows.")
 
-    training = trial.part(rows["train"])
+    if drawing:
+        training, *others = drawing.parts(*(rows[name] for name in shares))
+    else:
+        training = trial.part(rows["train"])
+        others = [trial.part(rows[name], training) for name in list(shares)[1:]]
     train = trial.refit(training)
-    parts = {"train": train} | {
-        name: trial.hold_out(trial.part(rows[name], training), train) for name in list(shares)[1:]
-    }
+    parts = dict(zip(shares, [train, *(trial.hold_out(part, train) for part in others)], strict=True))
     sizes = {name: len(part) for name, part in parts.items()}
     described = listed(f"{name} ({count(size, 'row')})" for name, size in sizes.items())
     return Parts(
