@@ -25,6 +25,9 @@ if TYPE_CHECKING:
     from kutna.core.process import Step
     from kutna.core.state import State
 
+# No source has so many rows, so an id this close above a fingerprint is that source's.
+_MOST_ROWS = 2**40
+
 
 @dataclass(frozen=True, eq=False)
 class Part:
@@ -73,10 +76,15 @@ class Part:
         if raw is self.raw:
             return values[positions]
         ids = raw.ids_at(positions)
+        if not (self.raw.is_excerpt or isinstance(self.raw, StreamedRaw)):
+            return np.isin(ids, self.raw.ids[(values > 0) != otherwise], invert=bool(otherwise))
+        # The source's rows that a sample left behind take no part, as in memory.
+        numbers = ids - self.raw.fingerprint
         if isinstance(self.raw, StreamedRaw):
-            own = ids - self.raw.fingerprint
-            return np.where((own >= 0) & (own < len(values)), values.take(own, mode="clip") > 0, otherwise)
-        return np.isin(ids, self.raw.ids[(values > 0) != otherwise], invert=bool(otherwise))
+            found = values.take(numbers, mode="clip") > 0
+        else:
+            found = np.isin(ids, self.raw.ids[values > 0])
+        return np.where((numbers >= 0) & (numbers < _MOST_ROWS), found, otherwise)
 
     def place_in(self, lineage: Lineage) -> int:
         """How many of a lineage's stages lie above this part's draw."""

@@ -48,6 +48,10 @@ class Raw:
         table.raw = self
         return table
 
+    @property
+    def is_excerpt(self) -> bool:
+        return self._numbers is not None
+
     def rows_at(self, positions: pl.Series) -> Table:
         whole = self.table
         return whole if positions.equals(whole.positions) else whole.take(positions)

@@ -257,7 +257,8 @@ class StreamedRaw(Raw):
         assert isinstance(table, Streamed)
         if table.raw is not None:
             # These are other rows than the raw ones above them, as held-out predictions are.
-            marks = table.take(np.arange(0, len(table), fingerprint_stride(len(table)))).frame
+            with room_for_a_part():
+                marks = table.take(np.arange(0, len(table), fingerprint_stride(len(table)))).frame
             readers = [partial(_frame_of, recipe) for recipe in table.recipes]
             table = Streamed.of(readers, table.lengths, table.head(TEMPLATE_ROWS), fingerprint_of(marks, len(table)))
         self.fingerprint = table.recipes[0].source

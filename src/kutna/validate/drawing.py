@@ -17,6 +17,7 @@ from kutna.core.lineage import Part
 from kutna.core.memory import require_memory
 from kutna.core.parts import summarise_parts
 from kutna.core.raw import ids_of
+from kutna.core.recipes import room_for_a_part
 from kutna.core.streamed import Streamed, detached
 from kutna.core.table import Table
 from kutna.core.trial import Trial
@@ -43,7 +44,7 @@ class Drawing:
         assert table.raw is not None
         self._trial, self._table, self._raw_rows = trial, table, len(table.raw.table)
         self.is_exact = len(table) <= EXACT_ROWS
-        if self._raw_rows > EXACT_ROWS:
+        with room_for_a_part():
             what = f"Drawing folds on {count(self._raw_rows, 'row')}"
             require_memory(_BYTES_A_ROW * self._raw_rows, what, "Draw some of them with sample first")
         if self.is_exact:
@@ -135,7 +136,7 @@ def _bundles_of(table: Streamed, key: Callable[[Table], pl.DataFrame]) -> pl.Dat
 
     def merge(first: pl.DataFrame, second: pl.DataFrame) -> pl.DataFrame:
         both = summed(first.vstack(second))
-        if len(both) > EXACT_ROWS:
+        with room_for_a_part():
             require_memory(_BYTES_A_BUNDLE * len(both), "Drawing folds on so many groups", "Draw some rows with sample")
         return both
 
