@@ -34,6 +34,7 @@ NOTHING = {
     "categories": lambda r: pl.DataFrame({f"c{n}": r.choice(list("abcd")[: 2 + n % 3], 400) for n in range(6)}),
     "skewed": lambda r: np.column_stack([r.lognormal(size=400), r.pareto(2, 400), r.poisson(2, 400)]),
     "baskets": lambda r: as_lists(holdings(r, planted=False)),
+    "baskets of any size": lambda r: as_lists(pl.DataFrame(r.random((2000, 12)) < r.beta(1, 3, (2000, 1)))),
 }
 
 

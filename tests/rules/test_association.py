@@ -211,3 +211,15 @@ def test_each_condition_must_earn_its_place_and_a_converse_is_not_distinct():
     assert not needless["holds"]
     distinct = [sorted(a + b) for a, b in checked.tables["Distinct rules"].select("antecedent", "consequent").rows()]
     assert sorted(distinct) == [["ice", "mint"], ["ice", "mint", "rum"], ["milk", "tea"], ["mint", "rum"]]
+
+
+def test_a_rule_can_be_held_against_baskets_of_the_same_size():
+    from scipy.stats import binom
+
+    baskets = [["a", "b", "c"]] * 20 + [["a", "c", "d"]] * 10 + [["b", "c", "d"]] * 10 + [["c", "d"]] * 60
+    rows = kt.read(pl.DataFrame({"items": baskets}))
+    rules = kt.association_rules(kt.frequent_itemsets(rows), 0.5, antecedent="a", consequent="b")
+    assert kt.check_rules(rules, rows).frame["holds"].to_list() == [True]
+    # Three in four baskets of three items hold b.
+    found = kt.check_rules(rules, rows, by_size=True).frame.select("base_rate_by_size", "p_by_size")
+    assert found.rows() == [pytest.approx((0.75, binom.sf(19, 30, 0.75)))]

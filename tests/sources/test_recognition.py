@@ -111,3 +111,11 @@ def test_a_folder_of_tables_is_a_table(suffix, mark):
 def test_the_public_sets(shared):
     found = {path.name for path in (shared / "data").iterdir() if holds_baskets(path)}
     assert found == {"groceries.csv", "fimi-retail.dat", "fimi-chess.dat", "fimi-mushroom.dat"}
+
+
+def test_sentences_with_no_heading_are_a_text_a_line():
+    sentences = TABLES["sentences"].replace("today", "today, I think", 7)
+    assert read_any(written(sentences, "notes.txt")).frame["text"].to_list() == sentences.splitlines()
+    assert list(read_any(written(f"note\n{TABLES['sentences']}", "notes.txt")).columns) == ["note"]
+    people = "".join(f"Ann Lee   Old Town   {20 + n}\n" for n in range(9))
+    assert "Each line" not in " ".join(read_any(written(people, "people.txt")).findings)

@@ -68,3 +68,8 @@ def test_noise_that_lingers_has_no_cycle():
 def test_the_sunspots(shared):
     spots = kt.cycles(kt.read(shared / "data" / "monthly-sunspots.csv"), order="Month")
     assert spots.frame["pattern"].to_list() == ["every 11 years"]
+
+
+def test_a_count_of_years_names_the_unit():
+    years = table(Year=np.arange(1700, 1900), spots=np.sin(np.arange(200) * 2 * np.pi / 11))
+    assert kt.cycles(years, order="Year").frame["pattern"].to_list() == ["every 11 years"]

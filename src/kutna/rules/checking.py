@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from kutna.core.applying import plan
-from kutna.core.arrays import Floats, Ints
+from kutna.core.arrays import Ints
 from kutna.core.errors import KutnaError
 from kutna.core.model import Model
 from kutna.core.operator import result_operator
@@ -17,14 +17,16 @@ from kutna.rules.association import MOST_IN_FINDINGS, AssociationRules
 from kutna.rules.baskets import Baskets
 from kutna.rules.bits import count_sets
 from kutna.rules.items import Items
-from kutna.rules.measures import RuleCounts, fisher_p
+from kutna.rules.measures import RuleCounts
+from kutna.rules.rivals import chances_by_size, united, weakest_conditions
 from kutna.rules.rule_list import RuleList
-from kutna.rules.sets import ItemSets
 from kutna.stats.significance import Alpha, holm
 
 
 @result_operator
-def check_rules(rules: Model, table: Table, *, alpha: Alpha = 0.05, each_condition: bool = False) -> Result:
+def check_rules(
+    rules: Model, table: Table, *, alpha: Alpha = 0.05, each_condition: bool = False, by_size: bool = False
+) -> Result:
     """Count association rules on other rows, to see which of them hold there.
 
     Some rules in any large search are luck, and only rows that the search has not seen can tell which. The frame has
@@ -42,6 +44,8 @@ def check_rules(rules: Model, table: Table, *, alpha: Alpha = 0.05, each_conditi
         alpha: The chance that is allowed of even one rule holding by luck.
         each_condition: A rule with several conditions holds only if each of them makes the consequent more likely
             than the others do without it. Its `p` is then the largest of those tests.
+        by_size: A large basket is likelier to hold anything. This adds `base_rate_by_size`, the consequent's share of
+            baskets as large as the rule's own, and `p_by_size`, a binomial test against that.
 
     Examples:
         >>> train, test = kt.split(kt.generate_data("baskets"))
@@ -54,12 +58,15 @@ def check_rules(rules: Model, table: Table, *, alpha: Alpha = 0.05, each_conditi
     trained = rules.state.rules
     baskets = _baskets(rules, trained.items, table)
     sides = trained.antecedents, trained.consequents
-    both, antecedent, consequent = (count_sets(baskets, sets) for sets in (_united(*sides), *sides))
+    both, antecedent, consequent = (count_sets(baskets, sets) for sets in (united(*sides), *sides))
     checked = replace(trained, counts=RuleCounts(both, antecedent, consequent, baskets.tally))
 
     frame = checked.frame(in_words=True)
     if each_condition:
-        frame = frame.with_columns(p=np.maximum(frame["p"].to_numpy(), _weakest_conditions(checked, baskets)))
+        frame = frame.with_columns(p=np.maximum(frame["p"].to_numpy(), weakest_conditions(checked, baskets)))
+    if by_size:
+        base_rates, chances = chances_by_size(checked, baskets)
+        frame = frame.with_columns(base_rate_by_size=base_rates, p_by_size=chances)
     adjusted = holm(frame["p"].to_numpy())
     frame = frame.with_columns(
         p_adjusted=adjusted,
@@ -92,24 +99,11 @@ def check_rules(rules: Model, table: Table, *, alpha: Alpha = 0.05, each_conditi
     )
 
 
-def _weakest_conditions(rules: RuleList, baskets: Baskets) -> Floats:
-    """For each rule, the largest p of a condition among the baskets that meet the others, or 0 if it has one."""
-    owners = rules.antecedents.owners
-    cells = np.flatnonzero(rules.antecedents.lengths[owners] > 1)
-    owners, weakest = owners[cells], np.zeros(len(rules))
-    if len(cells):
-        others, own = rules.antecedents.take(owners, without=cells), rules.counts.take(owners)
-        met, right = (count_sets(baskets, sets) for sets in (others, _united(others, rules.consequents.take(owners))))
-        four = own.both, own.antecedent - own.both, right - own.both, met - own.antecedent - right + own.both
-        np.maximum.at(weakest, owners, fisher_p(*(np.rint(baskets.tally.shown(part) * 1.0) for part in four)))
-    return weakest
-
-
 def _distinct(rules: RuleList, trained: RuleCounts, holding: Ints) -> Ints:
     """Equal counts on both tables show rules about the same baskets. Of a rule and its converse, the surer stays."""
     counts = rules.counts.take(holding)
     order = holding[np.lexsort((-counts.confidence.round(12), -counts.correlation.round(12)))]
-    items = _united(rules.antecedents.take(order), rules.consequents.take(order))
+    items = united(rules.antecedents.take(order), rules.consequents.take(order))
     records = [getattr(each, side)[order] for each in (rules.counts, trained) for side in ("both", "antecedent")]
     keys = {
         "place": order,
@@ -137,13 +131,6 @@ def _baskets(rules: Model, items: Items, table: Table) -> Baskets:
     if not baskets.tally.total:
         raise KutnaError("There is no basket to check the rules on. Give rows whose weight, if any, is above zero.")
     return baskets
-
-
-def _united(antecedents: ItemSets, consequents: ItemSets) -> ItemSets:
-    """Each rule's items. Counting does not need them in order."""
-    size = len(antecedents)
-    in_turn = ItemSets.joined([antecedents, consequents]).take(np.arange(2 * size).reshape(2, size).T.ravel())
-    return ItemSets(in_turn.starts[::2].copy(), in_turn.items)
 
 
 def _shrinkage(frame: pl.DataFrame) -> list[str]:

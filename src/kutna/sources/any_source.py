@@ -40,12 +40,7 @@ def read_any(
     may_guess = is_named and read_as is None and not defaults and _exists(Path(source))
     if may_guess and (recognised := _recognised(Path(source), settings)) is not None:
         return recognised
-    try:
-        return read(source, **{**(defaults or {}), **settings})
-    except KutnaError:
-        if not (may_guess and not settings and is_running_text(Path(source))):
-            raise
-    return _read_as("documents", source, {}).remarking(f"It holds no table, so it was read as one document. {_UNDO}")
+    return read(source, **{**(defaults or {}), **settings})
 
 
 def _recognised(path: Path, settings: dict[str, Any]) -> Table | None:
@@ -56,6 +51,9 @@ def _recognised(path: Path, settings: dict[str, Any]) -> Table | None:
         return _read_as("documents", path, settings | {"label": True}).remarking(undo)
     if settings.keys() <= {"delimiter", "encoding"} and path.is_file() and holds_baskets(path, **settings):
         return _read_as("baskets", path, settings).remarking(f"Each line was taken for a basket of items. {_UNDO}")
+    if not settings and is_running_text(path):
+        lines = read(str(path), header=False, delimiter="none", quote="", names=["text"], types={"text": "text"})
+        return lines.remarking("Each line was taken for a text. To read the file as one, give --read-as documents.")
     return None
 
 

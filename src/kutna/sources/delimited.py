@@ -143,7 +143,8 @@ def _overlong(found: Found, text: Split, lengths: pl.Series, long: pl.Series, wi
     if (lengths != width).sum() > _UNEVEN_SHARE * len(lengths) and lengths.n_unique() > 2:
         raise KutnaError(
             f"Its lines have from {lengths.min()!s} to {lengths.max()!s} cells, so it is not a table. If each line is "
-            "a basket of items, use read_baskets. To fill the short lines with missing values, give ragged=keep."
+            "a basket of items, use read_baskets or --read-as baskets. To fill the short lines with missing values, "
+            "give ragged=keep."
         )
     raise KutnaError(
         f"{fault}{_more_long(len(rows))} Put quotes around a cell that holds the delimiter, or give ragged=skip "

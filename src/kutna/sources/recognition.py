@@ -17,7 +17,6 @@ _SEEN_BYTES = 100_000
 _MOST_PACKED_BYTES = 10_000_000
 _PACKED = (".gz", ".bz2", ".xz", ".zip")
 _ONLY_DOCUMENTS = (".pdf", ".rtf", ".doc", ".docx")
-_MARKED_UP = (".html", ".htm", ".xhtml", ".md")
 _SEEN_FILES = 5
 _WHOLE = r"^\d+$"
 _NOT_LINES = re.compile(rb"(?:\xef\xbb\xbf)?\s*[<{\[@]")
@@ -85,9 +84,10 @@ def _are_item_codes(cells: pl.DataFrame) -> bool:
 
 def _has_names_on_top(cells: pl.DataFrame, header: list[str]) -> bool:
     """Whether the first line has a cell for most columns, and nothing in common with the others."""
-    top = cells.filter(pl.col("line") == pl.col("line").first())["item"]
+    items = cells["item"].str.to_lowercase()
+    top = items.filter(cells["line"] == cells["line"][0])
     is_wide = len(top) >= max(2, cells.group_by("line").len()["len"].to_numpy().mean())
-    return not header and is_wide and cells["item"].is_in(top.implode()).sum() == len(top)
+    return not header and is_wide and items.is_in(top.implode()).sum() == len(top)
 
 
 def _is_prose(cells: pl.DataFrame) -> bool:
@@ -114,18 +114,23 @@ def document_folders(path: Path) -> set[str] | None:
 
 
 def is_running_text(path: Path) -> bool:
-    """Whether a file that is no table is made of sentences, and is not merely a broken one."""
-    if path.suffix.lower() not in (".txt", ".text", *_MARKED_UP) or not path.is_file():
+    """Whether a plain text file is made of sentences from its first line on, with no columns and no heading."""
+    if path.suffix.lower() not in (".txt", ".text") or not path.is_file():
         return False
-    text = _start(path).decode(errors="replace")
-    return not _is_table(path) and len(re.findall(r"[^\W\d][,.]? [^\W\d]", text)) > 4 * len(
-        re.findall(r"\t|\S[;,|]\S", text)
+    try:
+        text = _start(path).decode(errors="replace").strip()
+    except KutnaError:
+        return False
+    gaps, ends, marks = (
+        len(re.findall(each, text)) for each in (r"\w,? \w", r"[^\W\d]{2}[.!?](\s|$)", r"\t|\S[;,|]\S")
     )
+    has_sentences = gaps > 10 * marks and ends > 0.3 * len(re.findall(r"\n+", text))
+    return has_sentences and len(text.partition("\n")[0].split()) > 3 and not _is_table(path)
 
 
 def _is_table(path: Path) -> bool:
     """Whether a file that could be a document has lines with equally many cells, or records with short fields."""
-    if path.suffix.lower() in (*_ONLY_DOCUMENTS, *_MARKED_UP):
+    if path.suffix.lower() in (*_ONLY_DOCUMENTS, ".html", ".htm", ".xhtml", ".md"):
         return False
     text = _start(path).decode(errors="replace")
     if path.suffix.lower() == ".xml":

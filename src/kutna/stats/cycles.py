@@ -1,7 +1,7 @@
 """`cycles`: the periods and trends of columns in time."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -94,7 +94,7 @@ def cycles(
     names = [name for name in steps.columns if name != order and _varies(steps[name])]
     if not names:
         raise KutnaError("No numeric column varies over three times or more, so there is no pattern to find.")
-    every = parallel_map(lambda name: Series.of(steps, name, order), names)
+    every = parallel_map(lambda name: _with_named_unit(Series.of(steps, name, order), steps, order), names)
     found = parallel_map(lambda series: list(_patterns(series, steps, order, alpha / len(names))), every)
     patterns = [pattern for own in found for pattern in own]
 
@@ -140,6 +140,14 @@ def _in_steps(table: Table, names: Sequence[str], order: str | None) -> tuple[Ta
     return Table(frame.sort(col(order)) if is_ordered else frame), notes
 
 
+def _with_named_unit(series: Series, steps: Table, order: str | None) -> Series:
+    """A column called `year` or `week` that counts in ones, or holds names, says what a step is."""
+    if order is None or series.unit != "step" or (unit := order.strip().lower()) not in _DAYS:
+        return series
+    times = steps[order]
+    return replace(series, unit=unit) if not times.dtype.is_numeric() or times.diff().min() == 1 else series
+
+
 def _varies(values: pl.Series) -> bool:
     return values.count() >= 3 and values.min() != values.max()
 
@@ -153,12 +161,12 @@ def _patterns(series: Series, steps: Table, order: str | None, alpha: float) -> 
         r = autocorrelations(deviations if (rest := without_trend(deviations)) is None else rest)
     for length in lengths:
         known = next((calendar for calendar in _CALENDARS if abs(length * step / calendar.days - 1) < NEAR), None)
-        if known and order and steps[order].dtype != pl.Time:
+        if known and order and steps[order].dtype in (pl.Date, pl.Datetime):
             yield _calendar_cycle(series, length, known, steps[order], steps[name])
         else:
             clarity, span = float(r[min(round(length), len(r) - 1)]), _span(series, length)
             low, high = map(number, typical_range(series.values, length))
-            sentence = f"{name!r} rises and falls about every {span}, typically between {low} and {high}."
+            sentence = f"{name!r} rises and falls about every {span}, from {low} to {high} in a typical cycle."
             yield _Pattern(series, f"every {span}", length, clarity, sentence)
     if direction := trend(series.values, lengths, alpha):
         (length, first), (_, last) = ends(series.values, lengths)
@@ -182,14 +190,14 @@ def _calendar_cycle(
     high, low = (
         f"{calendar.preposition} {names[at]} ({number(float(means[at]))})" for at in (means.argmax(), means.argmin())
     )
-    title = f"{series.name} has a {calendar.name} cycle"
+    title, ticks = f"{series.name} has a {calendar.name} cycle", {"type": "category", "dtick": 1 + len(names) // 13}
     return _Pattern(
         series,
         calendar.name,
         length,
         float(means.std() / np.nanstd(series.values) * len(rows) / len(times)),
         f"{series.name!r} has a {calendar.name} cycle: on average it is highest {high} and lowest {low}.",
-        lambda: lines(title, {series.name: (names, means)}, calendar.axis, f"Mean of {series.name}"),
+        lambda: lines(title, {series.name: (names, means)}, calendar.axis, f"Mean of {series.name}", x_options=ticks),
     )
 
 
@@ -205,8 +213,10 @@ def _span(series: Series, steps: float) -> str:
 
 
 def _also(others: Sequence[_Pattern]) -> str:
-    names = [pattern.series.name for pattern in others]
-    return f" There is such a {'cycle' if others[0].period else 'trend'} in {quoted(names, 3)} too." if names else ""
+    if not others:
+        return ""
+    names = quoted((pattern.series.name for pattern in others), 3)
+    return f" {names} also {'have' if others[1:] else 'has'} such a {'cycle' if others[0].period else 'trend'}."
 
 
 def _charts(steps: Table, order: str | None, told: Sequence[_Pattern]) -> list[Chart]:

@@ -15,8 +15,8 @@ from kutna.report.sections import Section
 
 _KINDS = {"numbers": NUMERIC, "categories": CATEGORICAL, "dates or times": TEMPORAL, "text": ("text",)}
 _KINDS |= {"lists": ("tokens",), "vectors": ("vector",)}
+_ROW_NOUNS = {"tokens": "basket", "text": "text"}
 _FEW_ROWS = 50
-_MOST_NAMED = 3
 _MOST_CHARTED_COLUMNS = 12
 
 
@@ -30,11 +30,12 @@ def outcome(survey: Survey, parts: Sequence[Part], failures: Mapping[str, Except
         findings.append(f"With {count(size, 'row')}, only a very strong pattern could be told from chance.")
     if survey.used_sample:
         findings.append("Some of this rests on a random sample, whose size each section gives. --time enlarges it.")
-    if len(table.pick()) > 1:
+    if len(table.pick()) > 1 and not any(part.leads for part in parts):
         findings.append("To predict a column, name it with --label.")
 
-    noun = "basket" if list(table.types.values()) == ["tokens"] else "row"
-    figures = {noun + "s" * (size != 1): f"{size:,}"} | {key: value for p in parts for key, value in p.figures.items()}
+    noun = _ROW_NOUNS.get(" ".join(table.columns[name].type for name in table.pick()), "row")
+    held = size if noun == "row" else table[table.pick()[0]].count()
+    figures = {noun + "s" * (held != 1): f"{held:,}"} | {key: value for p in parts for key, value in p.figures.items()}
     sections = [part.section for part in parts if part.section]
     ends = [end for part in parts for end in part.ends]
     if not sections:
@@ -60,12 +61,14 @@ def outcome(survey: Survey, parts: Sequence[Part], failures: Mapping[str, Except
 
 def _overview(survey: Survey) -> str:
     table = survey.table
-    types, order = [table.columns[name].type for name in table.pick()], table.with_role("order")
-    if types == ["tokens"]:
-        return f"The data holds {count(len(table), 'basket')}."
+    order = table.with_role("order")
+    # In a series, the time of day is a part of the span.
+    types = [kind for name in table.pick() if (kind := table.columns[name].type) != "time" or not order]
+    if len(types) == 1 and types[0] in _ROW_NOUNS and not order:
+        return f"The data holds {count(table[table.pick()[0]].count(), _ROW_NOUNS[types[0]])}."
     sizes = {kind: size for kind, own in _KINDS.items() if (size := sum(each in own for each in types))}
     kinds = [f"{count(size, 'column') if not at else size} of {kind}" for at, (kind, size) in enumerate(sizes.items())]
-    held = f" of {quoted(table.pick())}" * bool(types) if len(types) <= _MOST_NAMED else f", with {listed(kinds)}"
+    held = f" of {quoted(table.pick())}" if len(table.pick()) == 1 else f", with {listed(kinds)}" * bool(kinds)
     span = ""
     if order and table.columns[order].type in (*TEMPORAL, *NUMERIC) and table[order].count():
         lead = "" if table.columns[order].type in TEMPORAL else f"{order} "

@@ -5,7 +5,7 @@ from typing import Any
 import polars as pl
 
 import kutna as kt
-from kutna.auto.unlabelled.survey import Part, Survey
+from kutna.auto.unlabelled.survey import Part, Survey, narrowed
 from kutna.core.columns import NUMERIC
 from kutna.core.result import Result
 from kutna.core.words import count, percent, quoted
@@ -33,7 +33,8 @@ def find(survey: Survey) -> list[Part]:
     rows = drawn if survey.marked is None else kt.remove_outliers(drawn).named("usual_rows")
     for names in choices:
         numbers = [name for name in names if rows.columns[name].type in NUMERIC]
-        scaled = kt.normalize(rows, numbers).named("scaled") if numbers else rows
+        scaled = narrowed(rows, names, "clustered_columns")
+        scaled = kt.normalize(scaled, numbers).named("scaled") if numbers else scaled
         size = max(100, int(_TRIED_ROWS * survey.effort))
         tried = kt.choose_k(scaled, columns=names, max_k=_MOST_CLUSTERS, sample_size=size, reruns=0, seed=seed)
         why = tried.findings[0].removeprefix("There are no clear groups. ")
@@ -41,11 +42,13 @@ def find(survey: Survey) -> list[Part]:
             continue
         model = kt.kmeans(scaled, tried.metrics["k"], columns=names, restarts=4, seed=seed).named("clusters")
         quality = kt.cluster_quality(model, sample_size=size, reruns=_RERUNS, seed=seed).named("cluster_quality")
-        if quality.metrics["stability"] >= _LEAST_STABILITY and (quality.frame["dip"] >= _APART).any():
+        are_apart = 3 * (quality.frame["dip"] >= _APART).sum() >= len(quality.frame)
+        if are_apart and quality.metrics["stability"] >= _LEAST_STABILITY:
             notes = [f"The clusters come from k-means on {quoted(names, 8)}{', on a common scale' * bool(numbers)}."]
             notes += [f"They leave out {count(len(drawn) - len(rows), 'outlier')}."] * (len(rows) < len(drawn))
             return [_described(model, quality, tried.findings[0], " ".join([*notes, *survey.sample_note(drawn)]))]
-        why = f"A split into {tried.metrics['k']} clusters looked clear, but did not survive resampling."
+        fault = "they change from one resampling to the next" if are_apart else "most of them shade into each other"
+        why = f"The best split is into {tried.metrics['k']} clusters, but {fault}."
     return [Part(nothing="clear groups of rows", why=why, ends=[tried.named("no_clusters")])]
 
 

@@ -9,7 +9,7 @@ import polars as pl
 
 import kutna as kt
 from kutna.auto.repairs import flag
-from kutna.auto.unlabelled.survey import Part, Survey
+from kutna.auto.unlabelled.survey import Part, Survey, narrowed
 from kutna.charts.bars import bars
 from kutna.charts.theme import labels
 from kutna.core.result import Chart, Result
@@ -18,6 +18,7 @@ from kutna.core.words import count, listed, number, percent
 from kutna.report.sections import Section
 
 _ALPHA = 0.001
+_BY_SIZE = 0.05
 _LEAST_LIFT = 1.2
 _FEWEST_BASKETS, _MOST_BASKETS = 40, 200_000
 _LEAST_COUNT = 4
@@ -54,15 +55,13 @@ def find(survey: Survey) -> list[Part]:
         return [Part(headlines, ends=ends, leads=are_baskets)]
 
     checked = _checked(baskets, survey)
-    holding = checked.tables.get("Distinct rules", pl.DataFrame())
-    if len(holding) and not are_baskets:
-        # Two categories that always come together are one fact written twice.
-        holding = holding.filter(pl.col("b") + pl.col("c") > 0)
+    holding = _telling(checked, are_baskets)
     findings, tables, shown = [*baskets.notes], {}, _varied(holding, are_baskets)
     if len(holding):
-        held = f"{count(len(holding), 'rule')} {'hold' if len(holding) > 1 else 'holds'}"
+        held = count(len(holding), "rule holds", "rules hold")
         records = [_record(rule, baskets.noun) for rule in shown[: 1 + are_baskets]]
-        headlines.append(f"{held} on {baskets.noun}s that were kept aside. {' '.join(records)}")
+        aside = count(checked.metrics["baskets"], baskets.noun)
+        headlines.append(f"{held} on {aside} that were kept aside. There, {' Likewise, '.join(records)}")
         findings = [_method(held, checked, baskets.noun), *findings]
         tables = {"The clearest rules": _listing(shown, baskets.noun)}
 
@@ -78,7 +77,7 @@ def find(survey: Survey) -> list[Part]:
             headlines,
             nothing=None if shown else f"rules that hold on {baskets.noun}s kept aside",
             why=f"Half of the {baskets.noun}s suggested {count(checked.metrics['rules'], 'rule')}, and in the other "
-            "half none did better than chance or than a simpler one.",
+            "half none did better than chance, or than a simpler explanation.",
             section=Section(title, Result(findings=findings, tables=tables, charts=charts)) if shown or ends else None,
             ends=[*ends, checked],
             metrics={"rules": len(holding)},
@@ -129,7 +128,9 @@ def _rows_as_baskets(survey: Survey) -> _Baskets | None:
     if len(names) < 2:
         return None
     sizes = pl.repeat(len(names), len(rows), eager=True)
-    return _Baskets(rows, {"columns": names, "zeros": True}, sizes, "row", survey.sample_note(rows))
+    return _Baskets(
+        narrowed(rows, names, "categories"), {"columns": names, "zeros": True}, sizes, "row", survey.sample_note(rows)
+    )
 
 
 def _checked(baskets: _Baskets, survey: Survey) -> Result:
@@ -141,7 +142,19 @@ def _checked(baskets: _Baskets, survey: Survey) -> Result:
     train, test = kt.split(baskets.rows, (0.5, 0.5), sampling="shuffled", seed=survey.seed).named("halves")
     itemsets = kt.frequent_itemsets(train, support, max_length=length, **baskets.settings).named("itemsets")
     rules = kt.association_rules(itemsets, 0.25 if are_baskets else 0.5, min_lift=_LEAST_LIFT, drop_redundant=True)
-    return kt.check_rules(rules.named("rules"), test, alpha=_ALPHA, each_condition=True).named("checked_rules")
+    checked = kt.check_rules(rules.named("rules"), test, alpha=_ALPHA, each_condition=True, by_size=are_baskets)
+    return checked.named("checked_rules")
+
+
+def _telling(checked: Result, are_baskets: bool) -> pl.DataFrame:
+    """The distinct rules that hold, less those that are trivial."""
+    holding = checked.tables.get("Distinct rules", checked.frame.clear())
+    if not are_baskets:
+        # Two categories that always come together are one fact written twice.
+        return holding.filter(pl.col("b") + pl.col("c") > 0)
+    # Baskets that differ only in size make rules too. One clear exception shows that there is more to these.
+    chance = pl.col("p_by_size")
+    return holding.filter(chance <= _BY_SIZE, (chance * pl.len() <= _BY_SIZE / 5).any())
 
 
 def _commonest(items: Result, baskets: _Baskets) -> str:
@@ -149,19 +162,24 @@ def _commonest(items: Result, baskets: _Baskets) -> str:
         f"{names[0]!r} ({percent(support)})" for names, support in items.frame.select("items", "support")[:3].rows()
     ]
     size = number(float(baskets.sizes.to_numpy().mean()), 2)
+    made = f"The rows make {count(len(baskets.sizes), 'basket')}. " * ("transaction" in baskets.settings)
     return (
-        f"On average a basket holds {size} of {count(len(items.frame), 'different item')}. "
+        f"{made}On average a basket holds {size} of {count(len(items.frame), 'different item')}. "
         f"The commonest {'are' if len(shares) > 1 else 'is'} {listed(shares)}."
     )
 
 
 def _varied(holding: pl.DataFrame, are_baskets: bool) -> list[dict[str, Any]]:
-    """The clearest rules, with a lead for common and short ones, and only a few about any one item or column."""
+    """The clearest rules, short ones and in a table common ones first, and only a few about any item or column."""
     if not len(holding):
         return []
     a, b, c, d = (pl.col(name).cast(pl.Float64) for name in "abcd")
     phi = (a * d - b * c) / ((a + b) * (c + d) * (a + c) * (b + d)).sqrt()
-    interest = phi * pl.col("support") ** 0.125 * _A_FURTHER_CONDITION ** pl.col("antecedent").list.len()
+    interest = (
+        phi
+        * pl.col("support") ** (0 if are_baskets else 0.125)
+        * _A_FURTHER_CONDITION ** pl.col("antecedent").list.len()
+    )
     shown, uses = dict[frozenset[str], dict[str, Any]](), Counter[str]()
     for rule in holding.sort(interest.round(9), descending=True, maintain_order=True).iter_rows(named=True):
         items = [*rule["antecedent"], *rule["consequent"]]
@@ -180,16 +198,18 @@ def _record(rule: dict[str, Any], noun: str) -> str:
     conditions, outcome = rule["rule"].removeprefix("IF ").split(" THEN ", 1)
     name = repr if noun == "basket" else str
     return (
-        f"Of {count(rule['a'] + rule['b'], noun)} with {listed(map(name, conditions.split(' AND ')))}, "
-        f"{percent(rule['confidence'])} also have {name(outcome)}, against {percent(rule['base_rate'])} of all."
+        f"{percent(rule['confidence'])} of the {count(rule['a'] + rule['b'], noun)} with "
+        f"{listed(map(name, conditions.split(' AND ')))} also have {name(outcome)}, against "
+        f"{percent(rule['base_rate'])} of all."
     )
 
 
 def _method(held: str, checked: Result, noun: str) -> str:
+    by_size = ", or that only says that large baskets hold more" * (noun == "basket")
     return (
-        f"Half of the {noun}s suggested {count(checked.metrics['rules'], 'rule')}. On the other "
-        f"{number(checked.metrics['baskets'])}, {held} beyond chance, allowing for their number. That leaves out any "
-        "that repeats another or has a needless condition. The rules' figures are from that second half."
+        f"Half of the {noun}s suggested {count(checked.metrics['rules'], 'rule')}. On the other half, {held} beyond "
+        f"chance, allowing for their number. That leaves out any that repeats another or has a needless condition"
+        f"{by_size}. The rules' figures are from that second half."
     )
 
 

@@ -36,7 +36,9 @@ def find(survey: Survey) -> list[Part]:
     listing = {"Every cycle and trend": patterns.select("finding")} if found.metrics["series"] > 1 else {}
     section = Section("Over time", Result(findings=findings, tables=listing, charts=found.chart_specs))
     headlines = [finding for finding in found.findings if finding.startswith(tuple(patterns["finding"]))]
-    return [Part(headlines[:2], section=section, ends=[found], metrics=metrics)]
+    kinds = patterns.drop_nulls("period")["pattern"].str.strip_prefix("every ").unique(maintain_order=True)
+    figures = {"cycles" if len(kinds) > 1 else "cycle": ", ".join(kinds[:2])} if len(kinds) else {}
+    return [Part(headlines[:2], section=section, ends=[found], metrics=metrics, figures=figures)]
 
 
 def _is_sorted(values: pl.Series) -> bool:

@@ -21,6 +21,7 @@ from kutna.rules.forms import guessed_pair
 _ROWS, _CELLS, _FEWEST_ROWS = 50_000, 4_000_000, 1000
 _MOST_CATEGORIES = 100
 _MOST_GAPS = 0.3
+_MOST_IDLE_COLUMNS = 50
 
 
 @dataclass(frozen=True)
@@ -103,3 +104,8 @@ class Survey:
         """As the table has them."""
         wanted = set(names)
         return [name for name in self.table.columns if name in wanted]
+
+
+def narrowed(table: Table, names: list[str], name: str) -> Table:
+    """Less the other columns, if they are so many that they would slow every further step."""
+    return kt.select(table, names).named(name) if len(table.columns) > len(names) + _MOST_IDLE_COLUMNS else table

@@ -36,11 +36,14 @@ def _of_column(survey: Survey, name: str, length: float) -> list[Part]:
         return []
     terms, texts = kt.vocabulary(tokens, name).named("terms"), int(rows[name].count())
     commonest = terms.frame.sort("documents", "count", descending=True, maintain_order=True).head(5)
-    shares = [f"{term!r} ({percent(min(1, n / texts))})" for term, n in commonest.select("term", "documents").rows()]
-    headlines = [f"The words in the most texts of {name!r} are {listed(shares)}."]
+    shares = [
+        f"{term!r} ({percent(min(1, n / texts))}{' of the texts' * (not at)})"
+        for at, (term, n) in enumerate(commonest.select("term", "documents").rows())
+    ]
+    headlines = [f"The commonest words in {name!r} are {listed(shares)}."]
     if texts == 1:
         headlines = [f"The commonest words are {quoted(commonest['term'])}."]
-    phrases = terms.tables["Collocations"].filter(pl.col("log_likelihood") > _CLEAR).head(8)
+    phrases = terms.tables["Collocations"].filter(pl.col("log_likelihood") > _CLEAR, pl.col("count") > 2).head(8)
     pairs = [f"{phrase!r} ({count(n, 'time')})" for phrase, n in phrases.select("collocation", "count").rows()]
     held, different = count(texts, "text holds", "texts hold"), count(terms.metrics["terms"], "different word")
     findings = [
