@@ -97,7 +97,7 @@ def test_sub_folders_of_documents_are_classes():
     assert read_any("mail").label() == "folder"
     assert read_any("mail", label="kind").label() == "kind"
     assert read_any("mail", read_as="documents").with_role("label") is None
-    assert read_any("mail/spam").types["text"] == "text"
+    assert reader_of("mail/spam") == reader_of("mail/*/*.txt") == "read_documents"
 
 
 @pytest.mark.parametrize(("suffix", "mark"), [("csv", ","), ("txt", "\t"), ("txt", " ")])

@@ -24,7 +24,8 @@ _KINDS = {
     "numbers": NUMERIC,
     "categories": CATEGORICAL,
     "dates or times": TEMPORAL,
-    "text": ("text", "tokens", "vector"),
+    "text": ("text", "vector"),
+    "lists of items": ("tokens",),
 }
 
 

@@ -6,6 +6,7 @@ from pathlib import Path, PurePath
 from typing import Any, Literal
 
 from kutna.core.errors import KutnaError
+from kutna.core.files import expand
 from kutna.core.operator import find_operator
 from kutna.core.table import Table
 from kutna.core.words import listed
@@ -37,7 +38,7 @@ def read_any(
     if read_as in ("baskets", "documents"):
         return _read_as(read_as, source, settings)
     # Defaults come from a model that was trained on a table.
-    may_guess = is_named and read_as is None and not defaults and _exists(Path(source))
+    may_guess = is_named and read_as is None and not defaults and "://" not in str(source) and _exists(Path(source))
     if may_guess and (recognised := _recognised(Path(source), settings)) is not None:
         return recognised
     return read(source, **{**(defaults or {}), **settings})
@@ -69,8 +70,8 @@ def _read_as(kind: str, source: Any, settings: dict[str, Any]) -> Table:
 def _exists(path: Path) -> bool:
     """What is wrong with a path is for `read` to say."""
     try:
-        return path.is_file() or path.is_dir()
-    except OSError:
+        return path.is_file() or expand(path) is not None
+    except (OSError, ValueError, StopIteration):
         return False
 
 

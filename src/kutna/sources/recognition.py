@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from kutna.core.errors import KutnaError
-from kutna.core.files import reading
+from kutna.core.files import expand, reading
 from kutna.sources.archives import is_visible
 from kutna.sources.baskets import first_cells
 from kutna.sources.documents_text import SUFFIXES
@@ -99,18 +99,17 @@ def _is_prose(cells: pl.DataFrame) -> bool:
 
 
 def document_folders(path: Path) -> set[str] | None:
-    """The sub-folders that hold documents, with `""` for the top. `None` if this is not a folder of documents."""
-    if not path.is_dir():
-        return {""} if path.suffix.lower() in _ONLY_DOCUMENTS else None
+    """The sub-folders that hold documents, with `""` for the top. `None` if the path names no documents."""
     with reading(path):
-        files = sorted(
-            file for file in path.rglob("*") if is_visible(file.relative_to(path).as_posix()) and file.is_file()
-        )
+        if (found := expand(path)) is None:
+            return {""} if path.suffix.lower() in _ONLY_DOCUMENTS else None
+        top, paths = found
+        files = [file for file in paths if is_visible(file.relative_to(top).as_posix()) and file.is_file()]
     tables = [file for file in files if file.suffix.lower() not in SUFFIXES and file.suffix.strip(".0123456789")]
     documents = sorted({file for file in files if not re.match(r"(?i)read_?me|licen[cs]e", file.name)} - set(tables))
     if len(documents) <= len(tables) or all(map(_is_table, documents[:: 1 + len(documents) // _SEEN_FILES])):
         return None
-    return {parts[0] if len(parts := file.relative_to(path).parts) > 1 else "" for file in documents}
+    return {parts[0] if len(parts := file.relative_to(top).parts) > 1 else "" for file in documents}
 
 
 def is_running_text(path: Path) -> bool:
@@ -132,7 +131,7 @@ def _is_table(path: Path) -> bool:
     """Whether a file that could be a document has lines with equally many cells, or records with short fields."""
     if path.suffix.lower() in (*_ONLY_DOCUMENTS, ".html", ".htm", ".xhtml", ".md"):
         return False
-    text = _start(path).decode(errors="replace")
+    text = _start(path).replace(b"\0", b"").decode(errors="replace")
     if path.suffix.lower() == ".xml":
         fields = re.findall(r">([^<]*)<", text)
         return 2 * sum(len(field) for field in fields if len(field.strip()) > 80) <= sum(map(len, fields))
