@@ -100,3 +100,22 @@ def test_columns_with_no_header_are_not_mistaken_when_one_is_left_out():
         kt.apply(first, kt.read(rows[:, 1:]))
     last = kt.linear_regression(kt.read(rows, label="column_4"))
     assert kt.apply(last, kt.read(rows[:, :3]))["prediction"].equals(kt.apply(last, kt.read(rows))["prediction"])
+
+
+def test_times_are_put_on_the_training_clock_or_refused_if_only_one_side_has_a_zone():
+    hours = np.arange(48)
+    plain = pl.Series(np.datetime64("2024-05-30T00", "us") + hours * np.timedelta64(1, "h"))
+    local = plain.dt.replace_time_zone("Europe/Prague")
+
+    def trained(times):
+        return kt.linear_regression(kt.derive(table("y", at=times, y=hours % 24 + 0.5), {"at": "hour(at)"}))
+
+    kt.write(trained(local), "zoned.kutna")
+    zoned = kt.read_model("zoned.kutna")
+    scored = kt.apply(zoned, table(at=local.dt.convert_time_zone("UTC")))
+    assert scored["prediction"].to_list() == pytest.approx(hours % 24 + 0.5)
+    for unzoned in (plain, plain.dt.date()):
+        with pytest.raises(kt.KutnaError, match="'at' had a time zone in training"):
+            kt.apply(zoned, table(at=unzoned))
+    with pytest.raises(kt.KutnaError, match="'at' had no time zone in training"):
+        kt.apply(trained(plain), table(at=local))

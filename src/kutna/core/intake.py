@@ -38,7 +38,7 @@ _STORAGE: dict[str, pl.DataType] = {
 
 @dataclass(frozen=True)
 class Expected(Stored):
-    """One raw column. It is `needed` if a feature depends on it."""
+    """One raw column. It is `needed` if a feature depends on it. `zone` is empty for times that had none."""
 
     name: str
     type: ColumnType
@@ -47,6 +47,7 @@ class Expected(Stored):
     levels: tuple[str, ...] | None = None
     span: tuple[float, float] | None = None
     boolean: bool = False
+    zone: str | None = None
 
     def conform(self, values: pl.Series) -> pl.Series:
         if values.dtype == pl.Null or values.null_count() == len(values):
@@ -57,7 +58,7 @@ class Expected(Stored):
         if self.type == "integer" and not values.dtype.is_integer():
             wanted = pl.Float64()
         if values.dtype.base_type() == wanted.base_type():
-            return values
+            return self._in_zone(values)
         if values.dtype == pl.String and self.type == "date":
             converted = values.str.to_date("%Y-%m-%d", strict=False)
         elif values.dtype.is_nested() or values.dtype.is_temporal() != wanted.is_temporal():
@@ -70,7 +71,7 @@ class Expected(Stored):
                 f"Column {self.name!r} was {self.type} in training, but row {misfits[0] + 1} holds "
                 f"{cell(values[misfits[0]])!r}. Correct that cell, or give the column's type to read."
             )
-        return converted
+        return self._in_zone(converted)
 
     def blank(self, rows: int) -> pl.Series:
         return pl.Series(self.name, [None], self._storage()).new_from_index(0, rows)
@@ -105,12 +106,33 @@ class Expected(Stored):
             f"{count(unusual.total(), 'row')}, such as {next(iter(unusual))}. Trust those predictions less."
         )
 
+    def _in_zone(self, values: pl.Series) -> pl.Series:
+        """The same moments on the clock that training used. With a zone on one side only, there is no telling them."""
+        given = _zone_of(values.dtype)
+        if given is None or self.zone in (None, given):
+            return values
+        if self.zone and given:
+            return values.dt.convert_time_zone(self.zone)
+        if not self.needed:
+            return values
+        if given:
+            raise KutnaError(
+                f"Column {self.name!r} had no time zone in training, but now its times have one. Write them as the "
+                "local times that training used, without a zone."
+            )
+        raise KutnaError(
+            f"Column {self.name!r} had a time zone in training, but now its times have none, so they could be hours "
+            "off. Write each with its offset, as in 2024-05-31 14:00+02:00."
+        )
+
     def _unseen(self, text: pl.Series) -> list[str]:
         return [] if self.levels is None else list(set(text.unique().to_list()) - {None, *self.levels})
 
     def _storage(self) -> pl.DataType:
         if self.type == "ordinal":
             return pl.Enum(self.levels or ())
+        if self.zone:
+            return pl.Datetime("us", self.zone)
         return pl.Boolean() if self.boolean else _STORAGE.get(self.type, pl.String())
 
     def _as_text(self, values: pl.Series) -> pl.Series:
@@ -137,6 +159,10 @@ class Expected(Stored):
             .join(spellings.filter(pl.col("key").is_unique()), on="key")
         )
         return text.replace(pairs["value"], pairs["level"]) if len(pairs) else text
+
+
+def _zone_of(dtype: pl.DataType) -> str | None:
+    return (dtype.time_zone or "") if isinstance(dtype, pl.Datetime) else None
 
 
 def _spelling_key(text: pl.Expr, numeric: bool) -> pl.Expr:
@@ -185,8 +211,8 @@ class Intake(State):
                 )
             elif ends := [end for end in found.get(name, ()) if end is not None]:
                 span = min(ends), max(ends)
-            is_needed = column.origin in needed
-            columns.append(Expected(name, column.type, column.role, is_needed, levels, span, dtype == pl.Boolean))
+            is_needed, boolean, zone = column.origin in needed, dtype == pl.Boolean, _zone_of(dtype)
+            columns.append(Expected(name, column.type, column.role, is_needed, levels, span, boolean, zone))
         return cls(tuple(columns))
 
     def transform(self, table: Table) -> Table:
