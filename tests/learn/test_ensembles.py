@@ -116,3 +116,25 @@ def test_ensembles_nest():
     nested = kt.bagging(kt.vote(tuned, kt.logistic_regression(rows)), rounds=3)
     assert len({state.members[1].state.levels[1] for state in nested.state.states}) == 3
     assert kt.cross_validate(nested, folds=2).metrics["auc"] > 0.8
+
+
+def test_members_with_their_own_steps_are_repeated_on_the_same_draws():
+    rows, new = kt.select(mixed(label="amount"), drop="outcome"), mixed(seed=1, label="amount")
+
+    def members(rows):
+        return kt.knn(kt.normalize(rows)), kt.linear_regression(kt.select_features(rows, k=2))
+
+    def predicted(model):
+        return kt.apply(model, new)["prediction"].to_numpy()
+
+    each = [predicted(kt.bagging(member, 3)) for member in members(rows)]
+    bagged = kt.bagging(kt.vote(*members(rows)), 3)
+    kt.write(bagged, "bagged.kutna")
+    np.testing.assert_allclose(predicted(kt.read_model("bagged.kutna")), np.mean(each, axis=0))
+    assert kt.cross_validate(kt.bagging(kt.stack(*members(rows), folds=2), 2), folds=2).metrics["r2"] > 0.5
+
+    # Rescaling leaves a regression as it is, so only lost round weights could tell these apart.
+    line, scaled = kt.linear_regression(rows), kt.linear_regression(kt.normalize(rows))
+    np.testing.assert_allclose(predicted(kt.adaboost(kt.vote(line, scaled), 3)), predicted(kt.adaboost(line, 3)))
+    with pytest.raises(kt.KutnaError, match="on the same real rows"):
+        kt.bagging(kt.vote(line, kt.linear_regression(kt.remove_outliers(rows))))
