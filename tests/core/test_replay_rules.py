@@ -55,6 +55,11 @@ def learned_beside_a_reshape(rows, mark):
     return kt.join(per_whole(rows, amount="sum(amount)"), kt.select(beside, ["whole", "x"]), on="whole")
 
 
+def shared_summary_from_above_a_reshape(rows, mark):
+    sums = kt.aggregate(rows, by=["whole", "size"], values={"amount": "sum(amount)"})
+    return mark(kt.join(sums, per_whole(rows, usual="avg(x)"), on="whole"))
+
+
 def unlabelled():
     return kt.add_id(table(noise=np.arange(80) % 7))
 
@@ -78,6 +83,7 @@ def mean_from_where_the_label_comes_from(rows, mark):
         (learned_label, "learns the label itself"),
         (summary_joined_by_a_reshape, "sums up all the rows"),
         (label_looked_up_above_a_reshape, "looks up values made from the label"),
+        (shared_summary_from_above_a_reshape, "summaries that training and test rows would share"),
         (learned_beside_a_reshape, "a table that 'join' looks the test rows up in"),
         (learned_where_the_label_comes_from, "a table that 'join' looks the test rows up in"),
         (mean_from_where_the_label_comes_from, "looks up values made from the label"),
@@ -91,6 +97,14 @@ def test_a_refusal_names_the_step_and_freezing_it_is_the_way_out(build, problem)
             validate(refused)
     score = kt.cross_validate(kt.baseline(build(rows, lambda value: value.named("culprit").frozen())), folds=2)
     assert "'culprit' is frozen" in score.findings[-1]
+
+
+def test_a_summary_from_above_a_reshape_is_sound_if_it_is_of_one_row_or_one_group():
+    rows = mixed(label="amount")
+    own = kt.join(per_whole(rows, amount="sum(amount)"), per_whole(rows, usual="avg(x)"), on="whole")
+    grouped = kt.set_role(shared_summary_from_above_a_reshape(rows, lambda value: value), {"whole": "group"})
+    for sound in (own, grouped):
+        assert kt.cross_validate(kt.baseline(sound), folds=2).metrics["rows"] == len(sound)
 
 
 def test_a_file_read_twice_is_one_source_even_with_other_types():

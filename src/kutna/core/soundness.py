@@ -24,7 +24,12 @@ _WAY_OUT = "or freeze it (`freeze: true`, or `.frozen()` in Python) to accept a 
 def require_sound(table: Table) -> None:
     """Refuse unless the steps above `table` can be refitted without sight of the held-out rows."""
     lineage, label = lineage_of(table), label_of(table)
-    problems = [_above_samples(lineage, label), _above_reshapes(lineage, label), _beside_reshapes(lineage, label)]
+    group = None if table.with_role("order") else table.with_role("group")
+    problems = [
+        _above_samples(lineage, label),
+        _above_reshapes(lineage, label),
+        _beside_reshapes(lineage, label, group and table.columns[group].origin),
+    ]
     for step, problem in chain(*problems, _label_problems(table, lineage, label) if label else ()):
         if not step.freeze:
             raise KutnaError(f"{step.title} {problem}, {_WAY_OUT}")
@@ -78,8 +83,11 @@ def _above_reshapes(lineage: Lineage, label: Column | None) -> Iterator[tuple[St
                 )
 
 
-def _beside_reshapes(lineage: Lineage, label: Column | None) -> Iterator[tuple[Step, str]]:
-    """A side input that is not rebuilt in each fold may still hold the test rows, or their labels, in another form."""
+def _beside_reshapes(lineage: Lineage, label: Column | None, group: str | None) -> Iterator[tuple[Step, str]]:
+    """A side input that is not rebuilt in each fold may still hold the test rows, or their labels, in another form.
+
+    `group` is the origin of a column whose rows are all on one side of any fold.
+    """
     lookups = [
         (stage, side)
         for each in lineage.and_above()
@@ -108,6 +116,13 @@ def _beside_reshapes(lineage: Lineage, label: Column | None) -> Iterator[tuple[S
                 stage.step,
                 "looks up values made from the label in a table that cannot be rebuilt without the test rows. Build "
                 "that table from the rows that the model is given",
+            )
+        keys = stage.state.shared_keys() if stage.state else frozenset()
+        if keys and group not in keys and not any(side is other for other in with_label):
+            yield (
+                stage.step,
+                "looks up summaries that training and test rows would share, in a table that cannot be rebuilt "
+                "without the test rows. Build that table from the rows that the model is given",
             )
 
 

@@ -69,6 +69,10 @@ class State(Stored):
         """Those of the columns that only tell rows apart. New values are expected there, and none is stored."""
         return []
 
+    def shared_keys(self) -> frozenset[str]:
+        """For a lookup in a summary of the same source, where several rows get one entry: its keys' origins."""
+        return frozenset()
+
     def summarise(self, training: Table | None) -> Result:
         """What the user sees. A model read from a file has no `training` rows, and shows what it can."""
         return Result()

@@ -92,10 +92,12 @@ def join(
     else:
         _require_unique(left.head(0).frame[list(pairs)], keys, match_missing)
 
+    shared = frozenset[str]() if same_rows or not wanted else _shared_keys(left, right, list(pairs))
+
     def lookup(names: list[str]) -> Lookup:
         brought = bring(left, right, _new_names(left, names, suffix), same_rows)
         values = pl.DataFrame([right[each.source].alias(each.name) for each in brought])
-        return Lookup(tuple(pairs), keys, values, brought, how, match_missing)
+        return Lookup(tuple(pairs), keys, values, brought, how, match_missing, shared)
 
     if same_rows and wanted:
         # A raw column that both sides have as it was read would only be there twice.
@@ -104,6 +106,16 @@ def join(
         if matches_itself(left, right, pairs, own):
             return Branch.of(right, steps, own)
     return lookup(wanted)
+
+
+def _shared_keys(left: Table, right: Table, keys: list[str]) -> frozenset[str]:
+    """The keys' origins, if the right rows sum up a source of the left's, and several left rows have one key."""
+    summed_up = lineage_of(right).raw.ancestry - lineage_of(right).raw.sources
+    if not summed_up & lineage_of(left).ancestry:
+        return frozenset()
+    known = left.lazy.select(keys).drop_nulls()
+    repeats = known.group_by(keys).agg(pl.len().alias(ROW)).filter(pl.col(ROW) > 1).head(1).collect()
+    return frozenset(left.columns[name].origin for name in keys if len(repeats))
 
 
 def _pairs(left: Table, right: Table, on: Keys | None) -> dict[str, str]:

@@ -30,6 +30,10 @@ class Lookup(State):
     columns: tuple[Brought, ...]
     how: str
     match_missing: bool
+    _shared_keys: frozenset[str] = frozenset()
+
+    def shared_keys(self) -> frozenset[str]:
+        return self._shared_keys
 
     def find(self, table: Table) -> pl.Series:
         return find_rows(table.frame[list(self.on)], self.keys, self.match_missing)
