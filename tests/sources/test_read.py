@@ -163,3 +163,15 @@ def test_public_data_sets(shared, name, shape, numeric, missing):
     table = kt.read(shared / "data" / name)
     found = table.frame.shape, len(table.pick("numeric")), sum(table.frame.null_count().row(0))
     assert found == (shape, numeric, missing)
+
+
+@pytest.mark.parametrize("memory", [None, "100KB"])
+def test_the_type_numeric_is_whichever_number_type_the_values_need(memory):
+    rows = [f"{n % 3},{n:05},{n}{'.5' * (n == 4321)},{'many' if n == 4321 else n}" for n in range(9000)]
+    Path("rows.csv").write_text("\n".join(["grade,code,price,stock", *rows]))
+    with kt.use_memory(memory):
+        rows = kt.read("rows.csv", "grade", types=dict.fromkeys(["grade", "code", "price"], "numeric"))
+        assert list(rows.types.values())[:3] == ["integer", "real", "real"]
+        assert rows.lazy.select("grade", "code", "price").collect().row(4321) == (1, 4321, 4321.5)
+        with pytest.raises(kt.KutnaError, match=r"'stock' holds 'many' .* not a number"):
+            kt.read("rows.csv", types={"stock": "numeric"})

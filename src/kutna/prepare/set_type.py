@@ -15,7 +15,7 @@ from kutna.core.settings import ColumnName, Value
 from kutna.core.state import State, Stored
 from kutna.core.table import Table
 from kutna.core.words import count
-from kutna.sources.cells import DecimalMark, WantedType, shortened, spread
+from kutna.sources.cells import AskedType, DecimalMark, WantedType, shortened, spread
 from kutna.sources.convert import as_text, convert, misfits, parse
 from kutna.sources.numerals import plain_numbers
 
@@ -105,7 +105,7 @@ class Retyping(State):
 @table_operator(lambda settings: Kind.LEARNED if "ordinal" in settings.types.values() else Kind.MAP)
 def set_type(
     table: Table,
-    types: dict[ColumnName, WantedType | Literal["numeric"]],
+    types: dict[ColumnName, AskedType],
     *,
     columns: Columns | None = None,
     decimal: DecimalMark | None = None,

@@ -15,6 +15,8 @@ from kutna.core.words import count
 DecimalMark = Literal[".", ","]
 # A type, or the values of an ordinal column in their order.
 WantedType = ColumnType | list[Value]
+# `numeric` stands for whichever number type suits the values.
+AskedType = WantedType | Literal["numeric"]
 Missing = Value | list[Value] | dict[ColumnName, Value | list[Value]]
 Ragged = Literal["refuse", "skip", "keep"]
 # From this many rows on, a few more calls that spare a pass over a column pay for themselves.
@@ -26,7 +28,7 @@ class Options:
     """The settings of `read`, whose docstring explains them. `None` leaves one to be guessed."""
 
     label: str | None = None
-    types: Mapping[str, WantedType] = field(default_factory=dict)
+    types: Mapping[str, AskedType] = field(default_factory=dict)
     roles: Mapping[str, Role] = field(default_factory=dict)
     encoding: str | None = None
     delimiter: str | None = None

@@ -14,7 +14,7 @@ from kutna.core.result import Result
 from kutna.core.settings import PATH, ColumnName
 from kutna.core.table import Table
 from kutna.core.words import count, listed
-from kutna.sources.cells import Cells, DecimalMark, Missing, Notes, Options, Ragged, WantedType, renamed
+from kutna.sources.cells import AskedType, Cells, DecimalMark, Missing, Notes, Options, Ragged, renamed
 from kutna.sources.findings import explain
 from kutna.sources.frames import stored, to_polars
 from kutna.sources.lost import Lost
@@ -26,7 +26,7 @@ def read(
     source: Annotated[Any, PATH],
     label: ColumnName | None = None,
     *,
-    types: dict[ColumnName, WantedType] | None = None,
+    types: dict[ColumnName, AskedType] | None = None,
     roles: dict[ColumnName, Role] | None = None,
     missing: Missing | None = None,
     encoding: str | None = None,
@@ -61,8 +61,8 @@ def read(
         source: A file, a folder or a pattern such as `sales/*.csv`; a Polars or pandas frame, or a 2-D array; or
             `sample:iris`, `sample:wine`, `sample:digits`, `sample:golf`, `sample:customers` or `sample:reviews`.
         label: The column to predict. Whole numbers with at most 10 values are classes, unless `types` says otherwise.
-        types: The type of some columns, by name. A list of values makes a column ordinal. A cell that does not fit is
-            an error.
+        types: The type of some columns, by name. A list of values makes a column ordinal, and `numeric` is `integer` or
+            `real` as the values need. A cell that does not fit is an error.
         roles: The role of some columns, by name.
         missing: Further values that mean missing: a list for all columns, or a list for each column by name. With an
             empty list, only empty cells are missing among categories.

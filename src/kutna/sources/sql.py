@@ -18,7 +18,7 @@ from kutna.core.result import Result
 from kutna.core.settings import ColumnName, DatabaseUrl, QueryText, Value
 from kutna.core.table import Table
 from kutna.core.words import count, quoted
-from kutna.sources.cells import Missing, WantedType
+from kutna.sources.cells import AskedType, Missing
 from kutna.sources.convert import convert
 from kutna.sources.sql_connection import database_name, password_notes, table_names, transaction
 from kutna.sources.sql_query import Query, whole_table
@@ -42,7 +42,7 @@ def read_sql(
     table: str | None = None,
     schema: str | None = None,
     label: ColumnName | None = None,
-    types: dict[ColumnName, WantedType] | None = None,
+    types: dict[ColumnName, AskedType] | None = None,
     roles: dict[ColumnName, Role] | None = None,
     missing: Missing | None = None,
     merge_spellings: bool = True,

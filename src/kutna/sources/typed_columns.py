@@ -12,7 +12,7 @@ from kutna.core.parallel import map_columns
 from kutna.core.settings import as_level
 from kutna.core.table import Table
 from kutna.core.vectors import with_indices
-from kutna.sources.cells import Cells, DecimalMark, Notes, Options, Parsed, WantedType, by_distinct
+from kutna.sources.cells import AskedType, Cells, DecimalMark, Notes, Options, Parsed, WantedType, by_distinct
 from kutna.sources.column_types import MOST_NUMBERED_CATEGORIES, guess_plain, guess_type
 from kutna.sources.convert import as_text, misfits, parse, require_fit
 from kutna.sources.numerals import parse_numbers
@@ -108,7 +108,7 @@ def type_columns(cells: Cells, options: Options, notes: Notes) -> list[Typed]:
     return columns
 
 
-def wanted_types(cells: Cells, options: Options) -> dict[str, WantedType]:
+def wanted_types(cells: Cells, options: Options) -> dict[str, AskedType]:
     return {**cells.types, **{find_column(name, cells.frame.columns): to for name, to in options.types.items()}}
 
 
@@ -124,7 +124,10 @@ def with_given_roles(table: Table, cells: Cells, options: Options) -> Table:
     return table
 
 
-def _typed(column: pl.Series, to: WantedType | None, gaps: list[str], cells: Cells, options: Options) -> Typed:
+def _typed(column: pl.Series, to: AskedType | None, gaps: list[str], cells: Cells, options: Options) -> Typed:
+    if to == "numeric":
+        real, guessed = _typed(column, "real", gaps, cells, options), _typed(column, None, gaps, cells, options)
+        return guessed if guessed.type == "integer" and guessed.values.count() == real.values.count() else real
     if column.dtype == pl.String and not cells.typed and column.name not in cells.verbatim:
         done = _from_text(column, to, gaps, cells, options)
         if to is None and done.values.dtype == pl.String:
@@ -271,7 +274,7 @@ def _with_na_missing(columns: list[Typed]) -> list[Typed]:
     return [changed.get(column.name, column) for column in columns]
 
 
-def _record(columns: list[Typed], wanted: dict[str, WantedType], options: Options, notes: Notes) -> None:
+def _record(columns: list[Typed], wanted: dict[str, AskedType], options: Options, notes: Notes) -> None:
     """Write down the choices that another file's cells might not lead to."""
     kept = {
         column.name: column.type

@@ -7,7 +7,7 @@ import polars as pl
 
 from kutna.core.columns import NUMERIC, TEMPORAL, ColumnType, levels_of
 from kutna.core.errors import KutnaError
-from kutna.sources.cells import Cells, Parsed, WantedType, by_distinct
+from kutna.sources.cells import AskedType, Cells, Parsed, WantedType, by_distinct
 from kutna.sources.convert import as_text, misfits, parse, require_fit
 from kutna.sources.dates import parse_moments
 from kutna.sources.numerals import parse_numbers, plain_numbers
@@ -91,9 +91,10 @@ class Rule:
 
 
 def settle(
-    column: Typed, cells: Cells, given: WantedType | None, declared: list[str], tally: pl.DataFrame | None
+    column: Typed, cells: Cells, asked: AskedType | None, declared: list[str], tally: pl.DataFrame | None
 ) -> tuple[Rule, Typed]:
     """The rule for a column of the digest. The `tally` of the whole column chooses its spellings and its levels."""
+    given = column.type if asked == "numeric" else asked
     is_text = column.written.dtype == pl.String and not cells.typed and column.name not in cells.verbatim
     values = column.parsed.values if column.parsed else None
     is_parsed = column.type in (*NUMERIC, *TEMPORAL)
