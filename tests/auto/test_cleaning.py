@@ -116,3 +116,11 @@ def test_a_table_too_small_for_a_check_still_names_its_trap():
     (finding,) = trap_findings(clean(rows, {}, (), ()), 0)
     assert "'who'" in finding
     assert "trial model" not in finding
+
+
+def test_the_account_says_how_a_file_was_read_without_repeating_its_size(plain):
+    plain.write_csv("rows.csv", separator=";")
+    rows = kt.read("rows.csv", "left")
+    findings = read_and_changed(rows, clean(rows, {}, (), ())).content.findings
+    assert findings[0].startswith("Read the table with semicolons")
+    assert sum(f"{len(rows):,} rows" in finding for finding in findings) == 1

@@ -1,5 +1,6 @@
 """The steps that get a table ready for mining, with a sentence for each and the flag that undoes it."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -20,6 +21,7 @@ _MOST_TERMS = 20_000
 DUPLICATES = "duplicates"
 # A few rows that differ only in their id are different customers. This share of them are copies.
 _SUSPECT_SHARE = 0.05
+_SIZE = re.compile(r"^Read [\d,]+ rows? and [\d,]+ columns?, with")
 _KINDS = {
     "numbers": NUMERIC,
     "categories": CATEGORICAL,
@@ -160,10 +162,11 @@ def free_texts(table: Table) -> list[str]:
 
 
 def _reading(table: Table) -> list[str]:
-    """The reader's findings, less its advice on codes for missing values, which cleaning has acted on."""
+    """The reader's findings, less the size, which the figures give, and its advice on codes for missing values."""
+    findings = (_SIZE.sub("Read the table with", finding) for finding in table.findings)
     return [
         f"{finding} To keep them apart, give --keep-spellings." if "in several ways" in finding else finding
-        for finding in table.findings
+        for finding in findings
         if "If it means missing, give missing=" not in finding
     ]
 
