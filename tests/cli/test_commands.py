@@ -167,3 +167,12 @@ def test_apply_takes_no_header_from_new_rows_if_training_had_none(kutna):
     kt.write(kt.decision_tree(kt.read("old.csv", label="column_3")), "plain.kutna")
     kutna("apply", "plain.kutna", "new.csv", "--out", "scored.csv")
     assert pl.read_csv("scored.csv")["prediction"].to_list() == ["yes", "no"]
+
+
+def test_a_model_converts_only_to_pmml_and_its_scores_may_have_decimal_commas(kutna, capsys):
+    kt.write(kt.baseline(kt.read(pl.DataFrame({"x": [1, 2], "y": [1.0, 2.5]}), "y")), "m.kutna")
+    Path("one.csv").write_text("x,z\n1,a\n")
+    kutna("apply", "m.kutna", "one.csv", "--out", "scored.csv", "--out-decimal", ",")
+    assert Path("scored.csv").read_text() == "x;z;prediction\n1;a;1,75\n"
+    assert invoke(["convert", "m.kutna", "x.csv"]) == 2
+    assert "kutna apply m.kutna FILE --out x.csv" in capsys.readouterr().err

@@ -144,3 +144,21 @@ def test_any_result_with_a_table_can_be_written(suffix):
         assert Path(f"result{suffix}").exists()
     with pytest.raises(kt.KutnaError, match="has no table"):
         write_table(kt.Result(), Path(f"nothing{suffix}"))
+
+
+@pytest.mark.parametrize(
+    ("name", "marks", "lines"),
+    [
+        ("a.csv", {"decimal": ","}, ["price;note;size", '1,25;"a; b";0,5', "N/A;;", "-2,5;v1.2, c;1,75"]),
+        ("a.csv", {"delimiter": "|"}, ["price|note|size", "1.25|a; b|0.5", "N/A||", "-2.5|v1.2, c|1.75"]),
+        ("a.tsv", {"decimal": ","}, ["price\tnote\tsize", "1,25\ta; b\t0,5", "N/A\t\t", "-2,5\tv1.2, c\t1,75"]),
+        ("a.csv", {"decimal": ",", "delimiter": ","}, ["price,note,size", '"1,25",a; b,"0,5"']),
+    ],
+)
+def test_other_delimiters_and_decimal_commas(name, marks, lines):
+    rows = pl.DataFrame({"price": [1.25, None, -2.5], "note": ["a; b", None, "v1.2, c"], "size": [0.5, None, 1.75]})
+    kt.write(rows, name, **marks)
+    assert Path(name).read_text().splitlines()[: len(lines)] == lines
+    assert kt.read(name).frame.equals(rows)
+    with pytest.raises(kt.KutnaError, match=r"Only \.csv and \.tsv"):
+        kt.write(rows, "a.xlsx", **marks)

@@ -6,9 +6,9 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from kutna.cli.options import Job, Json, Reading
+from kutna.cli.options import Job, Json, Reading, Writing
 
-_NO_OVERRIDES, _DEFAULT_JOB = Reading(), Job()
+_NO_OVERRIDES, _DEFAULT_JOB, _USUAL_MARKS = Reading(), Job(), Writing()
 
 
 def mine(
@@ -65,7 +65,16 @@ def run(
     jobs.run(process, set or [], data, job, json)
 
 
-def apply(model: Path, file: str, /, *, out: Path, json: Json = False, reading: Reading = _NO_OVERRIDES) -> None:
+def apply(
+    model: Path,
+    file: str,
+    /,
+    *,
+    out: Path,
+    json: Json = False,
+    reading: Reading = _NO_OVERRIDES,
+    writing: Writing = _USUAL_MARKS,
+) -> None:
     """Score new rows with a saved model.
 
     Args:
@@ -75,7 +84,7 @@ def apply(model: Path, file: str, /, *, out: Path, json: Json = False, reading: 
     """
     from kutna.cli import jobs
 
-    jobs.apply(model, file, reading, out, json)
+    jobs.apply(model, file, reading, out, writing, json)
 
 
 def describe(file: str, /, *, label: str | None = None, json: Json = False, reading: Reading = _NO_OVERRIDES) -> None:
@@ -103,7 +112,14 @@ def check(process: Path, /, *, data: Path | None = None, json: Json = False) -> 
 
 
 def convert(
-    source: str, out: Path, /, *, data: Path | None = None, json: Json = False, reading: Reading = _NO_OVERRIDES
+    source: str,
+    out: Path,
+    /,
+    *,
+    data: Path | None = None,
+    json: Json = False,
+    reading: Reading = _NO_OVERRIDES,
+    writing: Writing = _USUAL_MARKS,
 ) -> None:
     """Convert a table to another format, a process from .rmp to .yaml or on to .py, or a .kutna model to .pmml.
 
@@ -114,7 +130,7 @@ def convert(
     """
     from kutna.cli import jobs
 
-    jobs.convert(source, reading, out, data, json)
+    jobs.convert(source, reading, out, writing, data, json)
 
 
 def ops(

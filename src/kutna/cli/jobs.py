@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import kutna as kt
-from kutna.cli.options import Job, Reading
+from kutna.cli.options import Job, Reading, Writing
 from kutna.cli.terminal import note, show, show_json, working
 from kutna.core import progress
 from kutna.core.columns import loose_match
@@ -74,11 +74,11 @@ def run(path: Path, overrides: Sequence[str], data: Path | None, job: Job, as_js
     note(f"Wrote {folder / 'report.html'}.")
 
 
-def apply(path: Path, source: str, reading: Reading, out: Path, as_json: bool) -> None:
+def apply(path: Path, source: str, reading: Reading, out: Path, writing: Writing, as_json: bool) -> None:
     with working(), progress.task("Scoring"):
         model = kt.read_model(str(path))
         scored = kt.apply(model, _read_as_trained(model, source, reading.settings()))
-        written = kt.write(scored, str(out))
+        written = kt.write(scored, str(out), **writing.settings())
     findings = [f"Scored {count(len(scored), 'row')}.", *scored.findings, *written.findings]
     _print(Result(findings=findings, metrics={"rows": len(scored), **written.metrics}), as_json)
 
@@ -106,7 +106,7 @@ def check(path: Path, data: Path | None, as_json: bool) -> None:
     _print(Result(findings=[finding, *remarks], metrics={"valid": True, "steps": steps}), as_json)
 
 
-def convert(source: str, reading: Reading, out: Path, data: Path | None, as_json: bool) -> None:
+def convert(source: str, reading: Reading, out: Path, writing: Writing, data: Path | None, as_json: bool) -> None:
     with working(), progress.task("Converting"):
         if source.lower().endswith(".rmp") or (
             is_rapidminer(Path(source)) and out.suffix in (*_PROCESS_SUFFIXES, ".py")
@@ -118,11 +118,16 @@ def convert(source: str, reading: Reading, out: Path, data: Path | None, as_json
             if out.exists() and Path(source).exists() and out.samefile(source):
                 raise KutnaError(f"{out} is the file being converted. Choose another name.")
             findings = kt.write(read_process(Path(source)), str(out)).findings
-        elif source.lower().endswith(".kutna") and out.suffix.lower() == ".pmml":
+        elif source.lower().endswith(".kutna"):
+            if out.suffix.lower() != ".pmml":
+                raise KutnaError(
+                    f"{source} is a model, which converts only to .pmml. To write its predictions for a table, run: "
+                    f"{_line('apply', source, 'FILE', '--out', out)}"
+                )
             findings = kt.write(kt.read_model(source), str(out)).findings
         else:
             table = read_any(source, **reading.settings())
-            findings = [*table.findings, *kt.write(table, str(out)).findings]
+            findings = [*table.findings, *kt.write(table, str(out), **writing.settings()).findings]
     _print(Result(findings=findings, metrics={"path": str(out)}), as_json)
 
 

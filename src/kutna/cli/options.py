@@ -58,6 +58,23 @@ class Reading:
         return given
 
 
+@Parameter(name="*", group="Writing")
+@dataclass(frozen=True, kw_only=True)
+class Writing:
+    """How a CSV or TSV file is written.
+
+    Args:
+        out_delimiter: What separates the cells, such as ";".
+        out_decimal: The decimal mark: "." or ",". With a comma, a CSV file gets semicolons between its cells.
+    """
+
+    out_delimiter: str | None = None
+    out_decimal: str = "."
+
+    def settings(self) -> dict[str, Any]:
+        return {"delimiter": self.out_delimiter, "decimal": self.out_decimal}
+
+
 @Parameter(name="*", group="Output and resources")
 @dataclass(frozen=True, kw_only=True)
 class Job:

@@ -20,18 +20,26 @@ from kutna.export.pieces import write_parquet_parts, write_text
 from kutna.export.tables_arff import write_arff
 from kutna.export.tables_cells import as_text, holds_infinity, holds_text, spread_vectors
 from kutna.export.tables_xlsx import write_xlsx
+from kutna.sources.cells import DecimalMark
 from kutna.sources.formula_guard import guard
 
+Delimiter = Literal[",", ";", "|", "tab"]
 
-def write_table(value: Result, path: Path) -> list[str]:
+
+def write_table(value: Result, path: Path, delimiter: Delimiter | None = None, decimal: DecimalMark = ".") -> list[str]:
     """Write in the format that the extension names."""
     if not (value.columns if isinstance(value, Table) else value.frame.width):
         raise KutnaError(f"The value has no table to write as {path.name}. Give a table, or a result that has one.")
+    suffix = path.suffix.lower()
+    if decimal == "," and not delimiter:
+        delimiter = ";" if suffix == ".csv" else "tab"
     with replacing(path) as draft:
-        return TABLE_WRITERS[path.suffix.lower()](value, draft)
+        if delimiter:
+            return _write_delimited(value, draft, "\t" if delimiter == "tab" else delimiter, decimal)
+        return TABLE_WRITERS[suffix](value, draft)
 
 
-def _write_delimited(value: Result, path: Path, delimiter: str) -> list[str]:
+def _write_delimited(value: Result, path: Path, delimiter: str, decimal: DecimalMark = ".") -> list[str]:
     def write_rows(rows: Result, file: BinaryIO) -> tuple[int, int]:
         columns, guarded = [], 0
         for values in spread_vectors(rows):
@@ -41,8 +49,10 @@ def _write_delimited(value: Result, path: Path, delimiter: str) -> list[str]:
             columns.append(as_text(values) if values.dtype in (pl.Datetime, pl.Time) else values)
         frame = pl.DataFrame(columns)
         if len(empty := _empty_rows(frame)):
-            frame.replace_column(0, frame.to_series(0).cast(pl.String).scatter(empty, "N/A"))
-        frame.write_csv(file, separator=delimiter, include_header=False)
+            first = frame.to_series(0)
+            text = first.cast(pl.String).str.replace(".", decimal if first.dtype.is_float() else ".", literal=True)
+            frame.replace_column(0, text.scatter(empty, "N/A"))
+        frame.write_csv(file, separator=delimiter, include_header=False, decimal_comma=decimal == ",")
         return guarded, len(empty)
 
     names, guarded_names = _guarded(
