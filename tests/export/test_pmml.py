@@ -163,6 +163,43 @@ def test_the_winner_of_a_search(agree):
     agree(kt.best_of(stump(training()), kt.naive_bayes(kt.discretize(training(), method="entropy"))), new_rows())
 
 
+def members(rows):
+    linear = kt.logistic_regression if rows.types[rows.label()] != "real" else kt.linear_regression
+    return linear(kt.normalize(rows)), boosting(kt.select_features(rows, k=3)), forest(rows), binary_tree(rows)
+
+
+BLENDS = {
+    "average": lambda t: kt.vote(*members(t), kt.baseline(t), weights=[1, 2, 0, 3, 1]),
+    "product": lambda t: kt.vote(*members(t), weights=[0.5, 0.4, 0.3, 0.2], method="product"),
+    "majority": lambda t: kt.vote(*members(t), method="majority"),
+    "stack": lambda t: kt.stack(*members(t), folds=2),
+    "nested": lambda t: kt.vote(kt.bagging(stump(t), 2), kt.stack(*members(t)[:2], method="pooled", folds=2)),
+}
+
+
+@pytest.mark.parametrize("label", ["grade", "passed", "amount"])
+@pytest.mark.parametrize("blend", BLENDS.values(), ids=BLENDS)
+def test_blends_of_members_with_their_own_steps(agree, blend, label):
+    agree(blend(training(label, 90)), new_rows())
+
+
+def test_a_blend_gives_the_label_in_its_own_units(agree):
+    rows = training("amount")
+    scaled = kt.normalize(rows, "amount")
+    agree(kt.vote(boosting(scaled), kt.linear_regression(rows)), new_rows())
+    agree(kt.bagging(boosting(scaled), 2), new_rows())
+
+
+@pytest.mark.parametrize(("label", "positive"), [("grade", "mid"), ("passed", True)])
+def test_cut_offs(agree, label, positive):
+    rows = training(label)
+    cautious = kt.set_threshold(kt.naive_bayes(rows), 0.15, positive=positive)
+    agree(cautious, new_rows())
+    agree(kt.set_threshold(BLENDS["product"](rows), 0.9, positive=positive), new_rows())
+    agree(kt.choose_threshold(kt.logistic_regression(rows), false_negative_cost=9, folds=2), new_rows())
+    agree(kt.vote(cautious, stump(rows), weights=[2, 1], method="majority"), new_rows())
+
+
 @pytest.mark.parametrize("learn", [kt.decision_tree, binary_tree, forest, kt.logistic_regression, kt.naive_bayes])
 def test_users_text_stays_text(agree, learn):
     levels = ['<b a="1">', "a & b", "]]>", "back\\", 'say "x" y', "žluťoučký", "two\nlines", "&amp;"]
@@ -208,7 +245,7 @@ def test_only_the_columns_that_are_read_are_inputs():
     ("make", "message"),
     [
         (lambda t: kt.knn(t), "'knn' cannot be written"),
-        (lambda t: kt.choose_threshold(kt.naive_bayes(t)), "'choose_threshold' cannot be written"),
+        (lambda t: kt.vote(kt.naive_bayes(t), kt.svm(t)), "'svm' cannot be written"),
         (lambda t: kt.kmeans(t, metric="cosine"), "no cosine distance"),
         (lambda t: kt.naive_bayes(kt.derive(t, {"twice": "2 * x"})), "'derive' cannot .* for 'twice'"),
         (lambda t: kt.naive_bayes(kt.replace_missing(t, method="nearest")), "'replace_missing' with the method near"),

@@ -13,6 +13,7 @@ from kutna.core.table import Table
 from kutna.export.pmml.fields import Sheet, typed, unfit_type
 from kutna.export.pmml.markup import Element, Expression, Field, call, element, lookup, schema, total
 from kutna.export.pmml.trees import TreeWriter
+from kutna.learn.baseline import Constant
 from kutna.learn.linear.logistic import LogisticRegression
 from kutna.learn.linear.regression import LinearRegression
 from kutna.learn.naive_bayes import LevelChances, NaiveBayes, NormalCurves, TermChances
@@ -44,18 +45,22 @@ def learner(step: Transform, sheet: Sheet, target: Field | None) -> Element:
             terms = _terms(sheet, state.design)
             constant = state.level - state.centres @ state.coefficients
             line = constant, {terms[term]: value for term, value in zip(state.terms, state.coefficients, strict=True)}
-            return element("RegressionModel", schema(()), _table(line), functionName="regression")
+            return regression([line], (), target)
         case LogisticRegression():
             terms, constants = _terms(sheet, state.design), state.levels - state.design.means @ state.coefficients
             slopes = (dict(zip(terms, column, strict=True)) for column in state.coefficients.T)
-            return _softmax(state.target.classes, list(zip(constants, slopes, strict=True)), target)
+            return regression(list(zip(constants, slopes, strict=True)), state.target.classes, target)
         case NaiveBayes():
             return _naive_bayes(state, sheet, target)
+        case Constant():
+            lines: list[Line] = [(value, {}) for value in state.answer.ravel().tolist()]
+            return regression(lines, state.target.classes, target, "simplemax")
         case Means():
             return _kmeans(state, sheet)
     raise KutnaError(
         f"A model from {step.op!r} cannot be written as PMML. Those that can are decision_tree, random_forest, "
-        "gradient_boosting, linear_regression, logistic_regression, naive_bayes and kmeans. Write this one as .kutna."
+        "gradient_boosting, linear_regression, logistic_regression, naive_bayes, baseline and kmeans, also under vote, "
+        "stack, bagging or a threshold. Write this one as .kutna."
     )
 
 
@@ -69,15 +74,27 @@ def _table(line: Line, level: str | None = None) -> Element:
     return element("RegressionTable", *terms, intercept=constant, targetCategory=level)
 
 
-def _softmax(classes: Sequence[str], scores: Sequence[Line], target: Field | None) -> Element:
-    tables, method = list(map(_table, scores, classes)), "softmax"
-    if len(classes) == 2 and not scores[0][0] and not any(scores[0][1].values()):
+def regression(lines: Sequence[Line], classes: Sequence[str], target: Field | None, method: str = "softmax") -> Element:
+    """One line for a number. For classes, a line each, which the `method` turns into confidences."""
+    read = schema(dict.fromkeys(field for _, slopes in lines for field in slopes), target)
+    if not classes:
+        return element("RegressionModel", read, _table(lines[0]), functionName="regression")
+    tables = list(map(_table, lines, classes))
+    if method == "softmax" and len(classes) == 2 and not lines[0][0] and not any(lines[0][1].values()):
         # PMML's logit is about the first table.
         tables, method = [tables[1], _table((0.0, {}), classes[0])], "logit"
-    read = dict.fromkeys(field for _, slopes in scores for field in slopes)
-    return element(
-        "RegressionModel", schema(read, target), *tables, functionName="classification", normalizationMethod=method
-    )
+    return element("RegressionModel", read, *tables, functionName="classification", normalizationMethod=method)
+
+
+def chained(models: Sequence[Element], target: Field | None) -> Element:
+    """Models that run in turn, each able to read the outputs of those before it. The last gives the answer."""
+
+    def named(path: str) -> list[Field]:
+        return [Field(each.get("name")) for model in models for each in model.iterfind(path)]
+
+    made = {target, *named("{*}Output/{*}OutputField")}
+    read = dict.fromkeys(field for field in named("{*}MiningSchema/{*}MiningField") if field not in made)
+    return _combined("modelChain", models, schema(read, target))
 
 
 def _combined(method: str, models: Sequence[Element], fields: Element) -> Element:
@@ -100,7 +117,7 @@ def _boosting(state: Boosting, sheet: Sheet, target: Field | None) -> Element:
         result = element("OutputField", name=score, **typed(False), feature="predictedValue", isFinalResult="false")
         model.insert(1, element("Output", result))
         scores[output] = 0.0, {score: 1.0}
-    return _combined("modelChain", [*sums.values(), _softmax(classes, scores, target)], schema(writer.inputs, target))
+    return chained([*sums.values(), regression(scores, classes, target)], target)
 
 
 def _naive_bayes(state: NaiveBayes, sheet: Sheet, target: Field | None) -> Element:
@@ -113,7 +130,7 @@ def _naive_bayes(state: NaiveBayes, sheet: Sheet, target: Field | None) -> Eleme
     ]
     # Without this, many columns would leave a scorer to divide zero by zero.
     best = derive("best score", call("max", *scores))
-    return _softmax(classes, [(0.0, {score: 1.0, best: -1.0}) for score in scores], target)
+    return regression([(0.0, {score: 1.0, best: -1.0}) for score in scores], classes, target)
 
 
 def _log_likelihoods(column: LevelChances | NormalCurves | TermChances, sheet: Sheet) -> Iterable[Expression]:
