@@ -77,7 +77,7 @@ def paging(client, folder):
         line(
             f"The first page of a new sort by {kind}",
             seconds(lambda column=column, turns=turns: fetch(sort={"column": column, "descending": next(turns)}))[0],
-            seconds(frame[column].arg_sort)[0],
+            seconds(frame.lazy().select(pl.arg_sort_by(column, maintain_order=True)).collect)[0],
         )
 
 

@@ -144,13 +144,14 @@ def test_an_upload_replaces_nothing_and_has_a_limit(studio, monkeypatch):
 
 
 def test_an_edit_outlives_a_killed_server_and_the_worker_does_not(tmp_path):
-    command = [sys.executable, "-m", "kutna", "studio", str(tmp_path), "--no-browser", "--port", "0"]
+    command = [sys.executable, "-m", "kutna", "studio", str(tmp_path), "--no-browser", "--port", "0", "--memory", "1MB"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             studio = Client(server.stdout.readline().strip(), tmp_path)
             studio.get(studio.address)
             process = opened(studio, "kept.yaml")
-            studio.run(process)
+            large = studio.create(step("large", "generate_data", rows=100_000))
+            assert "budget is 1 MB" in studio.run(large)["large"]["message"]
             process["document"]["notes"] = [{"text": "Remember this"}]
             studio.save(process)
             workers = psutil.Process(server.pid).children()

@@ -156,6 +156,7 @@ def studio(
     *,
     port: int | None = None,
     no_browser: bool = False,
+    memory: str | None = None,
 ) -> None:
     """Design and explore processes in the browser.
 
@@ -163,10 +164,11 @@ def studio(
         folder: The only folder that the studio reads and writes. By default, the current one.
         port: The port to listen on. By default 8472, or the next free one.
         no_browser: Only print the address.
+        memory: The memory budget, such as 4GB. By default, half of the machine's.
     """
     from kutna.cli import serving
 
-    serving.serve(folder, port, not no_browser)
+    serving.serve(folder, port, not no_browser, memory)
 
 
 ALL: tuple[Callable[..., None], ...] = (mine, run, apply, describe, check, convert, ops, studio)

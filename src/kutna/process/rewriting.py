@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from ruamel.yaml import YAML
@@ -19,6 +20,9 @@ _INDENT = "  "
 _LONGEST_LINE = 140
 _PLAIN_WORD = re.compile(r"(?!(?i:true|false|null|yes|no|on|off)$)[A-Za-z_][A-Za-z0-9_./-]*")
 
+# An edit reads the same few texts many times. Callers share the values, and must not change them.
+parsed = lru_cache(maxsize=8)(parse_yaml)
+
 
 def as_json(value: Any) -> Any:
     """What a value becomes on its way through JSON: keys and dates are text."""
@@ -30,8 +34,8 @@ def rewrite(text: str, value: Mapping[str, Any]) -> str:
     source = _Source(text)
     with suppress(KutnaError, KeyError):
         if _is_block(source.root):
-            lines = source.merged(source.root, 0, len(source.lines), as_json(parse_yaml(text)), value)
-            if _same(as_json(parse_yaml(edited := source.joined(lines))), value):
+            lines = source.merged(source.root, 0, len(source.lines), as_json(parsed(text)), value)
+            if _same(as_json(parsed(edited := source.joined(lines))), value):
                 return edited
     fresh = [line for key, item in value.items() for line in _written(key, item, "")]
     return source.joined([comment.strip() for comment in source.comments.values()] + fresh)

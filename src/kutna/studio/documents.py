@@ -4,7 +4,6 @@ import hashlib
 import os
 import threading
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 
 from kutna.core.confinement import confined
@@ -14,7 +13,8 @@ from kutna.core.process import Process
 from kutna.export.python import python_script
 from kutna.process.checking import Review
 from kutna.process.draft import Draft
-from kutna.process.file import MOST_BYTES, parse_yaml, steps_in
+from kutna.process.file import MOST_BYTES, steps_in
+from kutna.process.rewriting import parsed
 from kutna.studio.catalogue import example_text
 from kutna.studio.errors import Conflict, NotFound
 from kutna.studio.folder import YAML_SUFFIXES, Folder, checked_name, free_place
@@ -53,21 +53,18 @@ class Text:
     def draft(self) -> Draft:
         text = self.yaml
         try:
-            return Draft.of(_parsed(text))
+            return Draft.of(parsed(text))
         except KutnaError as error:
             raise KutnaError(f"{self.file.name}: {error}") from None
 
     @property
     def entries(self) -> dict[str, dict[str, object]]:
         """The steps just as `kutna run` would get them."""
-        return steps_in(_parsed(self.yaml))
+        return steps_in(parsed(self.yaml))
 
     def review(self, root: Path) -> Review:
         with confined(root):
             return Review(self.entries, self.file.parent)
-
-
-_parsed = lru_cache(maxsize=8)(parse_yaml)
 
 
 class Documents:
@@ -137,7 +134,7 @@ def _require_unchanged(text: Text, revision: str) -> None:
 
 
 def _write(file: Path, text: str) -> None:
-    _parsed(text)  # A file past the limits could not be opened again.
+    parsed(text)  # A file past the limits could not be opened again.
     with replacing(file) as draft:
         draft.write_bytes(text.encode())
 

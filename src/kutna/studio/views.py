@@ -43,10 +43,13 @@ def describe(id: str) -> ResultInfo:
 
 
 def summary(held: Held) -> str:
-    """A few words for the step on the canvas: a table's size, or the first metric that is not a count of rows."""
+    """A few words for the step on the canvas: a table's size, or the first metric that is no count of rows or flag."""
     if isinstance(table := held.result, Table):
         return f"{count(len(table), 'row')} × {count(len(table.columns), 'column')}"
-    figures = (f"{name.replace('_', ' ')} {value}" for name, value in _metrics(held).items() if name != "rows")
+    metrics = {
+        name: value for name, value in _metrics(held).items() if name != "rows" and value not in ("true", "false")
+    }
+    figures = (f"{name.replace('_', ' ')} {value}" for name, value in metrics.items())
     return next((figure for figure in figures if len(figure) <= 40), "")
 
 

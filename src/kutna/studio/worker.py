@@ -18,6 +18,7 @@ from typing import Any, Generic, TypeVar
 from kutna.core import progress
 from kutna.core.confinement import confined
 from kutna.core.errors import KutnaError
+from kutna.core.memory import budget, use_memory
 from kutna.core.operator import operators
 from kutna.studio.errors import Cancelled
 from kutna.studio.messages import Progress
@@ -56,8 +57,8 @@ class Worker:
     """`generation` changes when the process ends, and so tells whether a result is still there."""
 
     def __init__(self, folder: Path) -> None:
-        self._folder, self._lock = folder, threading.Lock()
-        self._process = _Process(folder)
+        self._folder, self._memory, self._lock = folder, budget(), threading.Lock()
+        self._process = _Process(folder, self._memory)
 
     @property
     def generation(self) -> int | None:
@@ -66,7 +67,7 @@ class Worker:
     def start(self, task: Callable[..., T], *arguments: Any, on_progress: Callable[[], None] = lambda: None) -> Job[T]:
         with self._lock:
             if not self._process.alive:
-                self._process = _Process(self._folder)
+                self._process = _Process(self._folder, self._memory)
             return self._process.start(task, arguments, on_progress)
 
     def call(self, task: Callable[..., T], *arguments: Any) -> T:
@@ -78,11 +79,11 @@ class Worker:
 
 
 class _Process:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, memory: int) -> None:
         context = multiprocessing.get_context("spawn")
         self._pipe, far_end = context.Pipe()
         self._scratch = Path(tempfile.mkdtemp(prefix="kutna-studio-"))
-        self._process = context.Process(target=_serve, args=(far_end, folder, self._scratch), daemon=True)
+        self._process = context.Process(target=_serve, args=(far_end, folder, self._scratch, memory), daemon=True)
         self._process.start()
         far_end.close()
         self.pid, self.alive, self._reason = self._process.pid, True, _DIED
@@ -175,7 +176,7 @@ class _Reporter:
             raise Cancelled
 
 
-def _serve(pipe: Any, folder: Path, scratch: Path) -> None:
+def _serve(pipe: Any, folder: Path, scratch: Path, memory: int) -> None:
     """Each call gets a thread, so that results can be looked at during a run."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.chdir(folder)
@@ -190,7 +191,7 @@ def _serve(pipe: Any, folder: Path, scratch: Path) -> None:
                 pipe.send((number, kind, content))
 
         def work() -> None:
-            with confined(folder, scratch), progress.listening(reporters[number]):
+            with confined(folder, scratch), use_memory(memory), progress.listening(reporters[number]):
                 tell(*_outcome(task, arguments))
             del reporters[number]
 
