@@ -33,8 +33,8 @@ K = Annotated[int, Ge(2), Le(200)]
 # Fits the clustering to some rows, with a k and a seed.
 Learner = Callable[[Table, int, int], Clustering]
 
-# A column with no more values than this is a scale of steps, and not a measurement.
-MOST_STEPS = 12
+# A column with no more values than this has gaps between them that are no sign of groups.
+_MOST_STEPS = 25
 # More clusters are preferred to the best silhouette if all lie clearly apart, and they keep this share of it.
 _CLEARLY_APART, _LEAST_SHARE_OF_BEST = 3.0, 0.7
 
@@ -178,7 +178,7 @@ def _stepped(space: Space, places: Floats) -> list[Ints]:
 
     def has_steps(own: Ints) -> bool:
         counts = np.unique(places[:, own], return_counts=True)[1]
-        return len(counts) <= min(MOST_STEPS, len(places) // 10) or counts.max() > max(10, len(places) / 3)
+        return len(counts) <= min(_MOST_STEPS, len(places) // 10) or counts.max() > max(10, len(places) / 3)
 
     return [own for terms, own in owns if terms.levels is not None or has_steps(own)]
 

@@ -45,6 +45,7 @@ def find(survey: Survey) -> list[Part]:
         are_apart = 3 * (quality.frame["dip"] >= _APART).sum() >= len(quality.frame)
         if are_apart and quality.metrics["stability"] >= _LEAST_STABILITY:
             notes = [f"The clusters come from k-means on {quoted(names, 8)}{', on a common scale' * bool(numbers)}."]
+            notes += [f"No more than {_MOST_CLUSTERS} were tried."] * (tried.metrics["k"] == _MOST_CLUSTERS)
             notes += [f"They leave out {count(len(drawn) - len(rows), 'outlier')}."] * (len(rows) < len(drawn))
             return [_described(model, quality, tried.findings[0], " ".join([*notes, *survey.sample_note(drawn)]))]
         fault = "they change from one resampling to the next" if are_apart else "most of them shade into each other"

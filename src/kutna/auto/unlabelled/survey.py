@@ -10,7 +10,6 @@ import polars as pl
 
 import kutna as kt
 from kutna.auto.plan import DEFAULT_SECONDS
-from kutna.cluster.choose_k import MOST_STEPS
 from kutna.core.columns import CATEGORICAL, NUMERIC
 from kutna.core.result import Result
 from kutna.core.table import Table
@@ -19,7 +18,8 @@ from kutna.rules.forms import guessed_pair
 
 # The sample that the default time pays for.
 _ROWS, _CELLS, _FEWEST_ROWS = 50_000, 4_000_000, 1000
-_MOST_CATEGORIES = 100
+# A column of numbers with no more values than `_MOST_STEPS` is a scale, and not a measurement.
+_MOST_STEPS, _MOST_CATEGORIES = 12, 100
 _MOST_GAPS = 0.3
 _MOST_IDLE_COLUMNS = 50
 
@@ -75,7 +75,7 @@ class Survey:
         sample = table if len(table) <= rows else kt.sample(table, rows, seed=seed).named("sample")
         names = [name for name in table.pick(None, (*NUMERIC, *CATEGORICAL)) if not pair or name != pair[0]]
         distinct = {name: sample[name].drop_nulls().n_unique() for name in names}
-        steps = min(MOST_STEPS, max(2, len(sample) // 4))
+        steps = min(_MOST_STEPS, max(2, len(sample) // 4))
         measurements = [name for name in names if table.columns[name].type in NUMERIC and distinct[name] > steps]
         others = set(names) - set(measurements)
         categories = [name for name in names if name in others and 1 < distinct[name] <= _MOST_CATEGORIES]
