@@ -124,6 +124,9 @@ def test_every_condition_selects_the_rows_that_its_formula_does():
     assert cut_column(rows, "mostly zero").names[0] == "0"
 
 
-@pytest.mark.parametrize(("low", "high", "edge"), [(87, 113, 100), (-3, 2, 0), (0.26, 0.33, 0.3), (-57, -44, -50)])
+@pytest.mark.parametrize(
+    ("low", "high", "edge"),
+    [(87, 113, 100), (-3, 2, 0), (0.26, 0.33, 0.3), (-57, -44, -50), (np.nextafter(2.8, 3), 2.9, 2.9)],
+)
 def test_ranges_begin_at_round_values(low, high, edge):
     assert round_number(low, high) == edge

@@ -14,7 +14,7 @@ from kutna.core.model import Model
 from kutna.core.result import Result
 from kutna.core.table import Table
 from kutna.core.words import count, number, percent
-from kutna.interpret.outcome import speller
+from kutna.interpret.outcome import spell_share, speller
 from kutna.report.sections import Section
 from kutna.validate.performance import UNSCORED, Score
 
@@ -95,7 +95,8 @@ def _groups(evidence: Evidence) -> Section:
     held = found.frame.filter("holds")
     if held.is_empty():
         return Section("Groups to act on", Result(findings=found.findings))
-    outcome, spell = held["outcome"][0], speller(as_floats(evidence.test[label].drop_nulls())) if numeric else percent
+    outcome = held["outcome"][0]
+    spell = speller(as_floats(evidence.test[label].drop_nulls())) if numeric else spell_share
     measure = "share in that class" if many else f"average {outcome}" if numeric else "share that have it"
     records = pl.DataFrame(
         {"rows where": group["group"]}

@@ -36,8 +36,11 @@ def round_number(low: float, high: float) -> float:
     largest = math.floor(math.log10(max(abs(low), abs(high))))
     for power in range(largest, max(largest - 15, -300), -1):
         for step in (5 * 10.0**power, 10.0**power):
-            if low <= (value := round(round((low / 2 + high / 2) / step) * step, -power)) <= high:
-                return value
+            middle = round((low / 2 + high / 2) / step)
+            # `low` may lie a hair above a round number, and the next one up is then the answer.
+            for value in (round(middle * step, -power), round((middle + 1) * step, -power)):
+                if low <= value <= high:
+                    return value
     return high
 
 

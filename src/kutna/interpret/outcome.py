@@ -25,6 +25,7 @@ from kutna.validate.predictions import Predictions, positive_class, scorable
 
 MOST_CLASSES = 20
 _MOST_STRETCHES = 50
+_SMALL_SHARE = 0.025
 
 
 @dataclass(frozen=True)
@@ -108,7 +109,7 @@ class Outcome:
 
     @cached_property
     def spell(self) -> Callable[[float], str]:
-        return percent if self.is_share else speller(self.values)
+        return spell_share if self.is_share else speller(self.values)
 
     def spell_apart(self, first: float, second: float) -> tuple[str, str]:
         """Two means, with a decimal more if they would look alike."""
@@ -163,6 +164,11 @@ class Outcome:
         if self.is_share:
             return f"{inside} of rows where {clause} have {self.name}, against {outside} of the rest"
         return f"{self.name} averages {inside} where {clause}, against {outside} in the other rows"
+
+
+def spell_share(share: float) -> str:
+    """A small share gets a decimal, as 0.6% and 1.4% are far apart."""
+    return percent(share, int(share < _SMALL_SHARE))
 
 
 def speller(values: Floats) -> Callable[[float], str]:

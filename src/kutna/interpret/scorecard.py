@@ -16,7 +16,7 @@ from kutna.core.result import Chart, Result
 from kutna.core.settings import Value
 from kutna.core.table import Table
 from kutna.core.words import count, number, percent
-from kutna.interpret.outcome import judged, speller
+from kutna.interpret.outcome import judged, spell_share, speller
 from kutna.validate import metrics
 from kutna.validate.curve import Curve
 from kutna.validate.performance import Score, scored_rows
@@ -160,7 +160,7 @@ def _top_rows(card: _Card, curve: Curve, outcome: str) -> None:
     card.tables["Acting on the top rows"] = top = top.with_columns(precision=pl.col("lift") * curve.base_rate)
     card.findings.append(
         f"Of the 10% of rows that it ranks highest, {percent(top['precision'][1])} have {outcome}, against "
-        f"{percent(curve.base_rate)} of all rows. Acting on the top 5, 10 or 20% would reach {percent(caught[0])}, "
+        f"{spell_share(curve.base_rate)} of all rows. Acting on the top 5, 10 or 20% would reach {percent(caught[0])}, "
         f"{percent(caught[1])} or {percent(caught[2])} of the rows that have it."
     )
     shares = np.linspace(0, 1, _GAIN_POINTS)
