@@ -45,6 +45,12 @@ def scaled(table):
     return kt.normalize(kt.replace_missing(table))
 
 
+def written(table):
+    kt.write(table, "written.parquet")
+    with kt.use_memory("1GB"):
+        return kt.read(pl.read_parquet("written.parquet"))
+
+
 def case(steps, **reading):
     return steps, reading
 
@@ -72,6 +78,21 @@ CASES = {
     "linear_regression collinear": case(kt.linear_regression, label="amount"),
     "linear_regression by QR": case(lambda t: kt.linear_regression(kt.encode(t)), label="amount"),
     "naive_bayes": case(kt.naive_bayes, weight="share"),
+    "decision_tree": case(lambda t: kt.decision_tree(t, max_depth=4), weight="repeats"),
+    "decision_tree in full": case(lambda t: kt.decision_tree(t, min_leaf=40, criterion="gini", nominal_split="binary")),
+    "decision_tree of a number": case(lambda t: kt.decision_tree(t, max_depth=3), label="amount", weight="share"),
+    "frequent_itemsets": case(lambda t: kt.frequent_itemsets(t, 0.15)),
+    "closed itemsets": case(lambda t: kt.frequent_itemsets(t, kind="closed", max_length=2, bins=4), weight="share"),
+    "filter": case(lambda t: kt.filter(t, "gappy > 55 and colour != 'red'")),
+    "row-wise steps": case(lambda t: kt.rename(kt.derive(kt.select(t, NUMBERS), {"ratio": "x / gappy"}), {"x": "z"})),
+    "aggregate": case(lambda t: kt.aggregate(t, by=["colour", "size"])),
+    "join": case(lambda t: kt.join(t, pl.DataFrame({"colour": ["red", "amber"], "hue": [0, 45]}), "colour")),
+    "split": case(lambda t: kt.split(scaled(t)).test),
+    "cross_validate": case(lambda t: kt.cross_validate(kt.naive_bayes(kt.replace_missing(t)), 2)),
+    "apply": case(lambda t: kt.apply(kt.linear_regression(scaled(t)), t), label="amount"),
+    "apply of clusters": case(lambda t: kt.apply(kt.kmeans(scaled(t), 3, restarts=1, max_iterations=2), t)),
+    "performance": case(lambda t: kt.performance(kt.apply(kt.naive_bayes((p := kt.split(t)).train), p.test))),
+    "write": case(lambda t: written(scaled(t))),
     "kmeans": case(lambda t: kt.kmeans(scaled(t), 4, restarts=2, max_iterations=6)),
     "kmeans to the end": case(lambda t: kt.kmeans(t, 2, columns="whole", init="random", restarts=1, tolerance=0)),
     "kmeans with an empty start": case(

@@ -52,6 +52,10 @@ def total_weight(table: Table) -> float:
     return total_of(table, lambda part: len(part) if (weights := part.weights()) is None else float(weights.sum()))
 
 
+def part_count(table: Table) -> int:
+    return len(table.recipes) if isinstance(table, Streamed) else 1
+
+
 def glimpse(table: Table) -> Table:
     """Rows that are at hand: all of them, or the first few of a streamed table. They show how columns are stored."""
     return table.template if isinstance(table, Streamed) else table

@@ -1,6 +1,6 @@
 """Apriori (Agrawal and Srikant, 1994): frequent itemsets level by level, as courses teach it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,9 +9,9 @@ import polars as pl
 from kutna.core.arrays import Ints, Mask
 from kutna.core.errors import KutnaError
 from kutna.core.memory import require_memory
-from kutna.rules.baskets import Baskets, Tally
-from kutna.rules.bits import count_sets
+from kutna.rules.baskets import Tally
 from kutna.rules.eclat import ranked
+from kutna.rules.limits import Allowance
 from kutna.rules.sets import ItemSets, starts_of
 
 _MOST_CANDIDATES = 20_000_000
@@ -31,17 +31,21 @@ class Level:
     frequent: Mask
 
 
-def levels(baskets: Baskets, least: int, longest: int | None) -> Iterator[Level]:
-    candidates = np.arange(baskets.distinct_items, dtype=np.int32)[:, None]
-    culprits, counts = np.full(len(candidates), -1), baskets.item_counts.weights
+def levels(
+    counts: Ints, count: Callable[[ItemSets], Ints], least: int, longest: int | None, limit: int
+) -> Iterator[Level]:
+    """`counts` are those of the items, and `count` gives those of larger sets. Raises `TooMany` past the `limit`."""
+    candidates, allowance = np.arange(len(counts), dtype=np.int32)[:, None], Allowance(limit)
+    culprits = np.full(len(candidates), -1)
     while len(candidates):
+        allowance.use(int(np.count_nonzero(counts >= least)))
         yield Level(candidates, culprits, counts, counts >= least)
         if candidates.shape[1] == longest:
             return
         frequent = candidates[counts >= least]
         candidates = _join(frequent)
         culprits, counts = _prune(candidates, frequent), np.zeros(len(candidates), np.int64)
-        counts[culprits < 0] = count_sets(baskets, ItemSets.of_rows(candidates[culprits < 0]))
+        counts[culprits < 0] = count(ItemSets.of_rows(candidates[culprits < 0]))
 
 
 def collect(found: list[Level], kind: str, longest: int | None) -> list[tuple[ItemSets, Ints]]:
@@ -95,7 +99,7 @@ def _join(frequent: Ints) -> Ints:
     if (total := int(partners.sum())) > _MOST_CANDIDATES:
         raise KutnaError(
             f"Apriori would try {total:,} candidates of {length} items, and its limit is {_MOST_CANDIDATES:,}. "
-            "Raise min_support, or use the default algorithm with no trace: it finds the same itemsets."
+            "Raise min_support or, on rows in memory, use the default algorithm with no trace: it finds the same sets."
         )
     require_memory(total * (80 + 16 * length), f"Apriori's candidates of {length} items", "Raise min_support")
     first = np.repeat(rows, partners)

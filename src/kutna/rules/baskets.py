@@ -58,7 +58,7 @@ class Baskets:
 
     @classmethod
     def of(cls, size: int, distinct_items: int, holders: Ints, items: Ints, weights: Floats | None = None) -> Baskets:
-        whole, scale = (np.empty(0, np.int64), 1.0) if weights is None else _as_whole(weights)
+        whole, scale = (np.empty(0, np.int64), 1.0) if weights is None else as_whole(weights, float(weights.sum()))
         tally = Tally(size if weights is None else int(whole.sum()), scale)
         return cls(size, distinct_items, holders, items, whole, tally)
 
@@ -86,9 +86,8 @@ def least_count(threshold: float, divisor: float) -> int:
     return max(1, next((count for count in (near - 1, near) if count / divisor >= threshold), near + 1))
 
 
-def _as_whole(weights: Floats) -> tuple[Ints, float]:
-    """The weights times the lowest power of ten that makes them whole, as far as their sum stays exact."""
-    total = float(weights.sum())
+def as_whole(weights: Floats, total: float) -> tuple[Ints, float]:
+    """The weights times the lowest power of ten that makes them whole, as far as their `total` stays exact."""
     if total and not 1e-200 < total < 1e200:
         raise KutnaError(f"The weights add up to {total:g}, which is too far from 1 to count with. Rescale them.")
     most = _EXACT_DIGITS - math.ceil(math.log10(total or 1))

@@ -6,21 +6,28 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from kutna.core.columns import CATEGORICAL, Columns, ColumnType, levels_of
+from kutna.core.columns import CATEGORICAL, Columns, ColumnType
 from kutna.core.errors import KutnaError
-from kutna.core.features import USABLE, Feature
+from kutna.core.features import USABLE, Feature, Levels
 from kutna.core.parallel import map_columns
+from kutna.core.parts import is_streamed, summarise_parts
+from kutna.core.passes import by_column, in_memory
+from kutna.core.streamed import detached
 from kutna.core.table import Table
 from kutna.core.words import count, quoted
 from kutna.prepare.bins import frequency_cuts
 from kutna.rules.baskets import Baskets
 from kutna.rules.items import Cells, FlagItem, Items, ItemSource, RangeItems, WordCells, WordItems
+from kutna.rules.on_parts import StreamedBaskets
 from kutna.stats.distribution import Distribution
-from kutna.stats.weighted import known_values
+from kutna.stats.sketches import DISTINCT_ERROR, distinct_counts, exact_at
+from kutna.stats.weighted import known_in
 
 _ITEM_TYPES: tuple[ColumnType, ...] = (*USABLE, "tokens")
 _NAMING_TYPES: tuple[ColumnType, ...] = (*CATEGORICAL, "text", "integer")
+_WORDED_TYPES: tuple[ColumnType, ...] = (*CATEGORICAL, "text", "tokens")
 _MOST_UNCUT_VALUES = 10
+_ROWS_TO_GUESS_FROM = 10_000
 _NUMBER = r"[\W_]*(id|no|nr|num|number|code|key)?"
 _TRANSACTION = re.compile(rf"(t|trans|transaction|basket|cart|order|invoice|receipt|bill|session|visit){_NUMBER}")
 _BUYER = re.compile(rf"(customer|member|user){_NUMBER}|id")
@@ -32,7 +39,7 @@ class Reading:
     """A table as baskets, with sentences that say how it was read."""
 
     items: Items
-    baskets: Baskets
+    baskets: Baskets | StreamedBaskets
     notes: list[str]
 
 
@@ -40,11 +47,11 @@ def read_rows(table: Table, columns: Columns | None, bins: int, zeros: bool) -> 
     """Each row as a basket."""
     label, features = table.with_role("label"), table.pick(columns, (*_ITEM_TYPES, "text") if columns else _ITEM_TYPES)
     tokens = [name for name in features if table.columns[name].type == "tokens"]
-    flags = set() if zeros else {name for name in features if name != label and _is_flag(table[name])}
+    flags = set() if zeros else _flags(table, [name for name in features if name not in (label, *tokens)])
     others = [name for name in features if name not in flags and name != label]
     if columns is None and tokens:
         features, flags = tokens, set()
-    elif columns is None and len(flags) > 1 and all(_names_rows(table, name) for name in others):
+    elif columns is None and len(flags) > 1 and _all_name_rows(table, others):
         features = [name for name in features if name in flags]
     elif others:
         flags = set()
@@ -56,33 +63,37 @@ def read_rows(table: Table, columns: Columns | None, bins: int, zeros: bool) -> 
             "items with tokenize."
         )
 
-    def fit(name: str) -> tuple[ItemSource, Cells]:
-        kind = table.columns[name].type
-        if name in flags:
-            return FlagItem(name), FlagItem(name).cells(table)
-        if kind in (*CATEGORICAL, "text", "tokens"):
-            return _words(table, name, bare=tokens == [name], one_a_row=kind != "tokens")
-        ranges = _ranges(table, name, bins)
-        return ranges, ranges.cells(table)
-
     used = set(features)
-    sources, cells = zip(*map_columns(fit, [name for name in table.columns if name in used], len(table)), strict=True)
-    items = Items(sources, None)
+    names = [name for name in table.columns if name in used]
+    worded = [name for name in names if name not in flags and table.columns[name].type in _WORDED_TYPES]
+    measured = [name for name in names if name not in flags and table.columns[name].type not in _WORDED_TYPES]
+    sources: dict[str, ItemSource] = {name: FlagItem(name) for name in flags}
+    for name, spread in zip(
+        measured, exact_at(table, measured, known_in, [n / bins for n in range(1, bins)]), strict=True
+    ):
+        sources[name] = _ranges(Feature.of(table, name), spread, bins)
+    words, cells = _words(table, worded)
+    sources |= {n: WordItems(n, words[n], tokens == [n], table.columns[n].type != "tokens") for n in worded}
+    items = Items(tuple(sources[name] for name in names), None)
     notes = ["Each 0/1 column is an item, which the rows with a 1 hold."] if flags else []
-    if cut := [s.column for s in sources if isinstance(s, RangeItems) and np.isinf(s.highs).any()]:
+    if cut := [s.column for s in items.sources if isinstance(s, RangeItems) and np.isinf(s.highs).any()]:
         notes.append(f"Cut into at most {bins} ranges with about as many rows in each: {quoted(cut)}.")
     notes += _unused(table, used) if columns is None else []
-    return Reading(items, items.baskets(table, cells=cells), notes)
+    if is_streamed(table):
+        return Reading(items, StreamedBaskets(table, items), notes)
+    every = map_columns(lambda name: cells.get(name) or sources[name].cells(table), names, len(table))
+    return Reading(items, items.baskets(table, cells=every), notes)
 
 
 def read_pairs(table: Table, transaction: str, item: str) -> Reading:
     """Each row as one item of a transaction."""
-    source, cells = _words(table, item, bare=True, one_a_row=False)
-    items = Items((source,), transaction)
+    table = in_memory(table, "A list of pairs of a transaction and an item", "a row for each basket")
+    words, cells = _words(table, [item])
+    items = Items((WordItems(item, words[item], bare=True, one_a_row=False),), transaction)
     notes = [f"The rows with the same {transaction!r} are one basket, and {item!r} names its items."]
     if lost := table[transaction].null_count():
         notes.append(f"Left out {count(lost, 'row')} with no {transaction!r}.")
-    return Reading(items, items.baskets(table, cells=[cells]), notes + _unused(table, {transaction, item}))
+    return Reading(items, items.baskets(table, cells=[cells[item]]), notes + _unused(table, {transaction, item}))
 
 
 def named_pair(table: Table, transaction: str | None, item: str | None) -> tuple[str, str]:
@@ -100,6 +111,7 @@ def guessed_pair(table: Table) -> tuple[str, str] | None:
     """The transaction and item columns, if roles, names or the shape of the table show it to be a list of pairs."""
     if table.with_role("label") or table.pick(None, ["tokens"]):
         return None
+    table = table.head(_ROWS_TO_GUESS_FROM) if is_streamed(table) else table
     features = table.pick()
     for transaction in _transactions(table, None):
         item = _item_column(table, transaction)
@@ -142,6 +154,20 @@ def _item_column(table: Table, transaction: str | None) -> str | None:
     return min(others, key=lambda name: table.columns[name].type == "integer", default=None)
 
 
+def _flags(table: Table, names: list[str]) -> set[str]:
+    """The 0/1 columns. Of a stream, a few different values of each are enough to tell."""
+
+    def few(values: pl.Series) -> pl.Series:
+        return detached(values.unique().head(_MOST_UNCUT_VALUES).to_frame()).to_series()
+
+    columns = summarise_parts(
+        table,
+        (lambda part: [few(part[name]) for name in names]) if is_streamed(table) else lambda t: [t[n] for n in names],
+        lambda first, second: [few(pl.concat(pair)) for pair in zip(first, second, strict=True)],
+    )
+    return {values.name for values in columns if _is_flag(values)}
+
+
 def _is_flag(values: pl.Series) -> bool:
     if values.dtype == pl.Boolean:
         return True
@@ -157,8 +183,11 @@ def _is_flag(values: pl.Series) -> bool:
     return spellings <= {"0", "1"} or spellings <= {"true", "false"}
 
 
-def _names_rows(table: Table, name: str) -> bool:
-    return table.columns[name].type in _NAMING_TYPES and table[name].n_unique() == len(table)
+def _all_name_rows(table: Table, names: list[str]) -> bool:
+    if any(table.columns[name].type not in _NAMING_TYPES for name in names):
+        return False
+    least = len(table) * (1 - DISTINCT_ERROR * is_streamed(table))
+    return all(distinct + (known < len(table)) >= least for distinct, known in distinct_counts(table, names).values())
 
 
 def _unused(table: Table, used: set[str]) -> list[str]:
@@ -166,15 +195,26 @@ def _unused(table: Table, used: set[str]) -> list[str]:
     return [f"Not used for items: {quoted(unused)}."] if unused else []
 
 
-def _words(table: Table, name: str, bare: bool, one_a_row: bool) -> tuple[WordItems, Cells]:
-    """A column's words and its cells, from one pass over the text."""
-    found = WordCells.of(table[name])
-    words = tuple(filter(None, levels_of(table[name] if table.columns[name].type == "ordinal" else found.distinct)))
-    return WordItems(name, words, bare, one_a_row), found.among(words)
+def _words(table: Table, names: list[str]) -> tuple[dict[str, tuple[str, ...]], dict[str, Cells]]:
+    """The columns' words and, for rows in memory, their cells, from one pass over the text."""
+    streamed = is_streamed(table)
+
+    def look(part: Table, name: str, _: object) -> tuple[Levels, WordCells | None]:
+        found = WordCells.of(part[name])
+        return Levels.of(
+            part[name] if part.columns[name].type == "ordinal" else found.distinct.alias(name)
+        ), None if streamed else found
+
+    found = dict(zip(names, by_column(table, names, look), strict=True))
+    words = {name: tuple(filter(None, levels.ordered)) for name, (levels, _) in found.items()}
+    at_hand = {name: own for name, (_, own) in found.items() if own is not None}
+    return words, dict(
+        zip(at_hand, map_columns(lambda n: at_hand[n].among(words[n]), at_hand, len(table)), strict=True)
+    )
 
 
-def _ranges(table: Table, name: str, bins: int) -> RangeItems:
-    feature, spread = Feature.of(table, name), Distribution.of(*known_values(table[name], table.weights()))
+def _ranges(feature: Feature, spread: Distribution, bins: int) -> RangeItems:
+    name = feature.name
     if len(spread) <= _MOST_UNCUT_VALUES:
         return RangeItems(name, feature, spread.values, spread.values)
     cuts = np.array(frequency_cuts(spread, bins))

@@ -1,6 +1,7 @@
 """`frequent_itemsets`: the sets of items that many baskets hold."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Annotated, Literal
 
 import numpy as np
@@ -13,6 +14,7 @@ from kutna.core.arrays import Ints
 from kutna.core.columns import Columns
 from kutna.core.errors import KutnaError
 from kutna.core.operator import model_operator
+from kutna.core.passes import in_memory
 from kutna.core.result import Chart, Result
 from kutna.core.settings import ColumnName, Count, Positive, Share
 from kutna.core.state import State
@@ -20,10 +22,12 @@ from kutna.core.table import Table
 from kutna.core.words import count, listed, number, percent
 from kutna.rules import apriori
 from kutna.rules.baskets import Baskets, Tally, least_count
+from kutna.rules.bits import count_sets
 from kutna.rules.eclat import Eclat
 from kutna.rules.forms import Reading, guessed_pair, named_pair, read_pairs, read_rows
 from kutna.rules.items import Items
 from kutna.rules.limits import DEFAULT_LIMIT, TooMany, lowest_that_works, require_room
+from kutna.rules.on_parts import StreamedBaskets
 from kutna.rules.order import stable_order
 from kutna.rules.sets import ItemSets, concatenated
 
@@ -136,7 +140,8 @@ def frequent_itemsets(
     items are `column=value`. The label gives items too. Numbers and dates with more than 10 values are cut into
     ranges. A missing value gives no item, an empty basket still counts, and a repeated item counts once. Weights count
     as repeats of their baskets. An itemset exactly at the threshold is kept. The frame lists them by length, and then
-    from the commonest. `apply` lists each row's frequent items.
+    from the commonest. `apply` lists each row's frequent items. A table larger than memory is always searched by
+    `apriori`, with a pass for each length.
 
     Args:
         table: The baskets.
@@ -167,6 +172,7 @@ def frequent_itemsets(
     """
     if max_length and min_length > max_length:
         raise KutnaError(f"min_length is {min_length}, which is more than max_length, {max_length}.")
+    table = in_memory(table, "The setting min_itemsets") if min_itemsets else table
     reading = _read(table, columns, transaction, item, bins, zeros)
     baskets, tally = reading.baskets, reading.baskets.tally
     item_counts = baskets.item_counts.weights
@@ -175,7 +181,7 @@ def frequent_itemsets(
             "There is no basket with an item in it. Give rows with values, and weights, if any, above zero."
         )
     least = least_count(min_count, tally.scale) if min_count else least_count(min_support, tally.total)
-    if min_itemsets:
+    if min_itemsets and isinstance(baskets, Baskets):
         wanted = min_count * tally.scale if min_count else min_support * tally.total
         least, lowered = _lowered(baskets, wanted, min_itemsets, max_length), least
         if least < lowered:
@@ -183,17 +189,18 @@ def frequent_itemsets(
             reading.notes.append(note)
     frequent = item_counts >= least
 
-    by_levels = trace or algorithm == "apriori"
+    by_levels = trace or algorithm == "apriori" or isinstance(baskets, StreamedBaskets)
     # Apriori goes one level further to see which sets are closed, and is only started on a search that fits.
     depth = max_length and max_length + (by_levels and kind != "all")
-    search = Eclat(baskets, frequent, "all" if by_levels else kind, depth)
+    search = Eclat(baskets, frequent, "all" if by_levels else kind, depth) if isinstance(baskets, Baskets) else None
+    counter = partial(count_sets, baskets) if isinstance(baskets, Baskets) else baskets.count
     try:
-        parts = search.run(least, max_itemsets)
+        parts = search.run(least, max_itemsets) if search else []
+        levels = list(apriori.levels(item_counts, counter, least, depth, max_itemsets)) if by_levels else []
     except TooMany:
         raise _refusal(search, least, tally, max_itemsets, "all" if by_levels else kind) from None
     working = {}
     if by_levels:
-        levels = list(apriori.levels(baskets, least, depth))
         parts = apriori.collect(levels, kind, max_length)
         working = apriori.working(levels, reading.items.names, tally) if trace else {}
 
@@ -246,7 +253,11 @@ def _in_order(parts: list[tuple[ItemSets, Ints]], min_length: int) -> tuple[Item
     return ItemSets.joined([sets for sets, _ in parts], order, lengths).part(wanted), counts[order[wanted]]
 
 
-def _refusal(search: Eclat, least: int, tally: Tally, limit: int, kind: str) -> KutnaError:
+def _refusal(search: Eclat | None, least: int, tally: Tally, limit: int, kind: str) -> KutnaError:
+    """With a `search` of rows in memory, it finds a support that works."""
+    problem = f"At this support there are more than {limit:,} {'frequent' if kind == 'all' else 'closed'} itemsets"
+    if search is None:
+        return KutnaError(f"{problem}, which is the limit. Raise min_support or max_itemsets, or lower max_length.")
     supports = [support for support in _SUPPORTS if least_count(support, tally.total) > least]
 
     def lowest(most: int) -> tuple[float, int] | None:
@@ -259,7 +270,4 @@ def _refusal(search: Eclat, least: int, tally: Tally, limit: int, kind: str) -> 
     if found:
         advice = f"Try min_support={found[0]:.9f}".rstrip("0").rstrip(".") + f", which gives {number(found[1])}"
     fewer = "lower max_length" + (", ask the default algorithm for closed itemsets" if kind == "all" else "")
-    return KutnaError(
-        f"At this support there are more than {limit:,} {'frequent' if kind == 'all' else 'closed'} itemsets, which is "
-        f"the limit. {advice}. You can also {fewer} or raise max_itemsets."
-    )
+    return KutnaError(f"{problem}, which is the limit. {advice}. You can also {fewer} or raise max_itemsets.")

@@ -151,6 +151,49 @@ def exact_near(table: Table, names: Sequence[str], read: Read, shares: Sequence[
     return [[found[name, share] for share in shares] for name in names]
 
 
+def exact_at(table: Table, names: Sequence[str], read: Read, shares: Sequence[float]) -> list[Distribution]:
+    """Each column's distribution. On parts, it is exact at these quantiles, their neighbouring values and its ends."""
+
+    def of_part(part: Table, name: str, weights: Floats | None) -> Distribution:
+        return Distribution.of(*read(part, name, weights))
+
+    if not is_streamed(table):
+        return list(by_column(table, names, of_part))
+    sketches = by_column(table, names, lambda *column: Sketch.of(of_part(*column)))
+    found = {name: sketch.distribution() for name, sketch in zip(names, sketches, strict=True)}
+    rough = [name for name in names if isinstance(found[name], Outline)]
+    marks = {
+        name: np.unique([near.quantiles([share], "empirical") for near, share in zip(own, shares, strict=True)])
+        for name, own in zip(rough, exact_near(table, rough, read, shares), strict=True)
+    }
+    pinned = by_column(table, rough, lambda *column: _Pinned.of(of_part(*column), marks[column[1]]))
+    return list((found | {name: own.spread for name, own in zip(rough, pinned, strict=True)}).values())
+
+
+@dataclass(frozen=True)
+class _Pinned:
+    """A distribution in which the values between two `marks` are reduced to the least and the greatest.
+
+    The first `KEPT` values stay as they are, so that it does not pass for a column with only a few.
+    """
+
+    spread: Distribution
+    marks: Floats
+
+    @classmethod
+    def of(cls, spread: Distribution, marks: Floats) -> _Pinned:
+        runs = np.searchsorted(marks, spread.values) + np.searchsorted(marks, spread.values, side="right")
+        runs += np.minimum(np.arange(len(runs)), KEPT)
+        firsts = np.flatnonzero(np.diff(runs, prepend=-1))
+        lasts = np.flatnonzero(np.diff(runs, append=-1))
+        halves = np.add.reduceat(spread.counts, firsts) / 2
+        ends = [Distribution(spread.values[places], halves, spread.unit) for places in (firsts, lasts)]
+        return cls(_joined(ends), marks)
+
+    def merge(self, other: _Pinned) -> _Pinned:
+        return self.of(_joined([self.spread, other.spread]), self.marks)
+
+
 def _joined(pieces: Sequence[Distribution]) -> Distribution:
     pieces = [piece for piece in pieces if len(piece)] or pieces[:1]
     counts = np.concatenate([piece.counts for piece in pieces])

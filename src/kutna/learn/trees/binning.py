@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,7 +12,9 @@ from kutna.core.features import Feature, Features
 from kutna.core.kernel import kernel
 from kutna.core.memory import require_memory
 from kutna.core.parallel import map_columns
+from kutna.core.passes import by_column
 from kutna.core.table import Table
+from kutna.stats.weighted import Extremes
 
 # Up to this many rows, every distinct value has a bin of its own, so thresholds are exact.
 EXACT_ROWS = 5000
@@ -36,12 +39,17 @@ class Binned:
     highs: Floats
 
     @classmethod
-    def of(cls, table: Table, features: Features, exact: bool) -> Binned:
-        """A forest averages its thresholds, so it needs no `exact` ones, and fewer bins serve it as well."""
+    def of(cls, table: Table, features: Features, exact: bool, ends: Sequence[Extremes] = ()) -> Binned:
+        """A forest averages its thresholds, so it needs no `exact` ones, and fewer bins serve it as well.
+
+        If the table is a sample, `ends` are each feature's extremes in all the rows.
+        """
         require_memory(2 * len(features.each) * len(table), "Binning the features")
         codes = np.empty((len(features.each), len(table)), np.uint16)
         bounds = map_columns(
-            lambda index: _bin(features.each[index], table, codes[index], exact), range(len(codes)), len(table)
+            lambda i: _bin(features.each[i], table, codes[i], exact, ends[i] if ends else None),
+            range(len(codes)),
+            len(table),
         )
         return cls(
             codes,
@@ -51,6 +59,28 @@ class Binned:
             np.concatenate([part for _, highs in bounds for part in (_GAP_BOUND, highs)]),
         )
 
+    @classmethod
+    def of_parts(cls, table: Table, features: Features) -> Binned:
+        """The bins that the rows of a streamed table would get in memory. It holds no codes."""
+        ends = by_column(table, features.each, lambda part, feature, _: Extremes.of(feature.values(part)))
+        sample = table.keep(features.sources).take(
+            np.arange(len(table)) if len(table) <= _SAMPLE else _drawn(len(table))
+        )
+        return replace(cls.of(sample, features, exact=True, ends=ends), codes=np.zeros((0, 0), np.uint16))
+
+    def coded(self, table: Table, features: Features) -> Ints:
+        """The `codes` of other rows with the same values."""
+        codes = np.empty((len(features.each), len(table)), np.uint16)
+        for feature, highs, out in zip(features.each, np.split(self.highs, self.starts[1:-1]), codes, strict=True):
+            _code(feature, _values(feature, table), highs[1:-1], out)
+        return codes
+
+    def column(self, feature: int, codes: Ints) -> Binned:
+        """One feature alone, with rows in these bins."""
+        own = slice(*self.starts[feature : feature + 2])
+        starts = np.array([0, own.stop - own.start])
+        return Binned(np.array([codes], np.uint16), self.nominal[[feature]], starts, self.lows[own], self.highs[own])
+
     def thresholds(self, features: Ints, left_bins: Ints, right_bins: Ints) -> Floats:
         """Midway between the values on either side of each cut."""
         below, above = self.highs[self.starts[features] + left_bins], self.lows[self.starts[features] + right_bins]
@@ -58,27 +88,45 @@ class Binned:
         return np.asarray(np.where(middle < above, middle, below))
 
 
-def _bin(feature: Feature, table: Table, out: Ints, exact: bool) -> tuple[Floats, Floats]:
-    values = feature.values(table).view()
-    values.flags.writeable = False  # The kernels then have one signature.
+def _bin(feature: Feature, table: Table, out: Ints, exact: bool, ends: Extremes | None) -> tuple[Floats, Floats]:
+    values = _values(feature, table)
     if feature.type == "nominal":
-        out[:] = np.where(values < _MOST_LEVELS, values + 1, 0)
         levels = np.arange(min(len(feature.levels), _MOST_LEVELS), dtype=float)
+        _code(feature, values, levels, out)
         return levels, levels
     if len(values) <= (EXACT_ROWS if exact else _FOREST_BINS):
         distinct = _rank(values, values.argsort(), out)
         return distinct, distinct
-    edges = _edges(values, _BINS if exact else _FOREST_BINS)
-    _assign(values, np.append(edges, np.full(_BINS + 1 - len(edges), np.inf)), out)
+    edges = _edges(values, _BINS if exact else _FOREST_BINS, ends or Extremes.of(values))
+    _code(feature, values, edges, out)
     return np.append(-np.inf, edges), np.append(edges, np.inf)
 
 
-def _edges(values: Floats, bins: int) -> Floats:
+def _values(feature: Feature, table: Table) -> Floats:
+    values = feature.values(table).view()
+    values.flags.writeable = False  # The kernels then have one signature.
+    return values
+
+
+def _code(feature: Feature, values: Floats, edges: Floats, out: Ints) -> None:
+    if feature.type == "nominal":
+        out[:] = np.where(values < _MOST_LEVELS, values + 1, 0)
+    elif len(edges) > _BINS:
+        out[:] = np.where(np.isnan(values), 0, 1 + np.searchsorted(edges, values))
+    else:
+        _assign(values, np.append(edges, np.full(_BINS + 1 - len(edges), np.inf)), out)
+
+
+def _drawn(rows: int) -> Ints:
+    return np.random.default_rng(0).integers(rows, size=_SAMPLE)
+
+
+def _edges(values: Floats, bins: int, ends: Extremes) -> Floats:
     """Bins of about equal counts, from a sample. A very common value takes one bin and leaves the rest to others."""
-    sample = values if len(values) <= _SAMPLE else values[np.random.default_rng(0).integers(len(values), size=_SAMPLE)]
+    sample = values if len(values) <= _SAMPLE else values[_drawn(len(values))]
     # The extremes join the sample, so that a rare flag is not missed.
-    sample = np.append(sample, [np.fmin.reduce(values), np.fmax.reduce(values)])
-    distinct, counts = np.unique(sample[~np.isnan(sample)], return_counts=True)
+    sample = np.append(sample, [ends.least, ends.most])
+    distinct, counts = np.unique(sample[np.isfinite(sample)], return_counts=True)
     last = np.arange(len(distinct) - 1)
     if len(distinct) > bins:
         for _ in range(3):

@@ -10,7 +10,9 @@ from annotated_types import Ge, Gt, Lt
 from kutna.core.arrays import Floats
 from kutna.core.features import Features
 from kutna.core.operator import model_operator
-from kutna.core.predictor import Labelled, Predictor
+from kutna.core.parts import is_streamed
+from kutna.core.passes import gap_counts, in_memory
+from kutna.core.predictor import Examples, Labelled, Predictor
 from kutna.core.result import Result
 from kutna.core.settings import Count
 from kutna.core.table import Table
@@ -18,6 +20,7 @@ from kutna.core.words import count, listed
 from kutna.learn.terms import dense_features
 from kutna.learn.trees import pruning
 from kutna.learn.trees.growing import Criterion, Grower
+from kutna.learn.trees.levels import grow_on_parts
 from kutna.learn.trees.measures import entropy, split_measures
 from kutna.learn.trees.nodes import Trees
 from kutna.learn.trees.reading import Reading
@@ -108,10 +111,13 @@ def decision_tree(
         >>> kt.decision_tree(kt.read("sample:golf")).tables["Rules"]["rule"][0]
         'IF outlook = overcast THEN play = yes'
     """
-    rows = Labelled.of(table)
+    rows = Examples.of(table, in_memory(table, "The setting trace") if trace else None)
     features = table.remembered(Features, lambda: dense_features(table, rows))
     rules = {"criterion": criterion, "min_leaf": min_leaf, "multiway": nominal_split == "multiway"}
-    tree, sums = _grow(rows, features, max_depth=max_depth, **rules)
+    if is_streamed(rows.table):
+        tree, sums = grow_on_parts(rows, features, max_depth=max_depth, **rules)
+    else:
+        tree, sums = _grow(rows.labelled(rows.table), features, max_depth=max_depth, **rules)
     classes = bool(rows.target.classes)
     splits = tree.feature >= 0
     if prune:
@@ -122,17 +128,15 @@ def decision_tree(
         )
         splits = pruning.splits_to_keep(tree, savings, classes)
     tree, kept = pruning.cut_back(tree, splits, sums / sums.sum(axis=1, keepdims=True) if classes else sums[:, 1:2])
-    gappy = tuple(name for name in features.sources if rows.table[name].has_nulls())
+    gappy = tuple(name for name, gaps in gap_counts(rows.table, features.sources).items() if gaps)
     state = DecisionTree(rows.target, tuple(features.sources), features, tree, sums[kept], gappy, int((~kept).sum()))
-    return replace(state, candidates=_candidates(state, rows, rules)) if trace else state
+    return replace(state, candidates=_candidates(state, Labelled.of(table), rules)) if trace else state
 
 
 def _grow(rows: Labelled, features: Features, **rules: Any) -> tuple[Trees, Floats]:
-    grower = Grower(rows, features, **rules)
+    grower = Grower.of(rows, features, **rules)
     growth = grower.grow()
-    if classes := len(rows.target.classes):
-        return growth.tree, pruning.class_weights(growth.tree, growth.leaf_of_row, rows.y, grower.weights, classes)
-    return growth.tree, pruning.moments(growth.tree, growth.leaf_of_row, rows.y, grower.weights)
+    return growth.tree, grower.sums(growth)
 
 
 def _candidates(state: DecisionTree, rows: Labelled, rules: dict[str, Any]) -> pl.DataFrame:

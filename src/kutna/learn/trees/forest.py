@@ -107,7 +107,7 @@ def random_forest(
     features = dense_features(table, rows)
     width = len(features.each)
     tries = columns_per_split or max(math.isqrt(width), 0 if rows.target.classes else width // 3)
-    grower = Grower(rows, features, criterion, max_depth, min_leaf, multiway=False, tries=tries)
+    grower = Grower.of(rows, features, criterion, max_depth, min_leaf, multiway=False, tries=tries)
     grown, importance = _grow_all(trees, lambda index: grower.grow(*_bootstrap(rows, seed, index)))
     return Forest(rows.target, tuple(features.sources), features, grown, importance, seed)
 
@@ -145,7 +145,7 @@ def extra_trees(
     features = dense_features(table, rows)
     width = len(features.each)
     tries = columns_per_split or min((width + 1) // 2, math.isqrt(9 * width))
-    grower = Grower(rows, features, "gini", max_depth, min_leaf, multiway=False, tries=tries, random_cuts=True)
+    grower = Grower.of(rows, features, "gini", max_depth, min_leaf, multiway=False, tries=tries, random_cuts=True)
     seeds = np.random.default_rng(seed).integers(2**62, size=trees).tolist()
     grown, importance = _grow_all(trees, lambda index: grower.grow(seed=seeds[index]))
     return Forest(rows.target, tuple(features.sources), features, grown, importance, seed, bootstrapped=False)

@@ -46,6 +46,8 @@ class Training(NamedTuple):
     classes: int
     # n·ln(n) for whole n. It is empty if weights can be fractions.
     n_log_n: Floats
+    # How many real rows there are to each of these, where they are the cells of a histogram.
+    stands_for: float
 
 
 class Grown(NamedTuple):
@@ -109,7 +111,7 @@ def grow(
         best = -1
         if width > 1 and depth < rules.max_depth and weight >= 2 * rules.min_leaf:
             tried, random = _try_columns(data, own, rules, weight, width, random, work)
-            best = _choose(work.found, tried, rules.criterion, len(own))
+            best = choose(work.found, tried, rules.criterion, len(own))
         if best < 0:
             tree.feature[node], tree.first_child[node], tree.fallback[node] = -1, 0, 0
             tree.entries[node] = _write_leaf(data.classes, weight, mean, entries, tree, work)
@@ -215,7 +217,7 @@ def _try_columns(
 
 
 @inlined
-def _choose(found: Floats, tried: int, criterion: int, rows: int) -> int:
+def choose(found: Floats, tried: int, criterion: int, rows: int) -> int:
     """The split of most merit. As in C4.5, a gain ratio counts only if its gain is at least the average."""
     least_gain = -np.inf
     if criterion == GAIN_RATIO:
@@ -275,7 +277,7 @@ def _split_column(
         return
     found[0] = found[1] = purity - _purity(work.totals, weight, width, rules.criterion, data.n_log_n, work.scale)
     if data.nominal[feature] and not rules.multiway and len(order) > _FREE_LEVELS:
-        by_chance = _impurity(rows, rules.criterion, weight, width, data.n_log_n, work) / len(rows)
+        by_chance = _impurity(rows, rules.criterion, weight, width, data.n_log_n, work) / (len(rows) * data.stands_for)
         found[0] = found[1] = found[0] - by_chance * (len(order) - _FREE_LEVELS)
     if rules.criterion == GAIN_RATIO:
         found[1] = found[0] / (_x_log_x(weight, data.n_log_n) - information)

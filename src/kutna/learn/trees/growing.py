@@ -7,10 +7,10 @@ from typing import Literal
 
 import numpy as np
 
-from kutna.core.arrays import Floats, Ints
+from kutna.core.arrays import Array, Floats, Ints
 from kutna.core.features import Features
 from kutna.core.predictor import Labelled
-from kutna.learn.trees import grower
+from kutna.learn.trees import grower, pruning
 from kutna.learn.trees.binning import Binned
 from kutna.learn.trees.nodes import Trees
 
@@ -32,13 +32,46 @@ class Growth:
     tree: Trees
     importance: Floats
     leaf_of_row: Ints
+    # The first column's entry in `Scratch.found`. Of a stump on one column, it describes that split.
+    last_tried: Floats
+
+
+def rules_for(
+    classes: int,
+    rows: int,
+    tries: int,
+    lightest_row: float,
+    criterion: Criterion,
+    max_depth: int | None,
+    min_leaf: int,
+    multiway: bool,
+    random_cuts: bool = False,
+) -> grower.Rules:
+    code = _CRITERIA[criterion] if classes else grower.VARIANCE
+    # A row that weighs less than 1 may still be a leaf of its own.
+    lightest_leaf = (min_leaf if min_leaf > 1 else min(1.0, lightest_row)) * (1 - 1e-9)
+    return grower.Rules(
+        code, rows if max_depth is None else max_depth, float(lightest_leaf), tries, multiway, random_cuts
+    )
 
 
 class Grower:
     """Binned rows and the rules for splitting them, from which any number of trees can be grown."""
 
     def __init__(
-        self,
+        self, binned: Binned, y: Array, weights: Floats, classes: int, rules: grower.Rules, real_rows: int = 0
+    ) -> None:
+        """`real_rows` is given if these stand for others."""
+        self.binned, self.weights, self.rules, self._are_real = binned, weights, rules, not real_rows
+        class_codes, numbers = np.array(y if classes else [], np.uint16), np.array([] if classes else y, float)
+        bins, stands_for = np.diff(binned.starts), real_rows / len(y) or 1.0
+        self._data = grower.Training(
+            binned.codes, binned.nominal, bins, class_codes, numbers, classes, np.zeros(0), stands_for
+        )
+
+    @classmethod
+    def of(
+        cls,
         rows: Labelled,
         features: Features,
         criterion: Criterion,
@@ -47,25 +80,27 @@ class Grower:
         multiway: bool,
         tries: int | None = None,
         random_cuts: bool = False,
-    ) -> None:
-        self.binned = rows.table.remembered((features, tries), lambda: Binned.of(rows.table, features, tries is None))
-        self.weights = rows.repeats
-        classes = len(rows.target.classes)
-        code = _CRITERIA[criterion] if classes else grower.VARIANCE
-        # A row that weighs less than 1 may still be a leaf of its own.
-        lightest_leaf = (min_leaf if min_leaf > 1 else min(1.0, self.weights.min())) * (1 - 1e-9)
-        depth = len(rows.y) if max_depth is None else max_depth
-        self.rules = grower.Rules(code, depth, float(lightest_leaf), tries or len(features.each), multiway, random_cuts)
-        class_codes, y = np.array(rows.y if classes else [], np.uint16), np.array([] if classes else rows.y, float)
-        self._data = grower.Training(
-            self.binned.codes, self.binned.nominal, np.diff(self.binned.starts), class_codes, y, classes, np.zeros(0)
+    ) -> Grower:
+        binned = rows.table.remembered((features, tries), lambda: Binned.of(rows.table, features, tries is None))
+        weights, classes, tries = rows.repeats, len(rows.target.classes), tries or len(features.each)
+        rules = rules_for(
+            classes, len(weights), tries, weights.min(), criterion, max_depth, min_leaf, multiway, random_cuts
         )
+        return cls(binned, rows.y, weights, classes, rules)
+
+    def sums(self, growth: Growth) -> Floats:
+        """Each node's class weights, or its weight, mean and squared deviations."""
+        data = self._data
+        if data.classes:
+            return pruning.class_weights(growth.tree, growth.leaf_of_row, data.class_codes, self.weights, data.classes)
+        return pruning.moments(growth.tree, growth.leaf_of_row, data.y, self.weights)
 
     def grow(self, drawn: Ints | None = None, seed: int = 0) -> Growth:
         """`drawn` says how many times each row was drawn, and takes the place of its weight."""
         weights = self.weights if drawn is None else drawn.astype(float)
         data, used = self._data, np.flatnonzero(weights > 0)
-        if self.rules.criterion <= grower.ENTROPY and weights.sum() < _LONGEST_LOG_TABLE and not (weights % 1).any():
+        takes_logs = self.rules.criterion <= grower.ENTROPY and self._are_real
+        if takes_logs and weights.sum() < _LONGEST_LOG_TABLE and not (weights % 1).any():
             whole = np.arange(weights.sum() + 1)
             data = data._replace(n_log_n=whole * np.log(np.maximum(whole, 1)))
         nodes, room = -1, 2 * len(used)
@@ -88,7 +123,7 @@ class Grower:
             entry_key=grown.entry_key[:entries],
             entry_value=grown.entry_value[:entries],
         )
-        return Growth(tree, grown.importance, grown.leaf_of_row)
+        return Growth(tree, grown.importance, grown.leaf_of_row, scratch.found[0].copy())
 
     def _blank_tree(self, rows: int, entries: int) -> grower.Grown:
         by_node = ("feature", "left_bin", "right_bin", "first_child", "fallback", "first_entry", "entries")
@@ -119,6 +154,6 @@ class Grower:
             scale=np.empty(width),
             running=np.empty(width),
             features=np.arange(columns),
-            found=np.empty((columns, 6)),
+            found=np.zeros((columns, 6)),
             chances=np.empty(columns),
         )
