@@ -12,7 +12,7 @@ from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from functools import cache
 from importlib.metadata import version
-from itertools import takewhile
+from itertools import islice, takewhile
 from typing import Any, TypeVar
 
 import dask
@@ -30,6 +30,7 @@ SECONDS_WITHOUT_A_WORKER = 60.0
 _SECONDS_BETWEEN_CHECKS = 1.0
 # A larger function, such as one that holds a table, goes to each worker once and not with every task.
 _MOST_REPEATED_BYTES = 100_000
+_BYTES_A_FETCH = 2**22
 
 
 class DaskWorkers:
@@ -50,13 +51,14 @@ class DaskWorkers:
 
     def map(self, function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
         with self._faults():
-            waiting = deque(self._submit(function, items))
+            waiting, at_once = deque(self._submit(function, items)), 2
             try:
                 while waiting:
                     self._wait_for(waiting[0])
-                    ready = list(takewhile(lambda future: future.status == "finished", waiting)) or [waiting[0]]
-                    for parcel in self._client.gather(ready):
+                    ready = takewhile(lambda future: future.status == "finished", islice(waiting, at_once))
+                    for parcel in self._client.gather(list(ready) or [waiting[0]]):
                         waiting.popleft()
+                        at_once = 1 + _BYTES_A_FETCH // sys.getsizeof(parcel)
                         yield parcel.open()
             finally:
                 # An error's traceback would keep these alive, and the workers busy with them.
