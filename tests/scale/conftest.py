@@ -1,5 +1,6 @@
 import pytest
 
+from kutna.core import recipes
 from kutna.core.connecting import local_cluster
 
 
@@ -9,6 +10,12 @@ def client():
     distributed = pytest.importorskip("distributed")
     with local_cluster(2) as cluster, distributed.Client(cluster, set_as_default=False) as client:
         yield client
+
+
+@pytest.fixture
+def few_parts(monkeypatch):
+    """A table that is just too large for the budget has a handful of parts, which keeps many passes quick."""
+    monkeypatch.setattr(recipes, "_PARTS_IN_THE_BUDGET", 3)
 
 
 @pytest.fixture

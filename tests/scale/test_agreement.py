@@ -7,7 +7,6 @@ from polars.testing import assert_frame_equal
 from support import _close, mixed_frame
 
 import kutna as kt
-from kutna.core import recipes
 from kutna.core.parts import is_streamed
 
 ROWS, BUDGET = 24_000, "3MB"
@@ -29,11 +28,6 @@ def path(tmp_path_factory):
     file = tmp_path_factory.mktemp("rows") / "rows.parquet"
     frame.sort("x").write_parquet(file, row_group_size=1000)
     return str(file)
-
-
-@pytest.fixture(autouse=True)
-def _few_parts(monkeypatch):
-    monkeypatch.setattr(recipes, "_PARTS_IN_THE_BUDGET", 3)
 
 
 def read(path, label="outcome", weight=None):
@@ -124,7 +118,7 @@ def assert_agree(expected, found):
 
 
 @pytest.mark.parametrize("name", CASES)
-def test_memory_stream_and_cluster_agree(name, path, client, tasks_run):
+def test_memory_stream_and_cluster_agree(name, path, client, tasks_run, few_parts):
     steps, reading = CASES[name]
     expected = outcome(steps(read(path, **reading)), name)
     for cluster in (None, client):

@@ -4,15 +4,20 @@ import importlib.util
 import os
 import socket
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 
+import numpy as np
+import polars as pl
 import psutil
 import pytest
+from streaming import saved
 from support import mixed
 
 import kutna as kt
 from kutna.cli.app import invoke
-from kutna.core import connecting
+from kutna.core import connecting, progress
+from kutna.core.files import replacing
 from kutna.core.parallel import spread
 
 
@@ -73,6 +78,81 @@ def test_a_killed_worker_does_not_change_the_result(client, tmp_path):
     client.wait_for_workers(2)
     assert set(client.run(os.getpid).values()) != before
     assert found == [depth_of(limit) for limit in range(8)]
+
+
+@pytest.fixture
+def large(few_parts):
+    """A file of several parts."""
+    random = np.random.default_rng(0)
+    with kt.use_memory("300KB"):
+        yield saved(pl.DataFrame({"x": random.normal(size=30_000), "y": random.normal(size=30_000)}))
+
+
+class Killer:
+    """A listener to progress that kills a worker as one epoch ends."""
+
+    def __init__(self, process):
+        self.process, self.epochs = psutil.Process(process), 0
+
+    def task(self, title, total):
+        return nullcontext(self.advance if title == "Epochs" else lambda: None)
+
+    def advance(self):
+        self.epochs += 1
+        if self.epochs == 2:
+            self.process.kill()
+
+    def note(self, text):
+        pass
+
+
+def test_parts_that_a_killed_worker_kept_are_read_again(client, large):
+    def mapped():
+        return kt.som(kt.read(large), 3, mode="batch", epochs=4).state.centres
+
+    killer = Killer(min(client.run(os.getpid).values()))
+    with kt.use_cluster(client), progress.listening(killer):
+        found = mapped()
+    client.wait_for_workers(2)
+    assert killer.process.pid not in client.run(os.getpid).values()
+    assert np.array_equal(found, mapped())
+
+
+def test_a_path_that_the_workers_cannot_see(client, large):
+    with kt.use_cluster(client):
+        table = kt.read(large)
+        Path(large).rename("elsewhere.parquet")
+        with pytest.raises(kt.KutnaError, match=r"On the worker tcp://127.*rows\.parquet.*by the same paths"):
+            kt.write(table, "out.parquet")
+    assert [path.name for path in Path().iterdir()] == ["elsewhere.parquet"]
+
+
+@pytest.mark.parametrize("name", ["out.parquet", "out.csv"])
+def test_a_full_disk_on_the_workers_leaves_the_earlier_file(client, large, name):
+    """A limit on the size of their files stands in for it."""
+    resource = pytest.importorskip("resource")
+    Path(name).write_text("earlier")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    with kt.use_cluster(client):
+        table = kt.read(large)
+        client.run(resource.setrlimit, resource.RLIMIT_FSIZE, (2000, limits[1]))
+        try:
+            with pytest.raises(kt.KutnaError, match=r"On the worker .*[Ff]ile too large"):
+                kt.write(table, name)
+        finally:
+            client.run(resource.setrlimit, resource.RLIMIT_FSIZE, limits)
+    assert sorted(path.name for path in Path().iterdir()) == [name, "rows.parquet"]
+    assert Path(name).read_text() == "earlier"
+
+
+def test_a_full_disk_under_polars_is_no_bug():
+    wrapped = pl.exceptions.ComputeError("parquet: underlying IO error: No space left on device (os error 28)")
+    with (
+        pytest.raises(kt.KutnaError, match=r"Cannot write out\.parquet: no space left"),
+        replacing(Path("out.parquet")),
+    ):
+        raise wrapped
+    assert list(Path().iterdir()) == []
 
 
 def test_no_worker_and_then_no_scheduler(monkeypatch):

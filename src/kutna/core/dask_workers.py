@@ -19,6 +19,7 @@ import dask
 from distributed import Future, KilledWorker, get_worker
 
 from kutna.core.errors import KutnaError
+from kutna.core.files import reason, system_fault
 from kutna.core.memory import budget, use_memory
 from kutna.core.parallel import check_stop, on_one_thread
 from kutna.core.shipping import Parcel, held_by_both
@@ -148,13 +149,16 @@ def _run(item: Parcel, job: Parcel, wanted: str, memory: int, held: int | None) 
         with on_one_thread(), use_memory(memory):
             function, shared = job.open()
             outcome = function(item.open(shared))
-    except (KutnaError, OSError) as error:
-        cause = error if isinstance(error, OSError) else error.__context__
-        if not isinstance(cause, OSError):
+    except Exception as error:
+        explained = isinstance(error, KutnaError)
+        if (fault := system_fault(error.__context__ if explained else error)) is None:
             raise
-        unseen = isinstance(cause, FileNotFoundError | PermissionError)
-        advice = " Every worker must reach the files by the same paths as this machine does." * unseen
-        raise KutnaError(f"On the worker {worker}: {str(error).rstrip('.')}.{advice}") from None
+        found = str(error) if explained else f"Cannot use {fault.filename or 'a file'}: {reason(fault)}."
+        if isinstance(fault, FileNotFoundError | PermissionError):
+            found += " Every worker must reach the files by the same paths as this machine does."
+        elif not explained:
+            found += " Check the room on its disks."
+        raise KutnaError(f"On the worker {worker}: {found}") from None
     return Parcel.packed(outcome) if held is None else Parcel(outcome, held)
 
 

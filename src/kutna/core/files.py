@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 import secrets
 import shutil
 import tempfile
@@ -25,7 +26,7 @@ def reading(path: Path) -> Iterator[None]:
         advice = f"Did you mean{hint}" if hint else "Check the name and the folder."
         raise KutnaError(f"There is no file {path}. {advice}") from None
     except OSError as error:
-        raise KutnaError(f"Cannot read {path}: {_reason(error)}.") from None
+        raise KutnaError(f"Cannot read {path}: {reason(error)}.") from None
 
 
 def read_bytes(path: Path) -> bytes:
@@ -101,13 +102,23 @@ def _writing(path: Path) -> Iterator[None]:
     require_inside(path)
     try:
         yield
-    except OSError as error:
-        raise KutnaError(f"Cannot write {path}: {_reason(error)}. Choose another place.") from None
+    except Exception as error:
+        if (fault := system_fault(error)) is None:
+            raise
+        raise KutnaError(f"Cannot write {path}: {reason(fault)}. Choose another place.") from None
+
+
+def system_fault(error: BaseException | None) -> OSError | None:
+    """The system's own error, which Polars may have wrapped in one of its own, as when a disk fills up."""
+    found = re.search(r"\(os error (\d+)\)", str(error)) if type(error).__module__.startswith("polars") else None
+    if found:
+        return OSError(int(found[1]), os.strerror(int(found[1])))
+    return error if isinstance(error, OSError) else None
 
 
 def _beside(path: Path) -> Path:
     return path.with_name(f".{path.stem[:100]}.{secrets.token_hex(4)}.part{path.suffix}")
 
 
-def _reason(error: OSError) -> str:
+def reason(error: OSError) -> str:
     return (os.strerror(error.errno) if error.errno else str(error)).lower()
