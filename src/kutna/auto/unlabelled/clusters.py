@@ -83,9 +83,9 @@ def _described(model: Result, quality: Result, evidence: str, method: str) -> Pa
     brief += [count(k - len(brief), "smaller one")] * (k > len(brief))
     headline = f"The rows fall into {k} groups: {'; '.join(brief[:-1])}; and {brief[-1]}."
     if len(apart) == 1:
-        headline += f" Only the group with {apart[0]['name']} lies clearly apart."
+        headline += f" Only the group with {apart[0]['name']} stands apart; the others shade into each other."
     elif len(apart) < k:
-        headline += f" Only {len(apart)} of them lie clearly apart."
+        headline += f" Only {len(apart)} of them stand apart; the others shade into each other."
     findings = [
         evidence,
         *map(_sentence, clusters),
@@ -107,8 +107,8 @@ def _sentence(cluster: dict[str, Any]) -> str:
     traits = f"with {cluster['set_apart_by']}" if cluster["set_apart_by"] else "and no single column sets it apart"
     trust = "It is too small to test."
     if (stability := cluster["stability"]) is not None:
-        place = "lies clearly apart" if cluster["apart"] else "shades into a neighbour"
+        place = "The rows thin out around it" if cluster["apart"] else "It shades into a neighbour"
         warning = ", so do not rely on it" * (stability < _LEAST_STABILITY)
-        trust = f"It {place}, and its stability is {stability:.2f}{warning}."
+        trust = f"{place}, and its stability is {stability:.2f}{warning}."
     size = f"{count(cluster['rows'], 'row')} ({percent(cluster['share'])})"
     return f"Cluster {cluster['cluster']} has {size}, {traits}. {trust}"
