@@ -1,3 +1,4 @@
+import os
 import time
 
 import psutil
@@ -100,9 +101,25 @@ def test_a_fault_stays_on_its_step(studio):
         *("failed", "waiting", "invalid", "bypassed", "done")
     ]
     assert "no column 'nope'" in steps["bad"]["message"]
-    process["document"]["steps"][1]["settings"]["columns"] = "ash"
+    process["document"]["steps"][0]["settings"]["source"] = "sample:iris"
     studio.save(process)
     assert studio.states(process)["bad"] == "stale"
+
+
+def test_a_failed_rerun_does_not_bring_the_old_result_back(studio):
+    process = studio.create(CHAIN[0], step("out", "write_sql", "wine", url="once.db", table="wine"))
+    assert studio.run(process)["out"]["state"] == "done"
+    process["document"]["steps"] = [step("rows", "read_sql", url="once.db", query="SELECT * FROM wine")]
+    studio.save(process)
+    assert studio.run(process)["rows"]["state"] == "done"
+    # The same size and time, as when it is a server that has changed.
+    file = studio.folder / "once.db"
+    stat = file.stat()
+    file.write_bytes(b"x" * stat.st_size)
+    os.utime(file, ns=(stat.st_atime_ns, stat.st_mtime_ns))
+    assert [studio.run(process, again=again)["rows"]["state"] for again in (False, True, False)] == [
+        *("done", "failed", "failed")
+    ]
 
 
 def test_a_cancel_keeps_what_is_done(studio):

@@ -3,7 +3,7 @@
 import hashlib
 import threading
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from kutna.core.errors import KutnaError
@@ -32,6 +32,7 @@ class _Done:
 @dataclass(frozen=True)
 class _Active:
     name: str
+    step: NamedStep
     signature: str
     job: Job[tasks.Outcome]
 
@@ -53,6 +54,7 @@ class Session:
     def __init__(self, file: Path, root: Path, worker: Worker, passwords: Passwords) -> None:
         self.file, self._root, self._worker, self._passwords = file, root, worker, passwords
         self._done: dict[str, _Done] = {}
+        # The signature that each failed step had, and its message.
         self._failed: dict[str, tuple[str, str]] = {}
         self._plan: _Plan | None = None
         self._active: _Active | None = None
@@ -155,7 +157,7 @@ class Session:
                         name, entry, self.file.parent, input_ids(step, plan.results), _sources(plan.review)
                     )
                     job = self._worker.start(tasks.run_step, work, on_progress=self.announce)
-                    self._active = _Active(name, signature, job)
+                    self._active = _Active(name, step, signature, job)
                     break
                 plan.queue.pop(0)
             else:
@@ -165,17 +167,22 @@ class Session:
 
     def _record(self, active: _Active, outcome: tasks.Outcome | KutnaError | None) -> None:
         """The plan may be another one by now. It waits for this step only if it did not cancel it."""
+        name, job = active.name, active.job
+        is_gone = job.generation != self._worker.generation
         if isinstance(outcome, tasks.Outcome):
-            self._forget([active.name] if active.name in self._done else [])
-            self._done[active.name] = _Done(active.signature, self._worker.generation, outcome)
-        elif outcome is not None and not active.job.cancelled:
-            self._failed[active.name] = active.signature, str(outcome)
-        if self._plan and not active.job.cancelled:
-            self._plan.queue.remove(active.name)
+            self._forget([name] if name in self._done else [])
+            self._done[name] = _Done(active.signature, job.generation, outcome)
+        elif outcome is not None and not job.cancelled:
+            # A crash takes the inputs' results too, so only a change of settings can tell that the fault is past.
+            self._failed[name] = settings_part(active.step) if is_gone else active.signature, str(outcome)
+            if name in self._done and self._done[name].signature == active.signature:
+                self._done[name] = replace(self._done[name], signature="")
+        if self._plan and not job.cancelled:
+            self._plan.queue.remove(name)
             if isinstance(outcome, tasks.Outcome):
-                self._plan.results[active.name] = outcome.id
-        if self._plan and self._worker.generation is None:
-            self._restart(self._plan, active.job.cancelled)
+                self._plan.results[name] = outcome.id
+        if self._plan and is_gone:
+            self._restart(self._plan, job.cancelled)
 
     def _restart(self, plan: _Plan, was_killed: bool) -> None:
         """The worker has gone with all results. After a crash, the same steps would lead to another."""
@@ -230,11 +237,8 @@ class Session:
         queued = self._plan is not None and name in self._plan.queue
         if self._active and self._active.name == name and not self._active.job.cancelled:
             return StepStatus(state="running", progress=self._active.job.progress or Progress(task=""))
-        if name in self._failed:
-            failed_with, message = self._failed[name]
-            # A crash also takes the inputs' results, and with them the means to tell whether the step has changed.
-            if failed_with == signature or (signature is None and failed_with.startswith(settings_part(step))):
-                return StepStatus(state="failed", message=message)
+        if name in self._failed and self._failed[name][0] in (signature, settings_part(step)):
+            return StepStatus(state="failed", message=self._failed[name][1])
         if signature and self._result(name, signature) and has_written(step):
             return StepStatus(state="queued" if queued and self._plan and self._plan.again else "done")
         return StepStatus(state="queued" if queued else "stale")

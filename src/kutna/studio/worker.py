@@ -39,7 +39,7 @@ class Job(Generic[T]):
         self._process, self._number, self.on_progress = process, number, on_progress
         self.outcome: Future[T] = Future()
         self.progress: Progress | None = None
-        self.cancelled = False
+        self.cancelled, self.generation = False, process.pid
 
     def cancel(self) -> None:
         self.cancelled = True
