@@ -75,6 +75,28 @@ def test_equals_scikit_learn_with_weights(criterion, classes):
         np.testing.assert_allclose(found[:, -classes:], peer.predict_proba(x[1200:]), atol=1e-10)
 
 
+@pytest.mark.parametrize("criterion", ["gini", "entropy", "squared_error"])
+def test_min_gain_and_min_split_stop_where_scikit_learns_impurities_say(criterion):
+    random = np.random.default_rng(1)
+    x = random.normal(size=(400, 3)).astype(np.float32).astype(float)
+    y, numeric = x[:, 0] + x[:, 1] + random.normal(size=400), criterion == "squared_error"
+    y = y if numeric else (y > 0).astype(int)
+    learner = DecisionTreeRegressor if numeric else DecisionTreeClassifier
+    peer = learner(criterion=criterion, min_samples_split=60).fit(x, y).tree_
+    total = peer.impurity * peer.n_node_samples
+
+    def leaves(node, least):
+        children = [peer.children_left[node], peer.children_right[node]]
+        stops = children[0] < 0 or total[children].sum() > (1 - least) * total[node]
+        return 1 if stops else sum(leaves(child, least) for child in children)
+
+    rows = kt.read(pl.DataFrame(x).with_columns(y=y), label="y")
+    assert leaves(0, 0) > leaves(0, 0.12) > 1
+    for least in (0, 0.12):
+        tree = kt.decision_tree(rows, criterion="gini" if numeric else criterion, min_split=60, min_gain=least, **FULL)
+        assert len(tree.tables["Rules"]) == leaves(0, least)
+
+
 def _merit(criterion, counts):
     counts = counts[:, counts.sum(axis=0) > 0]
     if criterion == "chi_square":

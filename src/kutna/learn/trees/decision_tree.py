@@ -14,7 +14,7 @@ from kutna.core.parts import is_streamed
 from kutna.core.passes import gap_counts, in_memory
 from kutna.core.predictor import Examples, Labelled, Predictor
 from kutna.core.result import Result
-from kutna.core.settings import Count
+from kutna.core.settings import Count, NonNegative
 from kutna.core.table import Table
 from kutna.core.words import count, listed
 from kutna.learn.terms import dense_features
@@ -80,6 +80,8 @@ def decision_tree(
     criterion: Criterion = "gain_ratio",
     max_depth: Annotated[int, Ge(0)] | None = None,
     min_leaf: Count = 2,
+    min_split: Count = 2,
+    min_gain: NonNegative = 0.0,
     prune: bool = True,
     confidence: Annotated[float, Gt(0), Lt(1)] = 0.25,
     nominal_split: Literal["multiway", "binary"] = "multiway",
@@ -100,6 +102,9 @@ def decision_tree(
             CART. `chi_square` takes the smallest p-value. A numeric label always uses variance.
         max_depth: The most splits on a path. By default there is no limit.
         min_leaf: The fewest rows in a leaf. Categories with fewer share a branch.
+        min_split: The fewest rows in a node that is split.
+        min_gain: The least share of a node's impurity that its split must remove: of its Gini impurity with `gini`,
+            of its variance for a number, and otherwise of its entropy.
         prune: Cut back splits that chance could explain: by C4.5's pessimistic error for classes, and for a number
             by an F-test that allows for the number of splits tried.
         confidence: The confidence level of pruning. A smaller value prunes more.
@@ -119,14 +124,19 @@ def decision_tree(
     else:
         tree, sums = _grow(rows.labelled(rows.table), features, max_depth=max_depth, **rules)
     classes = bool(rows.target.classes)
-    splits = tree.feature >= 0
+    savings = np.ones(len(sums))
     if prune:
         savings = (
             pruning.savings_in_errors(tree, sums, confidence)
             if classes
             else pruning.savings_in_squares(tree, sums, len(features.each), confidence)
         )
-        splits = pruning.splits_to_keep(tree, savings, classes)
+    if min_split > 2 * min_leaf:
+        savings[(sums.sum(axis=1) if classes else sums[:, 0]) < min_split] = -np.inf
+    if min_gain:
+        measure = "variance" if not classes else "gini" if criterion == "gini" else "entropy"
+        savings[pruning.shares_gained(tree, sums, measure) < min_gain] = -np.inf
+    splits = pruning.splits_to_keep(tree, savings, classes)
     tree, kept = pruning.cut_back(tree, splits, sums / sums.sum(axis=1, keepdims=True) if classes else sums[:, 1:2])
     gappy = tuple(name for name, gaps in gap_counts(rows.table, features.sources).items() if gaps)
     state = DecisionTree(rows.target, tuple(features.sources), features, tree, sums[kept], gappy, int((~kept).sum()))

@@ -54,6 +54,16 @@ def savings_in_squares(tree: Trees, sums: Floats, columns: int, confidence: floa
     return np.asarray(squares - within - within * used / spare * fdtri(used, spare, 1 - confidence / tests))
 
 
+def shares_gained(tree: Trees, sums: Floats, measure: str) -> Floats:
+    """The share of each node's `entropy`, `gini` or `variance` that its split removes."""
+    if measure == "variance":
+        impurity = sums[:, 2]
+    else:
+        shares = sums / sums.sum(axis=1, keepdims=True)
+        impurity = (sums * (1 - shares if measure == "gini" else -np.log(shares + (shares == 0)))).sum(axis=1)
+    return np.asarray(1 - _over_children(tree.parents, impurity) / (impurity + (impurity == 0)))
+
+
 def splits_to_keep(tree: Trees, savings: Floats, for_classes: bool) -> Mask:
     """The splits whose subtrees save more than they cost, and that no cut above has removed."""
     return _keep(tree.parents, np.where(tree.feature >= 0, savings, -np.inf), _LEAST_SAVING if for_classes else 0.0)
