@@ -75,6 +75,7 @@ from .prepare.derive import derive as derive
 from .prepare.derive import filter as filter
 from .prepare.detrend import detrend as detrend
 from .prepare.discretize import discretize as discretize
+from .prepare.each_column import aggregate_across as aggregate_across
 from .prepare.each_column import derive_each as derive_each
 from .prepare.each_column import rename_matching as rename_matching
 from .prepare.encode import encode as encode

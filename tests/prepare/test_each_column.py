@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 from support import table
 
@@ -8,6 +9,7 @@ CONTRACT = {
         lambda t: kt.derive_each(t, "abs({column})", "numeric"),
         lambda t: kt.derive_each(t, "{column} - min({column})", types=["real"], name="{column}_above"),
     ],
+    "aggregate_across": lambda t: kt.aggregate_across(t, "mean"),
     "rename_matching": lambda t: kt.rename_matching(t, "^(.)", "the ${1}"),
 }
 
@@ -40,3 +42,12 @@ def test_renaming_by_groups_leaves_the_label_and_backslashes():
 def test_renaming_faults(find, replace, message):
     with pytest.raises(kt.KutnaError, match=message):
         kt.rename_matching(table(a=[1], b=[2]), find, replace)
+
+
+@pytest.mark.parametrize("function", ["sum", "mean", "median", "min", "max", "std", "var"])
+@pytest.mark.parametrize("skip", [True, False])
+def test_across_equals_numpy(function, skip):
+    columns = {"a": [1, 5, 2], "^b$": [0.5, None, 7.0], "c": [4, 3, 2]}
+    made = kt.aggregate_across(table(**columns, d=list("xyz"), y=[9, 9, 8], label="y"), function, skip_missing=skip)
+    peer, options = getattr(np, "nan" * skip + function), {"ddof": 1} if function in ("std", "var") else {}
+    np.testing.assert_allclose(made[function], peer(np.array(list(columns.values()), float), axis=0, **options))

@@ -1,7 +1,9 @@
-"""`derive_each` and `rename_matching`: one rule for many columns."""
+"""`derive_each`, `aggregate_across` and `rename_matching`: one rule for many columns."""
 
 import re
-from typing import Any
+from typing import Any, Literal
+
+import polars as pl
 
 from kutna.core.columns import TYPES, Columns, ColumnType, regular_expression
 from kutna.core.errors import KutnaError
@@ -55,6 +57,42 @@ def derive_each(
         return table.noting("There was no such column to change.")
     made: Table | Formulas = find_operator("derive").call([table], {"formulas": formulas})
     return made
+
+
+@table_operator(Kind.MAP)
+def aggregate_across(
+    table: Table,
+    function: Literal["sum", "mean", "median", "min", "max", "std", "var", "count"] = "sum",
+    columns: Columns | None = None,
+    *,
+    name: str | None = None,
+    skip_missing: bool = True,
+) -> Table:
+    """Add a column that sums up several numeric columns, row by row.
+
+    Nominal columns cannot be chosen, and weights play no part.
+
+    Args:
+        table: The rows.
+        function: How the values are summed up. `count` counts those that are not missing. `std` and `var` divide by
+            one less than that.
+        columns: The columns. By default, all numeric features.
+        name: The new column's name. By default, the function's.
+        skip_missing: Leave missing values out. Otherwise a row that has one gets a missing result.
+
+    Examples:
+        >>> kt.aggregate_across(pl.DataFrame({"a": [1, 2], "b": [3, None]}), "mean")["mean"].to_list()
+        [2.0, 2.0]
+    """
+    names = table.pick(columns, ("integer", "real"))
+    if not names:
+        raise KutnaError("There is no numeric column to sum up. Choose some with columns.")
+    values = pl.concat_list(pl.nth(range(len(names))).cast(pl.Float64)).list.drop_nulls().list
+    result = values.len().cast(pl.Int64) if function == "count" else getattr(values, function)()
+    if not skip_missing:
+        result = pl.when(values.len() == len(names)).then(result)
+    made = pl.DataFrame([table[each] for each in names]).select(result).to_series()
+    return table.with_columns({name or function: made}, made_from=names)
 
 
 @table_operator(Kind.MAP)

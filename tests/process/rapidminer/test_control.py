@@ -130,3 +130,14 @@ def test_a_remembered_table_is_recalled():
         "rows.output > remember.store; recall.result > Add.example set input",
     )
     assert made["y"].to_list() == [6]
+
+
+def test_a_loop_over_unknown_columns_makes_shares_of_their_total():
+    chosen = {"attribute_filter_type": "regular_expression", "regular_expression": "n.+"}
+    total = Op("generate_aggregation", attribute_name="total", aggregation_function="sum", **chosen)
+    share = Op("generate_attributes", function_descriptions=[("%{loop_attribute}", "eval(%{loop_attribute}) / total")])
+    body = scope(*piped(share, source="input 1", sink="output 1"))
+    loop = Op("concurrency:loop_attributes", "Each", body, reuse_results=True, **chosen)
+    wires = "generate_aggregation.example set output > Each.input 1; Each.output 1 > .result 1"
+    path = write(*piped(stored(n1=[1, 2], n2=[3, 2], x=[7, 8]), total, sink=None), loop, wires)
+    assert kt.run(path)["Each"].frame.rows() == [(0.25, 0.75, 7, 4), (0.5, 0.5, 8, 4)]

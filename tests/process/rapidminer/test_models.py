@@ -126,8 +126,8 @@ def test_defaults_depend_on_the_version_and_depth_counts_the_root():
     old, new = (write(*piped(sample(), Op("k_nn"), tree), version=v, name=f"{v}.rmp") for v in ("7.6.001", "9.10.001"))
     assert (step(old, "k_nn").settings, step(new, "k_nn").settings) == ({"k": 1}, {"weighting": "distance"})
     assert (step(old, "Tree").settings, step(new, "Tree").settings) == (
-        {"max_depth": 19},
-        {"confidence": 0.1, "max_depth": 9},
+        {"max_depth": 19, "min_split": 4, "min_gain": 0.1},
+        {"confidence": 0.1, "max_depth": 9, "min_split": 4, "min_gain": 0.01},
     )
 
 
@@ -144,12 +144,12 @@ def test_a_grid_is_searched_as_its_parameters_are_honoured():
     grid = [
         ("Tree.maximal_depth", "[2;4;4;linear]"),
         ("Tree.criterion", "gini_index,gain_ratio"),
-        ("Tree.minimal_gain", "0.1,0.2"),
+        ("Tree.number_of_prepruning_alternatives", "1,2"),
     ]
     path = write(*optimiser(tree, *grid))
     assert step(path, "Search").settings["grid"] == {"criterion": ["gini", "gain_ratio"], "max_depth": [1, 2, 3]}
     assert step(path, "Validation").inputs == ["Search"]
-    assert "does not vary minimal_gain" in remarks(path, "setting")
+    assert "does not vary number_of_prepruning_alternatives" in remarks(path, "setting")
     assert "repeats the whole search" in remarks(path, "leak")
     assert kt.run(path)["Search"].metrics["best"]["max_depth"] > 1
 

@@ -269,3 +269,13 @@ def test_each_form_of_baskets_gives_the_same_itemsets(columns, form):
         ("a",): 2,
         ("a", "b c"): 2,
     }
+
+
+def test_a_pattern_of_zeros_pads_whole_numbers():
+    padded = after(stored(code=[42, 123456, None]), Op("format_numbers", format_type="pattern", pattern="00000"))
+    assert padded["code"].to_list() == ["00042", "123456", None]
+
+
+def test_an_aggregation_can_replace_its_columns():
+    mean = Op("generate_aggregation", attribute_name="m", aggregation_function="average", keep_all=False)
+    assert after(stored(a=[1, 2], b=[3, None]), mean).frame.rows(named=True) == [{"m": 2}, {"m": 2}]

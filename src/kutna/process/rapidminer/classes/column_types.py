@@ -1,5 +1,6 @@
 """Changing the types of columns."""
 
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -14,6 +15,7 @@ from kutna.process.rapidminer.selection import NOMINAL, NUMERIC, column, selecti
 from kutna.process.rapidminer.values import Rows
 
 _ALL_CATEGORIES = 10_000
+_NUMBER_FORMS = ("number", "integer", "currency", "percent", "pattern")
 _RANGE_NAMES = "automatic_number_of_digits number_of_digits"
 _UNITS = ("millisecond", "second", "minute", "hour", "day", "week", "month", "quarter", "half year", "year")
 # For each unit, what it can be counted within. The first is the default.
@@ -265,14 +267,13 @@ def date_to_nominal(call: Call) -> Rows:
     return _converted(call, f"strftime(CAST({{0}} AS timestamp), {written})", "nominal")
 
 
-@maps(
-    "format_numbers",
-    "derive_each",
-    harmless="locale use_grouping",
-    differs="Numbers are written plainly.",
-    assumed={"format_type": "number"},
-)
+@maps("format_numbers", "derive_each", harmless="locale use_grouping pattern", differs="Digits are not grouped.")
 def format_numbers(call: Call) -> Rows:
-    return call.then(
-        call.rows, "derive_each", formula=as_text("{column}"), columns=selection(call).columns, types=NUMERIC
-    )
+    form, formula = call.choice("format_type", _NUMBER_FORMS), as_text("{column}")
+    pattern = call.text("pattern", "") if form == "pattern" else "0" if form == "integer" else ""
+    if re.fullmatch("#*0*", pattern) and pattern:
+        whole, width = "CAST(CAST(round({column}) AS integer) AS text)", pattern.count("0")
+        formula = f"if(length({whole}) < {width}, lpad({whole}, {width}, '0'), {whole})"
+    elif form != "number":
+        call.cannot("pattern" if pattern else "format_type", "numbers are written plainly")
+    return call.then(call.rows, "derive_each", formula=formula, columns=selection(call).columns, types=NUMERIC)

@@ -18,6 +18,8 @@ from kutna.process.rapidminer.selection import NUMERIC, Selection, column, patte
 from kutna.process.rapidminer.values import Rows
 
 _ROW_NUMBER = re.compile(r"\s*row_number\(\s*\)\s*")
+_ACROSS = "average variance standard_deviation count minimum maximum sum mode median product concatenation"
+_SHORTER = {"average": "mean", "variance": "var", "standard_deviation": "std", "minimum": "min", "maximum": "max"}
 
 
 def role_in_kutna(role: str) -> str:
@@ -213,23 +215,19 @@ def generate_concatenation(call: Call) -> Rows:
     )
 
 
-@maps(
-    "generate_aggregation", "derive", harmless="concatenation_separator", assumed={"ignore_missing_attributes": False}
-)
+@maps("generate_aggregation", "aggregate_across", harmless="concatenation_separator ignore_missing_attributes")
 def generate_aggregation(call: Call) -> Rows:
-    names = [quoted_name(name) for name in known_names(call, selection(call))]
-    known = " + ".join(f"CAST({name} IS NOT NULL AS integer)" for name in names)
-    total = " + ".join(f"coalesce({name}, 0)" for name in names)
-    functions = {"average": f"({total}) / ({known})", "sum": total, "count": known}
-    functions |= {"minimum": f"least({', '.join(names)})", "maximum": f"greatest({', '.join(names)})"}
-    value = call.pick("aggregation_function", functions, "sum")
-    value = value if call.flag("ignore_missings", True) else f"if({known} < {len(names)}, NULL, {value})"
-    made = call.then(call.rows, "derive", formulas={call.text("attribute_name"): value})
-    return (
-        made
-        if call.flag("keep_all", True)
-        else call.then(made, "select", part="rest", drop=selection(call).columns or "*")
-    )
+    chosen = call.choice("aggregation_function", _ACROSS.split(), "sum")
+    if chosen in ("mode", "product", "concatenation"):
+        raise Unsupported(f"Kutna has nothing for aggregation_function = {chosen}.")
+    function = _SHORTER.get(chosen, chosen)
+    if function in ("var", "std"):
+        call.remark("method", "The squares are divided by one less than their number.")
+    settings = {"name": call.text("attribute_name"), "skip_missing": call.flag("ignore_missings", True)}
+    made = call.then(call.rows, "aggregate_across", function=function, columns=selection(call).columns, **settings)
+    if call.flag("keep_all", True):
+        return made
+    return call.then(made, "select", part="rest", drop=[*(selection(call).columns or ["*"]), f"not:{settings['name']}"])
 
 
 def label_name(rows: Rows) -> str:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from kutna.core.errors import KutnaError
 from kutna.core.words import listed
+from kutna.prepare.each_column import COLUMN
 from kutna.prepare.formula.syntax import quoted_name
 from kutna.process.rapidminer import java
 from kutna.process.rapidminer.call import Call, Ports, as_kind, numbered, renamed
@@ -21,6 +22,7 @@ from kutna.process.rapidminer.values import Grid, Rows, Score, Several, Statisti
 
 MOST_TURNS = 200
 _MOST_CALLS_DEEP = 10
+_LOOPED = "the_looped_column"
 _STATISTICS = {
     "average": "avg({})",
     "deviation": "stddev({})",
@@ -205,11 +207,35 @@ def loop(call: Call) -> Ports:
     return _unrolled(call, macro, [str(start + turn) for turn in range(min(turns, 10 * MOST_TURNS))])
 
 
-@maps("loop_attributes concurrency:loop_attributes")
+@maps("loop_attributes concurrency:loop_attributes", "derive_each")
 def loop_attributes(call: Call) -> Ports:
     rows = call.input("example set|input 1", Rows)
     macro = call.text(call.first_of("attribute_name_macro", "iteration_macro"), "loop_attribute")
-    return _unrolled(call, macro, known_names(call, selection(call, rows), rows))
+    chosen = selection(call, rows)
+    if chosen.among(rows) is None and (made := _one_formula(call, macro, rows, chosen.columns)):
+        return {"output 1": made, "example set": made}
+    return _unrolled(call, macro, known_names(call, chosen, rows))
+
+
+def _one_formula(call: Call, macro: str, rows: Rows, columns: list[str] | None) -> Rows | None:
+    """A loop that adds one formula for each column to one table needs no list of the columns."""
+    graph, types = call.graph, [node.type for node in call.node.inside()]
+    if types not in (["generate_attributes"], ["blending:generate_columns"]):
+        return None
+    if not call.flag("reuse_results", ":" not in call.node.type):
+        return None
+    known, graph.macros[macro] = len(graph.steps), _LOOPED
+    call.inner(0, call.inputs)
+    steps = [graph.steps.pop(name) for name in list(graph.steps)[known:]]
+    if [(step.op, step.inputs, len(step.settings.get("formulas", ()))) for step in steps] != [
+        ("derive", (rows.ref,), 1)
+    ]:
+        return None
+    [(name, formula)] = steps[0].settings["formulas"].items()
+    name, formula = name.replace(_LOOPED, COLUMN), formula.replace(quoted_name(_LOOPED), COLUMN)
+    if COLUMN not in name or _LOOPED in formula:
+        return None
+    return call.then(rows, "derive_each", formula=formula, columns=columns, name=name)
 
 
 @maps("loop_and_average", "collect_metrics", harmless="average_performances_only", differs=SIDE_BY_SIDE)

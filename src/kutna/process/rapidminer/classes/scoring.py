@@ -1,5 +1,6 @@
 """Applying models, and scoring what they predict."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import takewhile
 
@@ -35,18 +36,20 @@ CRITERIA = {
 }
 # A score holds these too, among its metrics or in its confusion matrix.
 _ALSO_GIVEN = ("specificity", "true_positive", "true_negative", "false_positive", "false_negative")
-_NOT_CRITERIA = ("skip_undefined_labels", "use_example_weights", "manually_set_positive_class")
+_NOT_CRITERIA = ("skip_undefined_labels", "use_example_weights", "manually_set_positive_class", "positive_class")
 SIDE_BY_SIDE = "The scores are listed side by side, and not averaged."
 VALIDATIONS = ("cross_validate", "holdout", "leave_one_out", "bootstrap_validate")
 
 
-def applied(call: Call, model: Fitted, rows: Rows, part: str = "", spare: bool = False) -> Rows:
+def applied(
+    call: Call, model: Fitted, rows: Rows, part: str = "", spare: bool = False, grouped: Sequence[Step] = ()
+) -> Rows:
     """The rows with a model's output. Test rows stand for the validation's held-out predictions."""
     added = "cluster" if call.graph.step_of(model.ref).op in _CLUSTERINGS else "prediction"
     made = replace(rows, columns=None, roles=rows.roles | {added: added}, scored=(model, rows), held_out_by=None)
     made = replace(made, promoted=model.label) if model.label not in rows.roles else made
     if rows.held_out_by is None:
-        _report_preparation(call, model, rows)
+        _report_preparation(call, model, rows, grouped)
         return replace(made, ref=call.step("apply", model, rows, part=part, spare=spare).ref, score=None)
     validation, above = rows.held_out_by, call.graph.above(model.ref)
     if validation.rows.partition(".")[0] not in above:
@@ -61,9 +64,9 @@ def applied(call: Call, model: Fitted, rows: Rows, part: str = "", spare: bool =
     return replace(made, ref=f"{score.ref}.predictions", score=score)
 
 
-def _report_preparation(call: Call, model: Fitted, rows: Rows) -> None:
+def _report_preparation(call: Call, model: Fitted, rows: Rows, grouped: Sequence[Step]) -> None:
     """RapidMiner's model takes rows as they come. Kutna's puts them through the steps that it was trained below."""
-    theirs = [(step.op, step.settings) for step in call.graph.above(rows.ref).values()]
+    theirs = [(step.op, step.settings) for step in (*call.graph.above(rows.ref).values(), *grouped)]
     own = takewhile(lambda step: step.kind is not Kind.RESHAPE, (step for _, step in call.graph.chain(model.ref)))
     changing = (step for step in own if step.op in _CHANGE_VALUES and step.owner.type != "retrieve")
     if further := dict.fromkeys(step.owner.name for step in changing if (step.op, step.settings) not in theirs):
@@ -97,6 +100,8 @@ def apply_model(call: Call) -> Rows:
     if isinstance(given, Several) and given.ref != "grouped":
         raise Unsupported("Kutna applies one model at a time, and this is a collection.")
     models = each_of(given)
+    preparations = [model for model in models if isinstance(model, Preparation)]
+    grouped = [step for each in preparations for _, step in call.graph.chain(each.ref, until=each.above)]
     if not isinstance(models[-1], Preparation):
         above = call.graph.above(models[-1].ref)
         models = [model for model in models[:-1] if model.step not in above] + models[-1:]
@@ -104,7 +109,7 @@ def apply_model(call: Call) -> Rows:
         rows = (
             repeated(call, model, rows)
             if isinstance(model, Preparation)
-            else applied(call, as_kind(model, Fitted), rows)
+            else applied(call, as_kind(model, Fitted), rows, grouped=grouped)
         )
     return rows
 

@@ -18,22 +18,21 @@ _PREPRUNING = "minimal_gain minimal_size_for_split number_of_prepruning_alternat
 _TREE_DIFFERS = "Kutna prunes as C4.5 does, so its tree may have other leaves."
 
 
-def _tree(call: Call, depth: int, prepruned: bool = True) -> dict[str, Any]:
+def _tree(call: Call, depth: int, gain: float = 0.1, prepruned: bool = True) -> dict[str, Any]:
     """RapidMiner counts the root as a level."""
     if call.choice("criterion", list(_CRITERIA)) == "accuracy":
         call.cannot("criterion", "splits are judged by Gini impurity")
     levels = call.whole("maximal_depth", depth)
     prepruned = call.flag("apply_prepruning", prepruned) and not call.flag("no_pre_pruning")
-    leaf = call.whole("minimal_leaf_size", 2) if prepruned else 1
-    if prepruned and (call.number("minimal_gain", 0.01) or call.whole("minimal_size_for_split", 4) > 2 * leaf):
-        call.remark(
-            "setting", "minimal_gain and minimal_size_for_split are not honoured, so the tree may grow further."
-        )
     return {
         "criterion": call.pick("criterion", _CRITERIA),
         "max_depth": levels - 1 if levels > 0 else None,
-        "min_leaf": leaf,
-    }
+    } | (_prepruning(call, gain) if prepruned else {"min_leaf": 1})
+
+
+def _prepruning(call: Call, gain: float) -> dict[str, Any]:
+    leaf, split = call.whole("minimal_leaf_size", 2), call.whole("minimal_size_for_split", 4)
+    return {"min_leaf": leaf, "min_split": max(split, 1), "min_gain": call.number("minimal_gain", gain)}
 
 
 @maps(
@@ -46,7 +45,8 @@ def decision_tree(call: Call) -> Fitted:
     newer = call.node.version >= (9, 1) and "parallel" in call.node.type
     prune = call.flag("apply_pruning", True) and not call.flag("no_pruning")
     confidence = call.number("confidence", 0.1 if newer else 0.25) if prune else 0.25
-    return call.fit("decision_tree", prune=prune, confidence=confidence, **_tree(call, 10 if newer else 20))
+    settings = _tree(call, 10, 0.01) if newer else _tree(call, 20)
+    return call.fit("decision_tree", prune=prune, confidence=confidence, **settings)
 
 
 @maps("decision_stump", "decision_tree")
@@ -60,19 +60,16 @@ def one_rule(call: Call) -> Fitted:
     return call.fit("decision_tree", criterion="gini", max_depth=1, prune=False)
 
 
-@maps("id3", "decision_tree", harmless="minimal_size_for_split", assumed={"minimal_gain": 0})
+@maps("id3", "decision_tree")
 def id3(call: Call) -> Fitted:
-    return call.fit(
-        "decision_tree",
-        criterion=call.pick("criterion", _CRITERIA),
-        min_leaf=call.whole("minimal_leaf_size", 2),
-        prune=False,
-    )
+    return call.fit("decision_tree", criterion=call.pick("criterion", _CRITERIA), prune=False, **_prepruning(call, 0.1))
 
 
 @maps("chaid", "decision_tree", harmless=f"{_PREPRUNING} minimal_leaf_size", differs=_TREE_DIFFERS)
 def chaid(call: Call) -> Fitted:
     settings = _tree(call, 20) | {"criterion": "chi_square", "confidence": call.number("confidence", 0.25)}
+    if settings.pop("min_gain", 0):
+        call.remark("setting", "minimal_gain is not honoured, so the tree may grow further.")
     return call.fit("decision_tree", prune=call.flag("apply_pruning", True) and not call.flag("no_pruning"), **settings)
 
 
@@ -93,7 +90,9 @@ def random_forest(call: Call) -> Fitted:
     newer = ":" in call.node.type
     trees = 1 if call.node.type == "random_tree" else call.whole("number_of_trees", 100 if newer else 10)
     settings = _tree(call, 10 if newer else 20, prepruned=not newer)
-    depth = settings["max_depth"]
+    depth, gain, split = settings["max_depth"], settings.pop("min_gain", 0), settings.pop("min_split", 0)
+    if gain or split > 2 * settings["min_leaf"]:
+        call.remark("setting", "minimal_gain and minimal_size_for_split are not honoured, so trees may grow further.")
     return call.fit(
         "random_forest", trees=trees, seed=call.seed(), **settings | {"max_depth": 1 if depth == 0 else depth}
     )
