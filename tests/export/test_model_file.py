@@ -8,6 +8,7 @@ import pytest
 from support import mixed
 
 import kutna as kt
+from kutna.export.model_file import CHECKSUMS
 
 
 @pytest.fixture
@@ -16,9 +17,9 @@ def saved():
     return Path("model.kutna")
 
 
-def rewritten(path, change):
+def rewritten(path, change, forge=False):
     with zipfile.ZipFile(path) as archive:
-        files = {name: archive.read(name) for name in archive.namelist()}
+        files = {name: archive.read(name) for name in archive.namelist() if not (forge and name == CHECKSUMS)}
     files["model.json"] = change(files["model.json"].decode())
     with zipfile.ZipFile(path, "w") as archive:
         for name, content in files.items():
@@ -29,7 +30,7 @@ def rewritten(path, change):
 def test_it_is_json_and_plain_arrays_and_the_same_bytes_each_time(saved):
     with zipfile.ZipFile(saved) as archive:
         assert json.loads(archive.read("model.json"))["version"] == 1
-        assert all(np.load(archive.open(name)).dtype != object for name in archive.namelist() if name != "model.json")
+        assert all(np.load(archive.open(name)).dtype != object for name in archive.namelist() if ".json" not in name)
     kt.write(kt.read_model(saved), "again.kutna")
     assert Path("again.kutna").read_bytes() == saved.read_bytes()
 
@@ -73,10 +74,18 @@ def test_a_newer_version_is_refused_by_name(saved):
         kt.read_model(rewritten(saved, lambda text: text.replace('"version": 1', '"version": 7')))
 
 
+def test_a_file_that_was_edited_and_packed_again_is_refused(saved):
+    assert kt.read_model(rewritten(saved, str)).frame.equals(kt.decision_tree(kt.normalize(mixed())).frame)
+    with pytest.raises(kt.KutnaError, match="changed after it was saved"):
+        kt.read_model(rewritten(saved, lambda text: text.replace('"yes"', '"YES"')))
+
+
 def test_only_a_row_wise_operator_can_be_a_stored_step():
     kt.write(kt.baseline(kt.select(mixed(), "x")), "model.kutna")
     with pytest.raises(kt.KutnaError, match="damaged"):
-        kt.read_model(rewritten("model.kutna", lambda text: text.replace('"op": "select"', '"op": "write"')))
+        kt.read_model(
+            rewritten("model.kutna", lambda text: text.replace('"op": "select"', '"op": "write"'), forge=True)
+        )
 
 
 def test_a_tree_whose_arrays_point_outside_themselves_is_refused(saved):

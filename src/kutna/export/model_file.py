@@ -6,7 +6,6 @@ import io
 import json
 import math
 import zipfile
-import zlib
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -18,7 +17,7 @@ from kutna.core.errors import KutnaError
 from kutna.core.files import reading, replacing
 from kutna.core.memory import require_memory
 from kutna.core.model import Fit, Model
-from kutna.core.operator import find_operator, result_operator
+from kutna.core.operator import find_operator, operators, result_operator
 from kutna.core.pipeline import Transform
 from kutna.core.settings import FilePath
 from kutna.core.state import Stored
@@ -26,17 +25,9 @@ from kutna.core.state import Stored
 VERSION = 1
 _FORMAT = "kutna-model"
 _MANIFEST = "model.json"
+# A zip tool that edits an entry renews that entry's own checksum, but not this copy of it.
+CHECKSUMS = "checksums.json"
 _MOMENTS: dict[str, type[dt.date | dt.time]] = {"datetime": dt.datetime, "date": dt.date, "time": dt.time}
-_DAMAGE = (
-    zipfile.BadZipFile,
-    zlib.error,
-    EOFError,
-    KeyError,
-    ValueError,
-    TypeError,
-    RuntimeError,
-    pl.exceptions.PolarsError,
-)
 
 
 @result_operator
@@ -59,7 +50,10 @@ def read_model(source: FilePath) -> Model:
         try:
             with zipfile.ZipFile(file) as archive:
                 return Model.loaded(_load(archive, path))
-        except (*_DAMAGE, OSError):
+        except KutnaError:
+            raise
+        # Each library that reads a part of the file has errors of its own for bytes that make no sense.
+        except (Exception, pl.exceptions.PanicException):
             if not starts_as_zip:
                 raise _foreign(path) from None
             raise KutnaError(f"{path} is cut short or damaged. Copy it again, or save the model again.") from None
@@ -74,6 +68,7 @@ def write_model(model: Model, path: Path) -> None:
             "model": _encode(model.fit, archive),
         }
         _add(archive, _MANIFEST, json.dumps(manifest, allow_nan=False).encode())
+        _add(archive, CHECKSUMS, json.dumps(_checksums(archive)).encode())
 
 
 def _load(archive: zipfile.ZipFile, path: Path) -> Fit:
@@ -86,10 +81,16 @@ def _load(archive: zipfile.ZipFile, path: Path) -> Fit:
             f"{path} has format version {manifest['version']}, and this Kutna reads up to version {VERSION}. "
             "Upgrade Kutna."
         )
+    if CHECKSUMS in archive.namelist() and json.loads(archive.read(CHECKSUMS)) != _checksums(archive):
+        raise KutnaError(f"{path} was changed after it was saved, or is damaged. Use the original, or save it again.")
     fit = _decode(manifest["model"], archive)
     if not isinstance(fit, Fit):
         raise _foreign(path)
     return fit
+
+
+def _checksums(archive: zipfile.ZipFile) -> dict[str, int]:
+    return {entry.filename: entry.CRC for entry in archive.infolist() if entry.filename != CHECKSUMS}
 
 
 def _foreign(path: Path) -> KutnaError:
@@ -153,6 +154,8 @@ def _decode(value: Any, archive: zipfile.ZipFile) -> Any:
 def _decode_object(name: str, fields: dict[str, Any], archive: zipfile.ZipFile) -> Stored:
     # Looking a step's operator up imports the classes of its state.
     operator = find_operator(fields["op"]) if name == Transform.__name__ else None
+    if name not in Stored.by_name:  # The learner under a cut-off or in bagging has no step of its own.
+        operators()
     stored = Stored.by_name[name](**{key: _decode(item, archive) for key, item in fields.items()})
     if operator and isinstance(stored, Transform) and stored.state is None and operator.kind(stored.settings) != "map":
         raise ValueError("Only a map step is stored without a state")
