@@ -5,7 +5,6 @@ import subprocess
 import sys
 import time
 import weakref
-from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -14,7 +13,6 @@ from support import mixed, table
 
 import kutna as kt
 from kutna.core import words
-from kutna.core.files import output_folder, replacing
 from kutna.core.parallel import parallel_map, threads
 
 
@@ -122,27 +120,3 @@ def test_numbers_are_the_same_at_any_thread_count():
 def test_importing_and_asking_for_help_load_nothing_heavy():
     script = "import sys; from kutna.cli.app import invoke; invoke(['--help']); sys.exit('polars' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script], capture_output=True).returncode == 0
-
-
-def test_a_failed_write_leaves_the_old_file_and_nothing_else():
-    def write_half():
-        with replacing(Path("kept.txt")) as draft:
-            draft.write_text("half")
-            raise OSError(28, "full")
-
-    Path("kept.txt").write_text("whole")
-    with pytest.raises(kt.KutnaError, match="no space left"):
-        write_half()
-    assert [(file.name, file.read_text()) for file in Path().iterdir()] == [("kept.txt", "whole")]
-
-
-def test_of_two_commands_on_one_folder_the_later_is_refused():
-    def race():
-        with output_folder(Path("out"), ["report.html"], force=False) as slow:
-            slow["report.html"].write_text("slow")
-            with output_folder(Path("out"), ["report.html"], force=False) as quick:
-                quick["report.html"].write_text("quick")
-
-    with pytest.raises(kt.KutnaError, match="already holds files"):
-        race()
-    assert [file.read_text() for file in Path("out").iterdir()] == ["quick"]

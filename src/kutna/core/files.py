@@ -5,13 +5,15 @@ import os
 import re
 import secrets
 import shutil
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from kutna.core.confinement import require_inside
 from kutna.core.errors import KutnaError, unknown
+
+_LOCK = ".kutna.lock"
+_DRAFT_NAME = re.compile(r"^\.+(.*?)(?:\.[0-9a-f]{8}\.part)+")
 
 
 @contextmanager
@@ -53,9 +55,7 @@ def replacing(path: Path) -> Iterator[Path]:
         try:
             draft.touch()
             yield draft
-            if path.is_file():
-                shutil.copymode(path, draft)
-            draft.replace(path)
+            _put_in_place(draft, path)
         finally:
             draft.unlink(missing_ok=True)
 
@@ -67,34 +67,59 @@ def output_folder(path: Path, names: Sequence[str], force: bool) -> Iterator[dic
     A folder that holds anything is refused unless `force` is set. Even then, only files of these names are touched.
     """
     drafts = {name: _beside(path / name) for name in names}
-    with _writing(path):
-        _require_free(path, force)
-        made = [folder for folder in (path, *path.parents) if not folder.exists()]
+    with _claimed(path):
+        if not force and any(file.name != _LOCK and not _DRAFT_NAME.match(file.name) for file in path.iterdir()):
+            raise KutnaError(f"The folder {path} already holds files. Choose another with --out, or add --force.")
+        try:
+            yield drafts
+            with _writing(path):
+                for name, draft in drafts.items():
+                    if draft.exists():
+                        _put_in_place(draft, path / name)
+                    else:
+                        (path / name).unlink(missing_ok=True)  # An earlier run's file would pass for this run's.
+        finally:
+            # These are this run's drafts, and any that a killed run left.
+            for name in map(Path, names):
+                for draft in path.glob(f"*.{name.stem}.*.part{name.suffix}"):
+                    draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def _claimed(folder: Path) -> Iterator[None]:
+    """The folder, for this command alone. The system frees the lock of one that is killed."""
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(folder / _LOCK, timeout=0)
+    with _writing(folder):
+        if folder.is_file():
+            raise KutnaError(f"{folder} is a file, and the output needs a folder. Choose another with --out.")
+        made = [each for each in (folder, *folder.parents) if not each.exists()]
     try:
-        with _writing(path):
-            path.mkdir(parents=True, exist_ok=True)
-            tempfile.TemporaryFile(dir=path).close()  # Find out now, not after the work.
-        yield drafts
-        with _writing(path):
-            _require_free(path, force)
-            for name, draft in drafts.items():
-                if draft.exists():
-                    draft.replace(path / name)
-                else:
-                    (path / name).unlink(missing_ok=True)  # An earlier run's file would pass for this run's.
+        with _writing(folder):
+            folder.mkdir(parents=True, exist_ok=True)
+            try:
+                lock.acquire()
+            except Timeout:
+                raise KutnaError(f"Another command is writing to {folder}. Wait, or choose another --out.") from None
+        yield
     finally:
+        if lock.is_locked:
+            with suppress(OSError):  # Windows lets go of an open file only on release.
+                (folder / _LOCK).unlink()
+            lock.release()
         with suppress(OSError):
-            for draft in drafts.values():
-                draft.unlink(missing_ok=True)
-            for folder in made:
-                folder.rmdir()
+            for each in made:
+                each.rmdir()
 
 
-def _require_free(path: Path, force: bool) -> None:
+def _put_in_place(draft: Path, path: Path) -> None:
     if path.is_file():
-        raise KutnaError(f"{path} is a file, and the output needs a folder. Choose another with --out.")
-    if not force and path.exists() and any(not file.match(".*.part.*") for file in path.iterdir()):
-        raise KutnaError(f"The folder {path} already holds files. Choose another with --out, or add --force.")
+        # Otherwise a power cut could leave the name with neither the old content nor the new.
+        with draft.open("r+b") as file:
+            os.fsync(file.fileno())
+        shutil.copymode(path, draft)
+    draft.replace(path)
 
 
 @contextmanager
@@ -105,12 +130,14 @@ def _writing(path: Path) -> Iterator[None]:
     except Exception as error:
         if (fault := system_fault(error)) is None:
             raise
-        raise KutnaError(f"Cannot write {path}: {reason(fault)}. Choose another place.") from None
+        meant = path.parent / _DRAFT_NAME.sub(r"\1", path.name)
+        raise KutnaError(f"Cannot write {meant}: {reason(fault)}. Choose another place.") from None
 
 
 def system_fault(error: BaseException | None) -> OSError | None:
     """The system's own error, which Polars may have wrapped in one of its own, as when a disk fills up."""
-    found = re.search(r"\(os error (\d+)\)", str(error)) if type(error).__module__.startswith("polars") else None
+    is_foreign = isinstance(error, OSError) or type(error).__module__.startswith("polars")
+    found = re.search(r"\(os error (\d+)\)", str(error)) if is_foreign else None
     if found:
         return OSError(int(found[1]), os.strerror(int(found[1])))
     return error if isinstance(error, OSError) else None

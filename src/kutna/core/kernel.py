@@ -1,10 +1,12 @@
 """The one way to declare a Numba kernel: compiled on first use, cached on disk, and free of the GIL."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.caching import FunctionCache
 from numba.extending import register_jitable
 
 from kutna.core import progress
@@ -13,6 +15,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 # Lets sums be reordered, and so vectorised. Unlike `fastmath=True`, it keeps NaN and infinity meaningful.
 _REORDER = {"reassoc", "contract", "arcp", "nsz"}
+_NO_CACHE = "Compiling for this machine, with nowhere to keep the result. Set NUMBA_CACHE_DIR to a folder of your own."
 
 
 def kernel(function: F) -> F:
@@ -35,13 +38,28 @@ def inlined(function: F) -> F:
 
 
 def _compiled(function: F, **options: Any) -> F:
-    # From a read-only install, Numba caches in the user's cache folder.
-    return cast(F, numba.njit(function, cache=True, nogil=True, error_model="numpy", **options))
+    compiled = numba.njit(function, nogil=True, error_model="numpy", **options)
+    try:
+        # From a read-only install, Numba caches in the user's cache folder.
+        compiled._cache = _BestEffortCache(function)
+    except RuntimeError:
+        _CompileNotice.text = _NO_CACHE
+    return cast(F, compiled)
+
+
+class _BestEffortCache(FunctionCache):  # type: ignore[misc]
+    """What `cache=True` gives, except that a full disk does not stop the work."""
+
+    def save_overload(self, *entry: object) -> None:
+        with suppress(OSError):
+            super().save_overload(*entry)
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]
+    text = "Compiling for this machine. This happens only once, and takes some seconds."
+
     def on_start(self, _: object) -> None:
-        progress.note("Compiling for this machine. This happens only once, and takes some seconds.")
+        progress.note(self.text)
 
     def on_end(self, _: object) -> None:
         pass
