@@ -115,3 +115,12 @@ def test_a_step_never_replaces_a_file_that_another_step_reads(process):
     )
     with pytest.raises(kt.KutnaError, match="is read by this process"):
         kt.run(process)
+
+
+@pytest.mark.parametrize(
+    "value", ["!!bool maybe", "!!int ''", "!!binary aGk=", "!!set {a}", "{[a]: 1}", '"\\ud800"', '"\\UFFFFFFFF"']
+)
+def test_yaml_that_is_not_plain_data_is_refused(value):
+    Path("odd.yaml").write_text(f"kutna: 1\nsteps:\n  a: {{op: read, source: 'sample:golf', note: {value}}}\n")
+    with pytest.raises(kt.KutnaError, match=r"not valid YAML|not plain text"):
+        kt.run("odd.yaml")

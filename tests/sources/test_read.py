@@ -6,11 +6,13 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 import pytest
 from reading import column, columns, read, said
 from sklearn import datasets
 
 import kutna as kt
+from kutna.sources.any_source import read_any
 
 CONTRACT = {"read": lambda table: kt.read(table.frame, label="outcome")}
 
@@ -175,3 +177,18 @@ def test_the_type_numeric_is_whichever_number_type_the_values_need(memory):
         assert rows.lazy.select("grade", "code", "price").collect().row(4321) == (1, 4321, 4321.5)
         with pytest.raises(kt.KutnaError, match=r"'stock' holds 'many' .* not a number"):
             kt.read("rows.csv", types={"stock": "numeric"})
+
+
+def test_a_date_that_no_calendar_has_is_never_a_value():
+    Path("days.csv").write_text("day,n\n" + "2024-01-02,1\n" * 5 + "0000-01-01,2\n")
+    days = kt.read("days.csv")
+    assert days.types["day"] == "date"
+    assert days["day"][-1] is None
+    assert kt.derive(days, {"far": "day + 4000000"})["far"].count() == 0
+    with pytest.raises(kt.KutnaError, match="'day' has a date outside the years 1 to 9999"):
+        kt.read(pl.DataFrame({"day": pl.Series([2**31 - 1]).cast(pl.Date)}))
+
+
+def test_a_delimiter_of_several_characters_rules_out_baskets():
+    Path("rows.txt").write_text('a::b\n"x"::1\ny::2\nz::3\n')
+    assert read_any("rows.txt", delimiter="::").frame.rows() == [("x", 1), ("y", 2), ("z", 3)]

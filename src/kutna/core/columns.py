@@ -33,6 +33,8 @@ _TYPE_WORDS: dict[str, tuple[ColumnType, ...]] = {"numeric": NUMERIC} | {name: (
 _PREFIXES = ("any:", "feature:", "regex:", "role:")
 # The processes of a cluster make columns for one table, so each counts from a place of its own.
 _revisions = itertools.count(secrets.randbits(62))
+# Counted from 1970.
+_FIRST_DAY, _DAY_AFTER_LAST = -719_162, 2_932_897
 
 
 @dataclass(frozen=True)
@@ -173,3 +175,13 @@ def regular_expression(pattern: str) -> re.Pattern[str]:
 
 def _matching(pattern: str, names: Iterable[str]) -> set[str]:
     return {name for name in names if fnmatch.fnmatchcase(name.casefold(), pattern.casefold())}
+
+
+def within_calendar(values: pl.Series) -> pl.Series:
+    """Missing in place of a date outside the years 1 to 9999, which Polars can hold and Python cannot."""
+    if values.dtype not in (pl.Date, pl.Datetime) or not values.count():
+        return values
+    unit = 1 if values.dtype == pl.Date else 86_400_000_000
+    counted = (values if unit == 1 else values.dt.cast_time_unit("us")).to_physical()
+    fits = counted.is_between(_FIRST_DAY * unit, _DAY_AFTER_LAST * unit, closed="left")
+    return values if fits.all() else values.zip_with(fits, values.clear(len(values)))

@@ -2,6 +2,8 @@
 
 import io
 import os
+import re
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -9,7 +11,7 @@ from typing import Any
 import polars as pl
 from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap
-from ruamel.yaml.error import YAMLError
+from ruamel.yaml.error import YAMLWarning
 from ruamel.yaml.events import AliasEvent, CollectionEndEvent, CollectionStartEvent
 
 from kutna.core.errors import KutnaError, located, unknown
@@ -84,12 +86,26 @@ def parse_yaml(content: bytes | str) -> Any:
         raise KutnaError(f"It is larger than {MOST_BYTES:,} bytes, the limit for a process file.")
     try:
         _require_modest(content)
-        return YAML(typ="safe", pure=True).load(content)
-    except (YAMLError, ValueError, TypeError) as error:
+        with warnings.catch_warnings(action="ignore", category=YAMLWarning):
+            document = YAML(typ="safe", pure=True).load(content)
+    except KutnaError:
+        raise
+    except Exception as error:  # A bad tag or escape gives any of Python's own errors.
         mark = getattr(error, "problem_mark", None)
         where = f" at line {mark.line + 1}, column {mark.column + 1}" if mark else ""
-        problem = getattr(error, "problem", None) or str(error).splitlines()[0]
+        problem = getattr(error, "problem", None) or str(error).partition("\n")[0]
         raise KutnaError(f"It is not valid YAML{where}: {problem}.") from None
+    _require_plain(document)
+    return document
+
+
+def _require_plain(value: Any) -> None:
+    """YAML also has sets, bytes, lists as keys and halves of characters, which no setting can hold."""
+    if isinstance(value, dict | list):
+        for part in (*value, *value.values()) if isinstance(value, dict) else value:
+            _require_plain(part)
+    elif isinstance(value, set | bytes | tuple) or (isinstance(value, str) and re.search("[\ud800-\udfff]", value)):
+        raise KutnaError(f"It holds {ascii(value)[:60]}, which is not plain text, a number, a list or a mapping.")
 
 
 def _require_modest(content: bytes | str) -> None:

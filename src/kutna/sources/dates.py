@@ -4,6 +4,7 @@ import re
 
 import polars as pl
 
+from kutna.core.columns import within_calendar
 from kutna.sources.cells import Parsed, by_distinct
 
 # English, Czech and German, with the Czech forms that follow a day.
@@ -83,7 +84,7 @@ def parse_moments(text: pl.Series, day_first: bool | None = None, firm: bool = F
         values = values.zip_with(parts["hour"].cast(pl.Int8).fill_null(0) <= 24, values.clear(len(values)))
         values = values.dt.replace_time_zone("UTC") if parts["zone"].count() else values
     matters = not days["day_first"].equals(days["month_first"])
-    spelled_out = text.replace_strict(distinct, values, default=None, return_dtype=values.dtype)
+    spelled_out = text.replace_strict(distinct, within_calendar(values), default=None, return_dtype=values.dtype)
     return Parsed(spelled_out, order if matters else None, ambiguous=tied and matters)
 
 
@@ -130,7 +131,7 @@ def _standard(text: pl.Series) -> pl.Series | None:
     if form is None:
         return None
     storage = pl.Datetime("us") if "%H" in form else pl.Date()
-    values = text.str.strptime(storage, form, strict=False)
+    values = within_calendar(text.str.strptime(storage, form, strict=False))
     # Polars would take 21-04-25 for a day in the year 21.
     whole = values.null_count() == text.null_count() and values.min().year >= 100  # type: ignore[union-attr]
     return values if whole else None

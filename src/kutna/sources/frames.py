@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from kutna.core.columns import within_calendar
 from kutna.core.errors import KutnaError
 from kutna.core.plain import plain
 from kutna.core.table import ROW, Table
@@ -120,8 +121,10 @@ def _scalars(values: pl.Series) -> pl.Series:
         return values.cast(pl.String).cast(pl.Float64)
     if dtype == pl.Duration:
         return values.dt.total_seconds(fractional=True)
-    if dtype == pl.Datetime:
-        return values.dt.cast_time_unit("us")
+    if dtype in (pl.Date, pl.Datetime):
+        if within_calendar(values).count() < values.count():
+            raise KutnaError(f"Column {values.name!r} has a date outside the years 1 to 9999. Make such dates missing.")
+        return values if dtype == pl.Date else values.dt.cast_time_unit("us")
     if dtype == pl.Binary:
         try:
             return values.cast(pl.String)

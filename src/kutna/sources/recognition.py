@@ -26,7 +26,7 @@ def holds_baskets(path: Path, delimiter: str | None = None, encoding: str | None
     """In a table each value keeps to its column. In baskets an item recurs at any place, but once in a line."""
     try:
         content = _start(path)
-        if _NOT_LINES.match(content):
+        if _NOT_LINES.match(content) or (delimiter and len(delimiter) > 1 and delimiter not in ("tab", "space")):
             return False
         cells, header, mark = first_cells(path.name, content, delimiter, encoding)
     except KutnaError:

@@ -10,7 +10,7 @@ from functools import reduce
 
 import polars as pl
 
-from kutna.core.columns import loose_match
+from kutna.core.columns import loose_match, within_calendar
 from kutna.core.errors import KutnaError, unknown
 from kutna.core.table import Table
 from kutna.prepare.formula import functions
@@ -40,7 +40,7 @@ class Evaluator:
         """One value for each row, or a single one for a constant."""
         with pointing_at(node):
             found: pl.Series = getattr(self, f"_{node.kind}")(node, *node.parts)
-            return found
+            return found if node.kind == "column" else within_calendar(found)
 
     def _column(self, node: Node, word: str) -> pl.Series:
         return v.widened(self.table[column_name(node, self.table)])
