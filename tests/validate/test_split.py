@@ -76,7 +76,7 @@ def test_in_a_panel_test_rows_are_both_unseen_and_later():
     assert not set(train["who"]) & set(test["who"])
     assert train["month"].max() < test["month"].min()
     assert 2.5 < len(train) / len(test) < 4
-    folds = Units(Trial(rows)).folds(5, "stratified", 0)
+    folds = Units(rows, Trial(rows).ids).folds(5, "stratified", 0)
     assert len(folds) == 5
     for fold in folds:
         assert not set(fold.train // 6) & set(fold.test // 6)

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from kutna.cli.options import Job, Json, Reading, Writing
+from kutna.cli.options import Job, Json, Memory, Reading, Writing
 
 _NO_OVERRIDES, _DEFAULT_JOB, _USUAL_MARKS = Reading(), Job(), Writing()
 
@@ -71,6 +71,7 @@ def apply(
     /,
     *,
     out: Path,
+    memory: Memory = None,
     json: Json = False,
     reading: Reading = _NO_OVERRIDES,
     writing: Writing = _USUAL_MARKS,
@@ -84,10 +85,18 @@ def apply(
     """
     from kutna.cli import jobs
 
-    jobs.apply(model, file, reading, out, writing, json)
+    jobs.apply(model, file, reading, out, writing, memory, json)
 
 
-def describe(file: str, /, *, label: str | None = None, json: Json = False, reading: Reading = _NO_OVERRIDES) -> None:
+def describe(
+    file: str,
+    /,
+    *,
+    label: str | None = None,
+    memory: Memory = None,
+    json: Json = False,
+    reading: Reading = _NO_OVERRIDES,
+) -> None:
     """Say how a table was read, and describe each column.
 
     Args:
@@ -96,7 +105,7 @@ def describe(file: str, /, *, label: str | None = None, json: Json = False, read
     """
     from kutna.cli import jobs
 
-    jobs.describe(file, reading, label, json)
+    jobs.describe(file, reading, label, memory, json)
 
 
 def check(process: Path, /, *, data: Path | None = None, json: Json = False) -> None:
@@ -117,6 +126,7 @@ def convert(
     /,
     *,
     data: Path | None = None,
+    memory: Memory = None,
     json: Json = False,
     reading: Reading = _NO_OVERRIDES,
     writing: Writing = _USUAL_MARKS,
@@ -130,7 +140,7 @@ def convert(
     """
     from kutna.cli import jobs
 
-    jobs.convert(source, reading, out, writing, data, json)
+    jobs.convert(source, reading, out, writing, data, memory, json)
 
 
 def ops(

@@ -74,8 +74,10 @@ def run(path: Path, overrides: Sequence[str], data: Path | None, job: Job, as_js
     note(f"Wrote {folder / 'report.html'}.")
 
 
-def apply(path: Path, source: str, reading: Reading, out: Path, writing: Writing, as_json: bool) -> None:
-    with working(), progress.task("Scoring"):
+def apply(
+    path: Path, source: str, reading: Reading, out: Path, writing: Writing, memory: str | None, as_json: bool
+) -> None:
+    with kt.use_memory(memory), working(), progress.task("Scoring"):
         model = kt.read_model(str(path))
         scored = kt.apply(model, _read_as_trained(model, source, reading.settings()))
         written = kt.write(scored, str(out), **writing.settings())
@@ -83,8 +85,8 @@ def apply(path: Path, source: str, reading: Reading, out: Path, writing: Writing
     _print(Result(findings=findings, metrics={"rows": len(scored), **written.metrics}), as_json)
 
 
-def describe(source: str, reading: Reading, label: str | None, as_json: bool) -> None:
-    with working(), progress.task("Describing"):
+def describe(source: str, reading: Reading, label: str | None, memory: str | None, as_json: bool) -> None:
+    with kt.use_memory(memory), working(), progress.task("Describing"):
         table = read_any(source, label=label, **reading.settings())
         profile = kt.describe(table)
     frame = profile.frame
@@ -106,8 +108,10 @@ def check(path: Path, data: Path | None, as_json: bool) -> None:
     _print(Result(findings=[finding, *remarks], metrics={"valid": True, "steps": steps}), as_json)
 
 
-def convert(source: str, reading: Reading, out: Path, writing: Writing, data: Path | None, as_json: bool) -> None:
-    with working(), progress.task("Converting"):
+def convert(
+    source: str, reading: Reading, out: Path, writing: Writing, data: Path | None, memory: str | None, as_json: bool
+) -> None:
+    with kt.use_memory(memory), working(), progress.task("Converting"):
         if source.lower().endswith(".rmp") or (
             is_rapidminer(Path(source)) and out.suffix in (*_PROCESS_SUFFIXES, ".py")
         ):

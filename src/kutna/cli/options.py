@@ -9,6 +9,7 @@ from cyclopts import Parameter
 from kutna.core.errors import KutnaError
 
 Json = Annotated[bool, Parameter(name="--json", help="Print the result as JSON.")]
+Memory = Annotated[str | None, Parameter(help="The memory budget, such as 4GB. A larger table is read in parts.")]
 
 
 @Parameter(name="*", group="Reading")

@@ -39,7 +39,7 @@ class Applied(State):
 
     def summarise(self, training: Table | None) -> Result:
         assert training is not None
-        return Result(findings=self.intake.surprises(self.as_given(training)))
+        return Result(findings=self.intake.surprises(training, self.as_given))
 
     def as_given(self, table: Table) -> Table:
         """The table's rows, less synthetic ones, as they are where the model's own steps begin."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -240,12 +240,18 @@ class Intake(State):
         # A step that goes back to the raw rows must find them in this form.
         return Raw(table).table
 
-    def surprises(self, table: Table) -> list[str]:
-        found = self._found(table)
-        needed = [expected for expected in self.columns if expected.needed and expected.name in found]
+    def surprises(self, table: Table, as_given: Callable[[Table], Table] = lambda rows: rows) -> list[str]:
+        """Sentences about values unlike any in training. `as_given` takes any of the rows to their raw form."""
+        needed = [expected for expected in self.columns if expected.needed]
 
         def unusual(part: Table) -> list[Counter[str]]:
-            return map_columns(lambda each: each.unusual(part[found[each.name]]), needed, len(part))
+            rows = as_given(part)
+            found = self._found(rows)
+            return map_columns(
+                lambda each: each.unusual(rows[found[each.name]]) if each.name in found else Counter(),
+                needed,
+                len(rows),
+            )
 
         def merge(first: list[Counter[str]], second: list[Counter[str]]) -> list[Counter[str]]:
             for tally, more in zip(first, second, strict=True):

@@ -228,7 +228,7 @@ class Streamed(Table):
     def to_dict(self) -> dict[str, Any]:
         """Of more rows than a part may hold, only the first are given."""
         if self.size <= MOST_PART_BYTES:
-            return super().to_dict()
+            return self.collected().described(self).to_dict()
         note = f"The frame holds the first {TEMPLATE_ROWS} of {count(len(self), 'row')}. Use write for them all."
         return self.head(TEMPLATE_ROWS).described(self).noting(note).to_dict()
 

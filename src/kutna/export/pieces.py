@@ -2,10 +2,11 @@
 
 import shutil
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import BinaryIO, TypeVar
+from typing import BinaryIO, Literal, TypeVar
 
 import polars as pl
 
@@ -17,6 +18,17 @@ from kutna.core.table import Table
 from kutna.core.vectors import self_contained
 
 S = TypeVar("S")
+
+
+@contextmanager
+def opened(path: Path, mode: Literal["wb", "r+b"] = "wb") -> Iterator[BinaryIO]:
+    """A file for Polars to write to. Its Parquet writer hides a full disk, which one more write brings to light."""
+    with path.open(mode) as file:
+        try:
+            yield file
+        except pl.exceptions.ComputeError:
+            file.write(bytes(2**16))
+            raise
 
 
 def write_text(
@@ -69,11 +81,11 @@ def _in_pieces(
     path = path.resolve()
 
     def write_piece(piece: Path, part: Table) -> S:
-        with piece.open("wb") as file:
+        with opened(piece) as file:
             return write_rows(part, file)
 
     def join_pieces(pieces: Sequence[Path]) -> None:
-        with path.open("r+b") as file:
+        with opened(path, "r+b") as file:
             join(pieces, file)
 
     with tempfile.TemporaryDirectory(prefix=f"{path.name}.", dir=path.parent, ignore_cleanup_errors=True) as folder:

@@ -16,7 +16,7 @@ from kutna.core.streamed import Streamed
 from kutna.core.table import Table
 from kutna.core.vectors import self_contained
 from kutna.core.words import count, quoted
-from kutna.export.pieces import write_parquet_parts, write_text
+from kutna.export.pieces import opened, write_parquet_parts, write_text
 from kutna.export.tables_arff import write_arff
 from kutna.export.tables_cells import as_text, holds_infinity, holds_text, spread_vectors
 from kutna.export.tables_xlsx import write_xlsx
@@ -108,7 +108,7 @@ def _write_parquet(value: Result, path: Path) -> list[str]:
     if isinstance(value, Streamed):
         write_parquet_parts(value, path)
         return []
-    with path.open("wb") as file:
+    with opened(path) as file:
         (self_contained(value) if isinstance(value, Table) else value.frame).write_parquet(file)
     return []
 

@@ -78,7 +78,7 @@ class Unpacker:
     def _spend(self, size: int) -> None:
         self._left -= size
         if self._left < 0:
-            raise KutnaError(f"It unpacks to more than {spell_size(self._limit)}, which is the limit. Split it up.")
+            raise KutnaError(f"It unpacks to more than {spell_size(self._limit)}, which is the limit. Unpack it first.")
 
 
 def is_visible(path: str) -> bool:

@@ -74,7 +74,7 @@ def paths_in(path: Path, notes: Notes) -> dict[str, Path]:
 def _contents(paths: dict[str, Path]) -> Iterator[tuple[str, bytes]]:
     with reading(next(iter(paths.values()))):
         size = sum(path.stat().st_size for path in paths.values())
-    require_memory(size, "Reading it", "Read a part of it")
+    require_memory(size, "Reading it", "Save it as plain CSV, Parquet or several files, which are read in parts")
     unpacker = Unpacker()
     for name, path in paths.items():
         content = read_bytes(path)

@@ -9,6 +9,7 @@ import polars as pl
 
 from kutna.core.memory import require_memory
 from kutna.core.parts import each_part, is_streamed
+from kutna.core.passes import glimpse
 from kutna.core.streamed import detached
 from kutna.core.table import Table
 from kutna.core.words import quoted
@@ -86,7 +87,7 @@ def _by_parts(calls: Mapping[str, Call], table: Table, keyed: Keyed) -> pl.DataF
             outcomes.append((way, detached(way.start(frame))))
         return outcomes
 
-    first = table.head(1)
+    first = glimpse(table)
     names, ways = keyed(first)[1].columns, [way for way, _ in started(first)]
     piles: list[list[pl.DataFrame]] = [[] for _ in ways]
     for outcomes in each_part(table, lambda part: [frame for _, frame in started(part)]):

@@ -134,11 +134,14 @@ class Lines(Chunk):
         return sum(self.file.read(span[piece]).count(b"\n") for piece in blocks(len(span), part_bytes()))
 
 
-def size_in_memory(file: File) -> float:
+def size_in_memory(file: File, closely: bool = True) -> float:
+    """Unless it looks `closely`, it decodes no Parquet, and errs on the large side."""
     start = file.read(range(_BYTES_SEEN))
     if is_packed(start):
         return file.size * _PACKED_GROWTH
     if start.startswith(b"PAR1") and (rows := _parquet_rows(file)):
+        if not closely:
+            return _PACKED_GROWTH * file.size + 2 * _CELL_BYTES * rows * len(_scan(file).collect_schema())
         return rows * Table(ParquetRows(file, 0, slice(0, TEMPLATE_ROWS)).cells(Options(), Notes()).frame).row_size
     cells = start.count(b"\n") + (max(map(start.count, b",;\t|")) or start.count(b" "))
     return file.size * (0.5 + _CELL_BYTES * cells / max(1, len(start)))
@@ -161,7 +164,7 @@ def _cut_into_lines(file: File, size: float, options: Options, shared: Notes) ->
     with file.unchanged(), file.path.open("rb") as stream, room_for_a_part():
         length = start_of(stream, options.skip + max(_header_lines(options.header), default=0))
         first = file.read(range(length))
-        if is_packed(first) or b"\0" in first[:100]:
+        if is_packed(first) or first.count(b"\0", 0, 100) > 2:
             return []
         dialect = sniff(first.decode("latin-1").removeprefix("ï»¿"), None, options.quote)
         delimiter = (options.delimiter if len(options.delimiter or "") == 1 else dialect.delimiter[:1]) or ""

@@ -50,6 +50,8 @@ def read_streamed(path: Path, options: Options, names: list[str] | None, notes: 
     room = min(budget() * _SHARE_OF_THE_BUDGET, _PARTS_WORTH_A_CLUSTER * part_bytes() if workers() else math.inf)
     if sum(file.size for file in files) * _MOST_GROWTH <= room or not all(file.path.is_file() for file in files):
         return None
+    if sum(size_in_memory(file, closely=False) for file in files) <= room:
+        return None
     sizes = [size_in_memory(file) for file in files]
     if sum(sizes) <= room:
         return None
