@@ -22,7 +22,7 @@ S = TypeVar("S")
 
 @contextmanager
 def opened(path: Path, mode: Literal["wb", "r+b"] = "wb") -> Iterator[BinaryIO]:
-    """A file for Polars to write to. Its Parquet writer hides a full disk, which one more write brings to light."""
+    """A file for Polars to write to. Its Parquet writer may hide a full disk, which one more write then shows."""
     with path.open(mode) as file:
         try:
             yield file

@@ -4,7 +4,8 @@ import math
 import os
 import platform
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -74,6 +75,10 @@ class Chunk:
         with self.file.unchanged(), room_for_a_part():
             return read_files({self.file.name: self.file.path}, options, notes, self.file.name)
 
+    def lines(self) -> int:
+        """How many lines it has of its own, if it is some lines of a file."""
+        return 0
+
     def renumbered(self, message: str) -> str:
         """A sentence about the chunk's lines, with the numbers that they have in the file."""
         return message
@@ -98,6 +103,8 @@ class Lines(Chunk):
     # How many of the rows that are found belong to the start, and how many at the end are totals.
     rows_above: int
     totals: int = 0
+    # The lines between the start and its own, once the other chunks have counted theirs.
+    passed: int | None = None
 
     @property
     def is_last(self) -> bool:
@@ -119,11 +126,14 @@ class Lines(Chunk):
             origin=lambda row: self.renumbered(origin(row + self.rows_above)),
         )
 
+    def lines(self) -> int:
+        return self._lines_in(self.own)
+
     def renumbered(self, message: str) -> str:
         if not _LINES.search(message):
             return message
         first = self._lines_in(self.start)
-        passed = self._lines_in(range(self.start.stop, self.own.start))
+        passed = self._lines_in(range(self.start.stop, self.own.start)) if self.passed is None else self.passed
 
         def shifted(number: str | None) -> str:
             return str(int(number) + passed * (int(number) > first)) if number else ""
@@ -132,6 +142,15 @@ class Lines(Chunk):
 
     def _lines_in(self, span: range) -> int:
         return sum(self.file.read(span[piece]).count(b"\n") for piece in blocks(len(span), part_bytes()))
+
+
+def numbered(chunks: Sequence[Chunk], lines: Sequence[int]) -> list[Chunk]:
+    """The chunks, each knowing how many of its file's `lines` come before it."""
+    passed, known = Counter[File](), []
+    for chunk, own in zip(chunks, lines, strict=True):
+        known.append(replace(chunk, passed=passed[chunk.file]) if isinstance(chunk, Lines) else chunk)
+        passed[chunk.file] += own
+    return known
 
 
 def size_in_memory(file: File, closely: bool = True) -> float:

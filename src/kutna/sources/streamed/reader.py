@@ -29,7 +29,7 @@ from kutna.sources.convert import as_text
 from kutna.sources.findings import explain
 from kutna.sources.folders import alike, paths_in, stacked
 from kutna.sources.lost import Lost
-from kutna.sources.streamed.chunks import Chunk, File, chunks_of, size_in_memory
+from kutna.sources.streamed.chunks import Chunk, File, chunks_of, numbered, size_in_memory
 from kutna.sources.streamed.notes import merge_chunk_notes, without_totals
 from kutna.sources.streamed.rules import Rule, settle
 from kutna.sources.streamed.survey import Digest, survey
@@ -62,6 +62,7 @@ def read_streamed(path: Path, options: Options, names: list[str] | None, notes: 
     progress.note(f"It takes about {spell_size(sum(sizes))}, so it is read in {count(len(chunks), 'part')}.")
     notes.findings += found.findings
     digest, options = _digest(chunks, options, names)
+    chunks = numbered(chunks, digest.lines)
     if (shorter := without_totals(chunks, digest.notes, options)) != chunks:
         chunks, digest = shorter, replace(_digest(shorter, options, names)[0], notes=digest.notes)
     merge_chunk_notes(chunks, digest.notes, {file: shared for file, (_, shared) in cut.items()}, notes)

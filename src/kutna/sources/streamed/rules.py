@@ -59,7 +59,7 @@ class Rule:
         )
 
     def _tidy(self, written: pl.Series) -> pl.Series:
-        if (missing := self.missing) is None:
+        if (missing := self.missing) is None or written.dtype != pl.String:
             return without_declared(written, self.declared)
         return by_distinct(written, lambda cells: without(trimmed(cells), missing)).alias(written.name)
 

@@ -36,6 +36,7 @@ class Survey:
     """One chunk in brief. `cells` holds those of its rows that have the `numbers`."""
 
     rows: int
+    lines: int
     cells: Cells
     numbers: pl.Series
     sample: list[int]
@@ -75,7 +76,9 @@ def survey(chunk: Chunk, share: float, options: Options, named: list[str] | None
         pl.col(name).cast(pl.String).str.replace(".", mark, literal=True) for name, mark in cells.reals.items()
     )
     brief = replace(cells, frame=detached(picked), origin=None, reals={})
-    return Survey(frame.height, brief, numbers, sample, witnesses, {n: t for n, (_, t) in seen.items()}, notes)
+    return Survey(
+        frame.height, chunk.lines(), brief, numbers, sample, witnesses, {n: t for n, (_, t) in seen.items()}, notes
+    )
 
 
 @dataclass
@@ -83,6 +86,7 @@ class Digest:
     """The surveys of all chunks so far, less the witnesses that show nothing new."""
 
     lengths: list[int] = field(default_factory=list)
+    lines: list[int] = field(default_factory=list)
     pieces: list[Cells] = field(default_factory=list)
     numbers: list[pl.Series] = field(default_factory=list)
     notes: list[Notes] = field(default_factory=list)
@@ -101,6 +105,7 @@ class Digest:
         self.pieces.append(replace(survey.cells, frame=detached(survey.cells.frame.filter(wanted))))
         self.numbers.append(survey.numbers.filter(wanted) + sum(self.lengths))
         self.lengths.append(survey.rows)
+        self.lines.append(survey.lines)
         self.notes.append(survey.notes)
         for own, tally in survey.tallies.items():
             name = loose_match(own, self.tallies) or own
