@@ -4,6 +4,7 @@ import json
 import signal
 from contextlib import contextmanager
 from pathlib import Path
+from unittest import mock
 
 import polars as pl
 import pytest
@@ -22,7 +23,9 @@ def room_for(size):
     limits, handler = resource.getrlimit(resource.RLIMIT_FSIZE), signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
     resource.setrlimit(resource.RLIMIT_FSIZE, (size, limits[1]))
     try:
-        yield
+        # A module that is first imported now would be cached cut short.
+        with mock.patch("sys.dont_write_bytecode", True):
+            yield
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
         signal.signal(signal.SIGXFSZ, handler)

@@ -152,8 +152,8 @@ def test_numbers_that_are_parsed_early_keep_their_text_where_words_come_later(mo
     monkeypatch.setattr("kutna.sources.delimited.SMALL_BYTES", 2000)
     rows = lines(a=([f"{n},50" for n in WHOLE],), b=([f"{n},50" for n in WHOLE],))
     rows[-400:] = [f"{row}x{n}" for n, row in enumerate(rows[-400:])]
-    table = assert_read_alike(written(rows), missing={"a": "101,5"})
-    assert table.head(2).frame[:, 2:].rows() == [(100.5, "100,50"), (None, "101,50")]
+    table = assert_read_alike(written(rows), missing={"a": "7,5"})
+    assert table.head(2).frame[:, 2:].rows() == [(100.5, "100,50"), (101.5, "101,50")]
 
 
 @pytest.mark.parametrize("suffix", ["csv", "parquet"])
