@@ -5,6 +5,7 @@ import subprocess
 import sys
 from contextlib import contextmanager
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 from support import mixed
@@ -46,20 +47,42 @@ def full_disk(size=200):
     before = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
     try:
-        yield
+        with patch("sys.dont_write_bytecode", True):  # Python would keep a cut file, and fail on it later.
+            yield
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, before)
 
 
 @posix
 @pytest.mark.parametrize("suffix", [*TABLE_WRITERS, ".kutna", ".pmml", ".html", ".yaml", ".py"])
-def test_a_full_disk_gives_one_message_and_leaves_the_old_file_alone(suffix, monkeypatch):
-    monkeypatch.setattr(sys, "dont_write_bytecode", True)  # Python would keep a cut file, and fail on it later.
+def test_a_full_disk_gives_one_message_and_leaves_the_old_file_alone(suffix):
     model, name = kt.logistic_regression(kt.normalize(mixed())), f"kept{suffix}"
     Path(name).write_text("whole")
     with pytest.raises(kt.KutnaError, match=r"Cannot write .*kept\.\S+: file too large\. "), full_disk():
         kt.write(model if suffix in (".kutna", ".pmml") else model.training_rows(), name)
     assert contents() == {name: "whole"}
+
+
+@posix
+def test_a_full_disk_leaves_a_sqlite_file_as_it_was():
+    rows = mixed(60_000)  # More than SQLite holds back in memory.
+    kt.write_sql(mixed(), "old.db", "first")
+    before = Path("old.db").read_bytes()
+    for name in ("old.db", "new.db"):
+        with pytest.raises(kt.KutnaError), full_disk(100_000):
+            kt.write_sql(rows, name, "second")
+    assert {file.name: file.read_bytes() for file in Path().iterdir()} == {"old.db": before}
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_output_that_cannot_be_printed_gives_no_traceback():
+    command = [sys.executable, "-m", "kutna", "ops", "read", "--json"]
+    with Path("/dev/full").open("w") as full:
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert (done.returncode, done.stderr.count("\n"), "The disk is full" in done.stderr) == (2, 1, True)
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as unread:
+        unread.stdout.close()
+        assert (unread.stderr.read(), unread.wait()) == (b"", 0)
 
 
 def test_a_killed_command_changes_no_file_and_hinders_no_later_one():

@@ -80,8 +80,8 @@ def output_folder(path: Path, names: Sequence[str], force: bool) -> Iterator[dic
                         (path / name).unlink(missing_ok=True)  # An earlier run's file would pass for this run's.
         finally:
             # These are this run's drafts, and any that a killed run left.
-            for name in map(Path, names):
-                for draft in path.glob(f"*.{name.stem}.*.part{name.suffix}"):
+            for draft in path.glob(".*"):
+                if _DRAFT_NAME.sub(r"\1", draft.name) in names:
                     draft.unlink(missing_ok=True)
 
 

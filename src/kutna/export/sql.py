@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import secrets
+import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -80,6 +81,12 @@ def _file_if_needed(url: str) -> Iterator[None]:
             pass
     try:
         yield
+    except KutnaError:
+        # After a full disk, SQLite undoes the half-written rows only when the file is next read.
+        if not isinstance(url, SafeUrl) and Path(f"{url}-journal").exists():
+            with suppress(sqlite3.Error), closing(sqlite3.connect(url, timeout=0)) as connection:
+                connection.execute("PRAGMA schema_version")
+        raise
     finally:
         if path and not path.stat().st_size:
             path.unlink()
