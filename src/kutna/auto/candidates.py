@@ -97,7 +97,9 @@ class Portfolio:
 
     def tree(self) -> Candidate:
         settings = {"criterion": "gini", "max_depth": 4, "min_leaf": max(2, self.plan.explored // 100)}
-        return Candidate("tree", "tree", "decision_tree", settings | {"nominal_split": "binary"}, self._tree_columns)
+        # Pruning keeps only splits that change the likeliest class, and so none that find a rare one.
+        settings |= {"nominal_split": "binary", "prune": not self.plan.classes}
+        return Candidate("tree", "tree", "decision_tree", settings, self._tree_columns)
 
     def for_all_rows(self, members: Sequence[Candidate]) -> list[Candidate]:
         """Boosting that was tried on a sample can use larger trees and more of them, as far as time allows."""

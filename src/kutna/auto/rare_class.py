@@ -61,8 +61,8 @@ class Interest:
         if self.is_rare:
             judged = "by how well it ranks the rows" + ("" if auc is None else f" (AUC {auc:.2f})")
             sentences.append(
-                f"{self.label} = {self.name} is a rare class, with {percent(self.share, 1)} of the rows. Always "
-                f"answering {self.commonest} would claim an accuracy of {percent(self.commonest_share, 1)} and find "
+                f"{self.label} = {self.name} is a rare class, with {percent(self.share)} of the rows. Always "
+                f"answering {self.commonest} would claim an accuracy of {percent(self.commonest_share)} and find "
                 f"none, so the model is judged {judged} and by how many it finds."
             )
         test = predictions_in(scored)[0]
