@@ -125,3 +125,19 @@ def test_the_command_mines_a_small_table_without_importing_scikit_learn(tmp_path
     loaded = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True).stdout.split()
     assert "lightgbm" in loaded
     assert "sklearn" not in loaded
+
+
+def test_a_series_that_no_column_predicts_still_gets_its_cycle():
+    day = np.arange(600)
+    level = np.sin(2 * np.pi * day / 45) + np.random.default_rng(0).normal(size=600) / 4
+    mined = kt.mine(table(day=day, level=level, label="level", roles={"day": "order"}), time=1)
+    assert "45" in " ".join(mined.sections[0].content.findings)
+
+
+def test_a_model_is_not_blamed_for_a_shift_of_level_that_guessing_misses_too():
+    x, noise = np.random.default_rng(0).normal(size=(2, 800))
+    y = x + noise / 5 + 1.5 * (np.arange(800) >= 600)
+    mined = kt.mine(table(day=range(800), x=x, y=y, label="y", roles={"day": "order"}), time=1)
+    assert mined.metrics["r2"] < 0
+    assert mined.metrics["beats_baseline"]
+    assert "known only in hindsight" in " ".join(mined.findings)

@@ -1,9 +1,11 @@
 """The answer in sentences: what the model achieves on the rows that were kept aside."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from kutna.auto.rare_class import base_rate
 from kutna.core.predictor import Labelled
 from kutna.core.result import Result
 from kutna.core.table import Table
@@ -22,13 +24,25 @@ def beats_guessing(metrics: dict[str, Any]) -> bool:
     return bool((metrics["auc_low"] or 0) > 0.5)
 
 
-def answer(table: Table, score: Result, model: str | None, insights: list[Section]) -> Section:
-    """`model` is `None` if none beats guessing. `table` holds all the rows, and `insights` explain them."""
+def answer(
+    table: Table,
+    score: Result,
+    guess: Result | None,
+    model: str | None,
+    insights: list[Section],
+    history: list[Section],
+) -> Section:
+    """`model` is `None` if none beats guessing. `table` holds all the rows, and the sections explain them.
+
+    `guess` is the score of guessing the mean of earlier rows, for a number in time.
+    """
     metrics, label = score.metrics, table.label()
-    describe = _number if "rmse" in metrics else _two_classes if "positive" in metrics else _many_classes
+    of_classes = _two_classes if "positive" in metrics else _many_classes
+    describe = partial(_number, guess=guess) if "rmse" in metrics else of_classes
     background, achievement, figures = describe(Labelled.of(table), label, score)
     if weight := table.with_role("weight"):
         achievement.append(f"Shares, means and counts of outcomes are weighted by {weight!r}.")
+    background = " ".join([background, *(sentence for section in history for sentence in section.brief or ())])
     if not table.pick():
         verdict = f"No model could be tried: no usable column is left to predict {label} from."
         return Section("The answer", Result(findings=[verdict, background]))
@@ -50,7 +64,7 @@ def _two_classes(rows: Labelled, label: str, score: Result) -> tuple[str, list[s
     flagged = counts.row(counts.to_series().to_list().index(metrics["positive"]), named=True)
     hits, total = flagged[f"true {metrics['positive']}"], sum(list(flagged.values())[1:])
     aside = f"{_among(rows, score)}, the model flagged"
-    figures = {f"of rows have {outcome}": percent(share)}
+    figures = {f"of rows have {outcome}": base_rate(share)}
     sentences = [f"{aside} none as {outcome}."]
     if total and metrics["recall"] is not None:
         sentences = [
@@ -68,7 +82,7 @@ def _two_classes(rows: Labelled, label: str, score: Result) -> tuple[str, list[s
         )
     if metrics["auc"] is not None:
         figures["AUC, where 0.5 is guessing"] = f"{metrics['auc']:.2f}"
-    return f"{percent(share)} of {count(len(values), 'row')} have {outcome}.", sentences, figures
+    return f"{base_rate(share)} of {count(len(values), 'row')} have {outcome}.", sentences, figures
 
 
 def _many_classes(rows: Labelled, label: str, score: Result) -> tuple[str, list[str], dict[str, str]]:
@@ -90,18 +104,25 @@ def _many_classes(rows: Labelled, label: str, score: Result) -> tuple[str, list[
     return f"{count(len(values), 'row')} fall into {values.n_unique()} classes of {label}.", sentences, figures
 
 
-def _number(rows: Labelled, label: str, score: Result) -> tuple[str, list[str], dict[str, str]]:
+def _number(rows: Labelled, label: str, score: Result, guess: Result | None) -> tuple[str, list[str], dict[str, str]]:
     metrics, values = score.metrics, rows.y
     background = (
         f"Over {count(len(values), 'row')}, {label} runs from {number(float(values.min()))} to "
         f"{number(float(values.max()))}, with a mean of {number(float(np.average(values, weights=rows.weights)))}."
     )
+    own, guessed = number(metrics["baseline_mae"]), number(guess.metrics["mae"] if guess else metrics["baseline_mae"])
+    guessing = f"Always guessing the mean would be off by {own}."
+    if guessed != own:
+        guessing = (
+            f"Guessing the mean of the earlier rows would be off by {guessed}, and guessing their own mean, which is "
+            f"known only in hindsight, by {own}."
+        )
     sentence = (
-        f"{_among(rows, score)}, predictions are off by {number(metrics['mae'])} on average"
-        f"{likely_error(metrics)}. Always guessing the mean would be off by {number(metrics['baseline_mae'])}."
+        f"{_among(rows, score)}, predictions are off by {number(metrics['mae'])} on average{likely_error(metrics)}. "
+        f"{guessing}"
     )
-    figures = {"average error": number(metrics["mae"]), "average error by guessing": number(metrics["baseline_mae"])}
-    if metrics["r2"] is not None:
+    figures = {"average error": number(metrics["mae"]), "average error by guessing": guessed}
+    if metrics["r2"] is not None and (guess is None or metrics["r2"] > 0):
         figures["of the variation is explained"] = percent(max(0, metrics["r2"]))
     return background, [sentence], figures
 
@@ -110,7 +131,7 @@ def _among(rows: Labelled, score: Result) -> str:
     size, group = count(score.metrics["rows"], "row"), rows.table.with_role("group")
     if rows.table.with_role("order"):
         return f"Among {size} kept aside from the end of the period"
-    return f"Among {size} kept aside" + (f", all with a {group} that the model had not seen" if group else "")
+    return f"Among {size} kept aside" + (f", whose values of {group} the model had not seen" if group else "")
 
 
 def _accuracy(metrics: dict[str, Any], lead: str) -> str:

@@ -11,7 +11,7 @@ import kutna as kt
 from kutna.auto.plan import MOST_TREE_COLUMNS, Plan
 from kutna.core.model import Model
 from kutna.core.table import Table
-from kutna.core.words import count, number
+from kutna.core.words import number
 
 # From the simplest to the most complex.
 Family = Literal["baseline", "tree", "linear", "boosting", "forest"]
@@ -122,9 +122,7 @@ class Portfolio:
         plan = self.plan
         reasons = ["Guessing, a readable tree, a regularised linear model and boosting are always tried."]
         if self._has_forests:
-            reasons.append(
-                f"Forests were tried too, as they often do well on tables of only {count(plan.rows, 'row')}."
-            )
+            reasons.append("Forests were tried too, as they often do well on a table of this size.")
         else:
             reasons.append("Forests were not tried: on a table of this size they are slow, and make very large files.")
         if plan.is_wide:

@@ -35,15 +35,13 @@ _METRICS: dict[str, tuple[str, Callable[[float], str]]] = {
 class Evidence:
     """`rows` are the cleaned rows in their own units, and `train` and `test` their two parts.
 
-    `tested` was fitted on `train`, and may be a blend, or have a cut-off and steps of its own, such as one that
-    turns free text into words. `scored` is its output on `test`, and `score` is `performance` of that. `simple` is a
-    readable tree fitted on `train`, and `simple_score` its score on `test`. `positive` is the rarer of two classes.
+    `scored` is the output on `test` of the model fitted on `train`, and `score` is `performance` of that. `simple` is
+    a readable tree fitted on `train`, and `simple_score` its score on `test`. `positive` is the class of interest.
     """
 
     rows: Table
     train: Table
     test: Table
-    tested: Model
     scored: Table
     score: Result
     simple: Model | None

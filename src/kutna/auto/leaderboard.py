@@ -30,13 +30,14 @@ def comparison(search: Search, entries: Sequence[Entry], chosen: Entry, parts: P
         | {name: pl.Series([entry.estimates[name].value for entry in ranked], dtype=pl.Float64) for name in names}
         | {"chosen": ["yes" if entry is chosen else "" for entry in ranked]}
     )
+    train, test = (part[part.label()].count() for part in parts)
     saved = "The saved model was then refitted on all the rows." if refitted else "The saved model is the tested one."
     findings = [
         " ".join(search.portfolio.reasons()),
         f"Candidates were ranked by {spoken(chosen.metric)} in cross-validation within "
-        f"{count(len(parts.train), 'training row')}. " + " ".join(search.notes),
+        f"{count(train, 'training row')}. " + " ".join(search.notes),
         *_verdict(ranked[0], chosen),
-        f"The other {count(len(parts.test), 'row')} played no part in the choice, and gave the scores in this report. "
+        f"The other {count(test, 'row')} played no part in the choice, and gave the scores in this report. "
         f"The figures below picked the winner, so they flatter it a little. {saved}",
     ]
     return Section("The models compared", Result(frame, findings=[finding.strip() for finding in findings]))

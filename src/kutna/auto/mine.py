@@ -87,7 +87,10 @@ def mine(
         found = explore(cleaning.table, seconds, seed)
 
     opening, *details = found.sections
-    traps = [*trap_findings(cleaning, seed), *found.warnings, *_sample_warning(whole, table)]
+    traps = trap_findings(cleaning, seed)
+    if found.model is None:  # With no score to flatter, they are only changes.
+        cleaning.findings[:0], traps = traps, []
+    traps += [*found.warnings, *_sample_warning(whole, table)]
     warnings = [Section("Read this first", Result(findings=traps), is_warning=True)] * bool(traps)
     cleaned = read_and_changed(table, cleaning)
     mined = Mined(

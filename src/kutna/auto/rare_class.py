@@ -22,6 +22,10 @@ _FEWEST_ROWS = 5
 _WANTED_RECALL, _USELESS_RECALL = 0.6, 0.15
 
 
+def base_rate(share: float) -> str:
+    return percent(share, 1 if min(share, 1 - share) < _RARE_OF_TWO else 0)
+
+
 @dataclass(frozen=True)
 class Interest:
     """The rarer of two classes, or a rare one among many. It is judged on all the rows, not on a test part."""
@@ -61,8 +65,8 @@ class Interest:
         if self.is_rare:
             judged = "by how well it ranks the rows" + ("" if auc is None else f" (AUC {auc:.2f})")
             sentences.append(
-                f"{self.label} = {self.name} is a rare class, with {percent(self.share)} of the rows. Always "
-                f"answering {self.commonest} would claim an accuracy of {percent(self.commonest_share)} and find "
+                f"{self.label} = {self.name} is a rare class, with {base_rate(self.share)} of the rows. Always "
+                f"answering {self.commonest} would claim an accuracy of {base_rate(self.commonest_share)} and find "
                 f"none, so the model is judged {judged} and by how many it finds."
             )
         test = predictions_in(scored)[0]

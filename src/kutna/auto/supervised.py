@@ -12,6 +12,7 @@ from kutna.auto.cleaning import Cleaning, with_words
 from kutna.auto.insights import Evidence, insight_sections
 from kutna.auto.leaderboard import comparison, described
 from kutna.auto.outcome import Outcome
+from kutna.auto.over_time import earlier_mean, errs_less, over_time
 from kutna.auto.plan import Plan
 from kutna.auto.rare_class import Interest
 from kutna.auto.search import Search
@@ -73,22 +74,22 @@ def predict_label(cleaning: Cleaning, seconds: float, seed: int) -> Outcome:
         scored = kt.apply(tested, parts.test).named("scored")
         score = kt.performance(scored, positive=positive if positive in _classes(scored) else None).named("score")
 
-    useful = not is_guess and beats_guessing(score.metrics)
+    guess = earlier_mean(parts)
+    useful = not is_guess and (errs_less(score, guess) if guess else beats_guessing(score.metrics))
     with progress.task("Explaining"):
         simple = simple_score = None
         if any(entry.members[0].family == "tree" for entry in search.entries):
             simple = learner_on(search.rows)(portfolio.tree())
             simple_score = kt.performance(kt.apply(simple, parts.test), positive=score.metrics.get("positive"))
         insights = insight_sections(
-            Evidence(
-                table, parts.train, parts.test, tested, scored, score, simple, simple_score, positive, useful, seed
-            )
+            Evidence(table, parts.train, parts.test, scored, score, simple, simple_score, positive, useful, seed)
         )
+        history = over_time(table)
     compared = comparison(search, entries, chosen, parts, refits)
     task = "classification" if rows.target.classes else "regression"
     return Outcome(
         f"Predicting {table.label()}",
-        [answer(table, score, described(chosen) if useful else None, insights), *insights],
+        [answer(table, score, guess, described(chosen) if useful else None, insights, history), *history, *insights],
         compared.content.frame,
         {"task": task, "model": chosen.method, **score.metrics, "threshold": cut_off, "beats_baseline": useful},
         [score, model],

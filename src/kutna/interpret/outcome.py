@@ -13,7 +13,6 @@ import polars as pl
 
 from kutna.core.arrays import Floats, Ints, Mask
 from kutna.core.errors import KutnaError
-from kutna.core.features import as_floats
 from kutna.core.predictor import Labelled
 from kutna.core.settings import Value
 from kutna.core.table import Table
@@ -21,7 +20,7 @@ from kutna.core.words import count, number, percent
 from kutna.stats.significance import two_sided_t
 from kutna.validate.metrics import Z95, ratio, standard_error
 from kutna.validate.performance import predictions_in
-from kutna.validate.predictions import Predictions, positive_class, scorable
+from kutna.validate.predictions import Predictions, positive_class, scorable, stretches_of_time
 
 MOST_CLASSES = 20
 _MOST_STRETCHES = 50
@@ -211,9 +210,8 @@ def units_of(table: Table) -> tuple[Ints, ...]:
     units = []
     if group := table.with_role("group"):
         units.append(table[group].rank("dense").fill_null(0).to_numpy().astype(np.int64))
-    if order := table.with_role("order"):
-        places = np.nan_to_num(as_floats(table[order].rank("min")), nan=1) - 1
-        units.append((places * min(_MOST_STRETCHES, 2 * len(table) ** 0.5) / len(table)).astype(np.int64))
+    if (stretches := stretches_of_time(table, min(_MOST_STRETCHES, int(2 * len(table) ** 0.5)))) is not None:
+        units.append(stretches)
     return tuple(units)
 
 

@@ -129,12 +129,12 @@ def positive_class(label: str, classes: Sequence[str], totals: Floats, chosen: V
     return classes.index(found)
 
 
-def stretches_of_time(rows: Table) -> Ints | None:
+def stretches_of_time(rows: Table, stretches: int = STRETCHES) -> Ints | None:
     """Errors that are close in time go together, so only long stretches of ordered rows count as independent."""
     if (order := rows.with_role("order")) is None:
         return None
     earlier = rows[order].rank("min").fill_null(1).cast(pl.Int64) - 1
-    return (earlier * STRETCHES // max(1, len(rows))).to_numpy()
+    return (earlier * stretches // max(1, len(rows))).to_numpy()
 
 
 def prediction_column(scored: Table) -> str:
