@@ -16,7 +16,7 @@ from kutna.core.operator import find_operator
 from kutna.core.words import listed
 from kutna.process.rapidminer import java
 from kutna.process.rapidminer.call import Call, Ports, numbered, renamed
-from kutna.process.rapidminer.classes.control import MOST_TURNS, gathered, tabulated
+from kutna.process.rapidminer.classes.loops import MOST_TURNS, gathered, tabulated
 from kutna.process.rapidminer.classes.scoring import CRITERIA
 from kutna.process.rapidminer.graph import LogRow, Step, Unconnected, Unsupported
 from kutna.process.rapidminer.parameters import as_cell, as_number
