@@ -1,17 +1,17 @@
 import numpy as np
 import polars as pl
 import pytest
-from sklearn.linear_model import ElasticNet, LogisticRegression
+from sklearn.linear_model import ElasticNet, LogisticRegression, Ridge
 from sklearn.preprocessing import scale
 
 import kutna as kt
 
 
-@pytest.mark.parametrize("lasso_share", [0.1, 1])
+@pytest.mark.parametrize("lasso_share", [0, 0.1, 1])
 def test_a_number_equals_scikit_learn(lasso_share):
     rows = kt.generate_data("regression", rows=200)
     x, y = scale(rows.frame.drop("y").to_numpy()), rows["y"].to_numpy()
-    theirs = ElasticNet(0.3, l1_ratio=lasso_share, tol=1e-10).fit(x, y)
+    theirs = (ElasticNet(0.3, l1_ratio=lasso_share, tol=1e-10) if lasso_share else Ridge(0.3 * len(y))).fit(x, y)
     model = kt.elastic_net(rows, 0.3, lasso_share=lasso_share)
     np.testing.assert_allclose(kt.apply(model, rows)["prediction"], theirs.predict(x), atol=1e-4)
     assert model.metrics["terms"] == np.count_nonzero(theirs.coef_)

@@ -14,6 +14,9 @@ from kutna.core.table import Table
 from kutna.core.words import count, quoted
 from kutna.learn.inputs import Inputs
 
+# Ridge regression on up to this many terms is solved directly.
+_MOST_SOLVED = 500
+
 
 @dataclass(frozen=True)
 class ElasticNet(Predictor):
@@ -78,8 +81,20 @@ def elastic_net(
     weights = np.ones(len(x)) if rows.weights is None else rows.weights
     classes = len(rows.target.classes)
     targets = np.eye(classes)[rows.y] if classes else rows.y[:, None]
-    found, converged = _descend(x, targets, weights / weights.sum(), classes, penalty, lasso_share, max_iterations)
+    shares = weights / weights.sum()
+    if not classes and not lasso_share and x.shape[1] <= _MOST_SOLVED:
+        found, converged = _ridge(x, targets, shares, penalty), True
+    else:
+        found, converged = _descend(x, targets, shares, classes, penalty, lasso_share, max_iterations)
     return ElasticNet(rows.target, tuple(scaled.design.sources), scaled, found[1:].T.copy(), found[0], converged)
+
+
+def _ridge(x: Floats, targets: Floats, shares: Floats, penalty: float) -> Floats:
+    """As `_descend`, in one step."""
+    centre, mean = shares @ x, shares @ targets
+    weighted = (x - centre).T * shares
+    slopes = np.linalg.lstsq(weighted @ (x - centre) + penalty * np.eye(len(centre)), weighted @ (targets - mean))[0]
+    return np.vstack([mean - centre @ slopes, slopes])
 
 
 def _descend(
