@@ -72,8 +72,8 @@ def test_every_shape_of_setting_can_be_set_in_each_of_its_forms(tab, studio):
         for setting in (setting for owner, setting in shapes.values() if owner == op):
             field = tab.page.locator(f'[data-setting="{setting.name}"]')
             for option in options_of(setting.schema):
-                if (reset := field.locator("> .name button")).count():
-                    reset.click()
+                while (undoing := field.locator("> .name button, .chip button")).count():
+                    undoing.first.click()
                 value = example(option, setting.schema.get("default"))
                 enter(field.locator("> .value"), value)
                 assert tab.saved()["steps"]["it"].get(setting.name) == value, f"{op}.{setting.name}"
