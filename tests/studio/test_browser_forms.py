@@ -109,9 +109,9 @@ def test_forms_offer_the_real_columns_and_addresses(tab, studio):
 def test_no_part_of_a_typed_password_reaches_the_file(tab, studio):
     tab.open(studio.create(step("rows", "read_sql")))
     tab.select("rows")
-    tab.field("Url").fill("postgresql://ann:hunter")
+    tab.field("URL").fill("postgresql://ann:hunter")
     assert "url" not in tab.saved()["steps"]["rows"]
-    tab.field("Url").fill("postgresql://ann:hunter2@localhost/shop")
-    tab.field("Url").press("Enter")
+    tab.field("URL").fill("postgresql://ann:hunter2@localhost/shop")
+    tab.field("URL").press("Enter")
     assert "localhost/shop" in tab.saved()["steps"]["rows"]["url"]
     assert "hunter" not in tab.file.read_text()

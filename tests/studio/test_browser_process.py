@@ -131,7 +131,7 @@ def test_steps_show_their_states_and_run_only_as_far_as_asked(tab, studio):
 
 def test_markup_in_names_notes_and_messages_stays_text(tab, studio):
     markup = "<img src=x onerror=alert(1)>"
-    (studio.folder / "markup.csv").write_text(f"{markup},b\n{markup},2\nx,3\n")
+    (studio.folder / "markup.csv").write_text(f"a,b,{markup}\n1,2,{markup}\n2,3,x\n")
     steps = [step(markup, "read", source="markup.csv"), step("__proto__", "sort", markup, by="<b>c</b>")]
     tab.open(studio.ask("POST", "processes", {"document": {"steps": steps, "notes": [{"text": markup, "y": 200}]}}))
     tab.run(until=markup)

@@ -20,7 +20,7 @@ export async function answer<Data>(
   request: Promise<{ data?: Data; error?: Messages["Fault"]; response: Response }>,
 ): Promise<Data> {
   const { data, error, response } = await request.catch(() => {
-    throw new Refusal("The studio's server does not answer. Start it again with: kutna studio", 0);
+    throw new Refusal(`The server does not answer. Start it again with: kutna studio --port ${location.port}`, 0);
   });
   if (response.ok) return data as Data;
   const unexpected = `The server failed (${response.status}). Its terminal shows why.`;

@@ -1,5 +1,5 @@
 import { Handle, type NodeProps, Position, useConnection, useReactFlow, useUpdateNodeInternals } from "@xyflow/react";
-import { Plus, Snowflake } from "lucide-react";
+import { MessageSquareText, Plus, Snowflake } from "lucide-react";
 import { type CSSProperties, type MouseEvent, useEffect } from "react";
 import type { Kind } from "../api/types";
 import { type Command, COMMANDS, keysInWords } from "../editor/commands";
@@ -24,7 +24,7 @@ const placeOf = (index: number, total: number): CSSProperties => ({
 export function StepNode({ id, data: { step, operator, inputs, outputs } }: NodeProps<StepElement>) {
   const flow = useReactFlow();
   const status = useStatus(step.name);
-  const { state, text } = describe(step, status);
+  const { state, text } = describe(step, operator, status);
   const height = Math.max(SIZE, (Math.max(inputs.length, outputs.length) + 0.8) * PORT_PITCH);
 
   const remeasure = useUpdateNodeInternals();
@@ -42,7 +42,10 @@ export function StepNode({ id, data: { step, operator, inputs, outputs } }: Node
     <div className="step" style={{ height }} data-step={step.name} data-state={state} title={step.note ?? undefined}>
       <div className="tile">
         <Emblem {...operator} />
-        {step.freeze && <Snowflake className="frozen" role="img" aria-label="Frozen" />}
+        <span className="marks">
+          {step.freeze && <Snowflake role="img" aria-label="Frozen" />}
+          {step.note && <MessageSquareText role="img" aria-label="Has a remark" />}
+        </span>
         <StateBadge state={state} />
       </div>
       {inputs.map((port, index) => (

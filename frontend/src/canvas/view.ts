@@ -1,25 +1,24 @@
 /** What part of the canvas is in view. */
-import { getViewportForBounds, type ReactFlowInstance, type Rect } from "@xyflow/react";
+import { getViewportForBounds, type ReactFlowInstance } from "@xyflow/react";
 import type { Point } from "../api/types";
 import { current } from "../editor/store";
+import { around, boxesOf } from "../graph/layout";
 
 export const LEAST_ZOOM = 0.2;
 const GLIDE = { duration: 180, interpolate: "linear" } as const;
 
 const frame = () => document.querySelector(".canvas")!.getBoundingClientRect();
 
-/** A step with its toolbar above it and its caption below. */
-const around = ({ x, y }: Point): Rect => ({ x: x - 80, y: y - 68, width: 160, height: 164 });
-
-/** A point of the window on the canvas's middle line. */
-export function middleOf(down = 0.5): Point {
+/** Points of the window that are spread over the canvas, row by row. */
+export function pointsInView(): Point[] {
   const { left, top, width, height } = frame();
-  return { x: left + width / 2, y: top + height * down };
+  return [0.18, 0.8, 0.5].flatMap((down) =>
+    [0.2, 0.5, 0.8].map((across) => ({ x: left + width * across, y: top + height * down })),
+  );
 }
 
 function viewOfAll() {
-  const { steps, notes } = current().draft;
-  const boxes = [...steps.flatMap((step) => (step.position ? around(step.position) : [])), ...notes];
+  const boxes = boxesOf(current().draft);
   const { width, height } = frame();
   if (!boxes.length) return { x: 112, y: height / 2 - 24, zoom: 1 };
   const [x, y] = [Math.min(...boxes.map((box) => box.x)), Math.min(...boxes.map((box) => box.y))];

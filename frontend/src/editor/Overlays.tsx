@@ -68,26 +68,22 @@ function Help() {
   const mod = keysInWords("Mod+").replace("+", "");
   return (
     <Dialog title={COMMANDS.help.label} onClose={close}>
-      <div className="key-help">
-        <dl>
-          {Object.entries(GESTURES).map(([what, how]) => (
-            <div key={what}>
-              <dt>{what}</dt>
-              <dd className="muted">{how.replaceAll("Mod", mod)}</dd>
-            </div>
-          ))}
-        </dl>
-        <dl>
-          {Object.values<Command>(COMMANDS).map(({ label, keys }) => (
-            <div key={label}>
-              <dt>{label}</dt>
-              <dd>
-                <kbd>{keysInWords(keys[0]!)}</kbd>
-              </dd>
-            </div>
-          ))}
-        </dl>
-      </div>
+      <dl className="key-help">
+        {Object.entries(GESTURES).map(([what, how]) => (
+          <div key={what}>
+            <dt>{what}</dt>
+            <dd className="muted">{how.replaceAll("Mod", mod)}</dd>
+          </div>
+        ))}
+        {Object.values<Command>(COMMANDS).map(({ label, keys }) => (
+          <div key={label}>
+            <dt>{label}</dt>
+            <dd>
+              <kbd>{keysInWords(keys[0]!)}</kbd>
+            </dd>
+          </div>
+        ))}
+      </dl>
     </Dialog>
   );
 }

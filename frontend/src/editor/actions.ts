@@ -1,6 +1,6 @@
 /** Edits that several controls make. */
 import type { Draft, Operator, Point, Step } from "../api/types";
-import { dropToClear, snapped } from "../graph/layout";
+import { clearest, dropToClear, snapped } from "../graph/layout";
 import { type Place, placeStep } from "../graph/placing";
 import { copySelected, everything, moveSelected, NOTHING, only, paste, removeSelected } from "../graph/selection";
 import { current, edit } from "./store";
@@ -15,10 +15,17 @@ export function add(operator: Operator, place: Place, settings?: Step["settings"
   return name;
 }
 
-export function addNote(centre: Point): void {
+/** Around whichever of the points has the most room. */
+export function addNote(centres: Point[]): void {
   const { draft } = current();
-  const corner = snapped({ x: centre.x - NOTE_SIZE.width / 2, y: centre.y - NOTE_SIZE.height / 2 });
-  const notes = [...draft.notes, { text: "", ...corner, ...NOTE_SIZE }];
+  const corners = centres.map(({ x, y }) => snapped({ x: x - NOTE_SIZE.width / 2, y: y - NOTE_SIZE.height / 2 }));
+  const notes = [
+    ...draft.notes,
+    clearest(
+      draft,
+      corners.map((corner) => ({ text: "", ...corner, ...NOTE_SIZE })),
+    ),
+  ];
   edit({ ...draft, notes }, { selection: { ...NOTHING, notes: [draft.notes.length] } });
 }
 

@@ -1,6 +1,7 @@
 /** Everything that a key, a menu or a toolbar button does. All three, and the help, read this one table. */
 import type { ReactFlowInstance } from "@xyflow/react";
 import {
+  ArrowLeftRight,
   BoxSelect,
   CircleHelp,
   CopyPlus,
@@ -12,7 +13,6 @@ import {
   Power,
   Redo2,
   RefreshCw,
-  Replace,
   Square,
   StepForward,
   StickyNote,
@@ -23,7 +23,7 @@ import {
   ZoomOut,
 } from "lucide-react";
 import type { Point } from "../api/types";
-import { fitAll, middleOf } from "../canvas/view";
+import { fitAll, pointsInView } from "../canvas/view";
 import { redo, undo } from "../graph/history";
 import { tidy } from "../graph/layout";
 import { everything, toggleBypass } from "../graph/selection";
@@ -48,7 +48,7 @@ const hasSelection = () => current().selection.steps.length + current().selectio
 
 function besideStep(flow: ReactFlowInstance): Point {
   const at = step()?.position;
-  return at ? flow.flowToScreenPosition({ x: at.x + 56, y: at.y - 32 }) : middleOf();
+  return at ? flow.flowToScreenPosition({ x: at.x + 56, y: at.y - 32 }) : pointsInView()[0]!;
 }
 
 export const COMMANDS = {
@@ -65,11 +65,11 @@ export const COMMANDS = {
     label: "Add a note",
     icon: StickyNote,
     keys: ["N"],
-    run: (flow, at) => addNote(flow.screenToFlowPosition(at ?? middleOf(0.2))),
+    run: (flow, at) => addNote((at ? [at] : pointsInView()).map((point) => flow.screenToFlowPosition(point))),
   },
   run: { label: "Run", icon: Play, keys: ["Mod+Enter"], enabled: hasSteps, run: () => run() },
   runTo: {
-    label: "Run to this step",
+    label: "Run to here",
     icon: StepForward,
     keys: ["R"],
     enabled: () => !!step(),
@@ -99,7 +99,7 @@ export const COMMANDS = {
   },
   replace: {
     label: "Replace the operator",
-    icon: Replace,
+    icon: ArrowLeftRight,
     keys: ["X"],
     enabled: () => !!step(),
     run: (flow) => showOverlay({ kind: "picker", at: besideStep(flow), place: { instead: step()?.name } }),

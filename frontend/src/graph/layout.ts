@@ -13,6 +13,27 @@ export const snapped = ({ x, y }: Point): Point => ({
   y: Math.round(y / GRID) * GRID,
 });
 
+interface Box extends Point {
+  width: number;
+  height: number;
+}
+
+/** A step with its toolbar above it and its caption below. */
+export const around = ({ x, y }: Point): Box => ({ x: x - 80, y: y - 68, width: 160, height: 164 });
+
+export function boxesOf({ steps, notes }: Draft): Box[] {
+  return [...steps.flatMap((step) => (step.position ? around(step.position) : [])), ...notes];
+}
+
+/** The first of these boxes among those that cover the least of the steps and notes. */
+export function clearest<Candidate extends Box>(draft: Draft, candidates: Candidate[]): Candidate {
+  const shared = (a: Box, b: Box) =>
+    Math.max(0, Math.min(a.x + a.width, b.x + b.width) - Math.max(a.x, b.x)) *
+    Math.max(0, Math.min(a.y + a.height, b.y + b.height) - Math.max(a.y, b.y));
+  const covered = (box: Box) => boxesOf(draft).reduce((sum, other) => sum + shared(box, other), 0);
+  return candidates.reduce((best, box) => (covered(box) < covered(best) ? box : best));
+}
+
 function isTaken(draft: Draft, { x, y }: Point): boolean {
   return draft.steps.some(({ position: at }) => at && Math.abs(at.x - x) < 120 && Math.abs(at.y - y) < 112);
 }

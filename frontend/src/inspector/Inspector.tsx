@@ -33,7 +33,7 @@ function change(name: string, changes: (step: Step) => Partial<Step>, gesture?: 
 
 export function Inspector({ step, samples }: { step: Step; samples: string[] }) {
   const operator = operatorOf(step, useCatalogue());
-  const { state, text } = describe(step, useStatus(step.name));
+  const { state, text } = describe(step, operator, useStatus(step.name));
   return (
     <div className="inspector" onBlur={endGesture} onPointerDown={endGesture}>
       <header>

@@ -19,10 +19,11 @@ export function Outline() {
         {count(listed.length, "step")} {selection.steps.length > 1 && "selected"}
       </h2>
       {listed.map((step) => {
-        const { state, text } = describe(step, statuses.get(step.name));
+        const operator = operatorOf(step, catalogue);
+        const { state, text } = describe(step, operator, statuses.get(step.name));
         return (
           <button key={step.name} type="button" onClick={() => select(only(step.name))}>
-            <Emblem {...operatorOf(step, catalogue)} />
+            <Emblem {...operator} />
             <span>
               <strong className="clipped">{step.name}</strong>
               <small className="clipped">

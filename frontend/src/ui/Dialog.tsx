@@ -9,14 +9,19 @@ interface Props {
   children: ReactNode;
 }
 
-const show = (dialog: HTMLDialogElement | null) => dialog?.showModal();
+/** The focus goes to no button, since a dialog can appear while the user is typing. */
+function show(dialog: HTMLDialogElement | null) {
+  dialog?.showModal();
+  dialog?.focus();
+}
 
 export function Dialog({ title, onClose, children }: Props) {
   return (
     <dialog
       ref={show}
+      tabIndex={-1}
       aria-label={title}
-      onClose={(event) => (onClose ? onClose() : event.currentTarget.showModal())}
+      onClose={(event) => (onClose ? onClose() : show(event.currentTarget))}
       onClick={(event) => event.target === event.currentTarget && onClose?.()}
     >
       <div>

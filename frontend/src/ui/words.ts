@@ -1,5 +1,15 @@
-/** `max_depth` as `Max depth`. */
-export const titled = (name: string) => name.charAt(0).toUpperCase() + name.slice(1).replaceAll("_", " ");
+const SPELLINGS =
+  "3D AdaBoost Bayes DBSCAN ID k-means k-medoids k-NN L1 L2 n-grams PCA ROC SOM SQL SVD SVM t-SNE URL VQ XPath";
+const SPELLED = new Map(SPELLINGS.split(" ").map((word) => [word.toLowerCase().replace("-", ""), word]));
+
+/** `max_depth` as `Max depth`, and `read_sql` as `Read SQL`. */
+export function titled(name: string): string {
+  const plain = (word: string, index: number) => (index ? word : word.charAt(0).toUpperCase() + word.slice(1));
+  return name
+    .split("_")
+    .map((word, index) => SPELLED.get(word) ?? plain(word, index))
+    .join(" ");
+}
 
 export const count = (number: number, noun: string) =>
   `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;

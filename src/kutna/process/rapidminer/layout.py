@@ -7,7 +7,7 @@ from kutna.process.rapidminer.document import Node
 from kutna.process.rapidminer.graph import Step
 
 # From one step to the next on Kutna's canvas, and how much larger that is than in RapidMiner.
-_ACROSS, _DOWN = 260, 130
+_ACROSS, _DOWN = 184, 152
 _WIDER, _TALLER = _ACROSS / 134, _DOWN / 102
 
 
