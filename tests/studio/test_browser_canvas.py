@@ -130,8 +130,7 @@ def test_notes_the_theme_and_the_code_views_follow_edits_and_outlast_a_reload(ch
 def test_an_unsupported_rapidminer_operator_is_a_placeholder_that_can_be_replaced(tab):
     rmp = """<process version="9.10.001"><operator activated="true" class="process" name="Process"><process>
       <operator activated="true" class="generate_data" name="Data" x="45" y="34"/>
-      <operator activated="true" class="acme:polish" name="Polish" x="179" y="34">
-        <parameter key="shine" value="high"/></operator>
+      <operator activated="true" class="acme:polish" name="Polish" x="179" y="34"/>
       <connect from_op="Data" from_port="output" to_op="Polish" to_port="example set input"/>
       <connect from_op="Polish" from_port="example set output" to_port="result 1"/>
     </process></operator></process>"""
@@ -139,7 +138,7 @@ def test_an_unsupported_rapidminer_operator_is_a_placeholder_that_can_be_replace
     expect(tab.page.get_by_role("dialog")).to_contain_text("Polish")
     tab.button("Show the process").click()
     tab.page.locator('[data-state="placeholder"] .tile').click()
-    expect(tab.page.locator(".placeholder")).to_contain_text("shinehigh")
+    expect(tab.page.locator(".placeholder")).to_contain_text("Kutna has no such operator")
     tab.button("Replace it…").click()
     tab.pick("shuffle")
     name = tab.field("Step name").input_value()

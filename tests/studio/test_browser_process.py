@@ -65,7 +65,7 @@ def test_a_process_built_from_an_empty_canvas_gives_the_numbers_of_kutna_run(tab
         [sys.executable, "-m", "kutna", "run", tab.file, "--json"], capture_output=True, check=True
     )
     score = json.loads(printed.stdout)["cross_validate"]
-    assert f"{score['metrics']['accuracy']:.1%}" in first
+    assert first == f"accuracy {score['metrics']['accuracy']:.4g}"
     expect(page.get_by_role("region", name="Results")).to_contain_text(score["findings"][0])
 
 
@@ -92,6 +92,9 @@ def test_a_dropped_file_is_previewed_corrected_and_mined(tab):
     [source] = [entry for entry in tab.saved()["steps"].values() if entry["op"] == "read"]
     assert (source["label"], source["types"]) == ("sold", {"zip": "nominal", "shelf": "nominal"})
     expect(page.locator("[data-step]")).to_have_count(len(tab.saved()["steps"]))
+    page.get_by_role("link", name="Kutna").click()
+    page.get_by_role("listitem").filter(has_text="shop-mined").get_by_role("link", name="Report").click()
+    expect(page.get_by_role("dialog")).to_contain_text("shop-mined/report.html")
 
 
 def test_an_example_opens_without_running_and_becomes_a_recent_process(tab, studio):

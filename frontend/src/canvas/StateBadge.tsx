@@ -1,6 +1,6 @@
 import { Check, Ellipsis, LoaderCircle, type LucideIcon, RefreshCw, TriangleAlert, X } from "lucide-react";
 import type { Operator, Step, StepStatus } from "../api/types";
-import { titled } from "../ui/words";
+import { titled, withoutStep } from "../ui/words";
 
 /** The server's states, and two that it does not tell from `stale` and `invalid`. */
 export type State = StepStatus["state"] | "new" | "placeholder";
@@ -33,8 +33,7 @@ export function describe(
   if (step.unsupported) return { state: "placeholder", text: "not in Kutna" };
   if (!status || (status.state === "stale" && !status.result)) return { state: "new", text: "not run yet" };
   const { state, summary, progress } = status;
-  // The step's name is already on show.
-  const message = status.message?.replace(/^Step (['"]).*?\1( \(\w+\))?: /, "");
+  const message = status.message && withoutStep(status.message);
   const texts = {
     invalid: lacking(step, operator) ?? message,
     failed: message,
@@ -52,7 +51,7 @@ export function StateBadge({ state }: { state: State }) {
   const Icon = ICONS[state];
   return (
     Icon && (
-      <span className={`badge ${state}`} role="img" aria-label={state}>
+      <span className="badge" data-badge={state} role="img" aria-label={state}>
         <Icon className={state === "running" ? "spinning" : undefined} />
       </span>
     )

@@ -5,6 +5,8 @@ import { current } from "../editor/store";
 import { around, boxesOf } from "../graph/layout";
 
 export const LEAST_ZOOM = 0.2;
+// The toolbar lies along the bottom.
+const MARGINS = { x: "8px", top: "4px", bottom: "44px" } as const;
 const GLIDE = { duration: 180, interpolate: "linear" } as const;
 
 const frame = () => document.querySelector(".canvas")!.getBoundingClientRect();
@@ -24,7 +26,7 @@ function viewOfAll() {
   const [x, y] = [Math.min(...boxes.map((box) => box.x)), Math.min(...boxes.map((box) => box.y))];
   const right = Math.max(...boxes.map((box) => box.x + box.width));
   const bottom = Math.max(...boxes.map((box) => box.y + box.height));
-  return getViewportForBounds({ x, y, width: right - x, height: bottom - y }, width, height, LEAST_ZOOM, 1, "16px");
+  return getViewportForBounds({ x, y, width: right - x, height: bottom - y }, width, height, LEAST_ZOOM, 1, MARGINS);
 }
 
 export function fitAll(flow: Pick<ReactFlowInstance, "setViewport">, glide = true): void {

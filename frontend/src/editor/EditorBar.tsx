@@ -23,6 +23,7 @@ export function EditorBar() {
         onClick={() => usePanels.setState({ palette: !palette })}
       />
       <span className="divider" />
+      <span className="muted clipped">{path.replace(/[^/]*$/, "")}</span>
       <NameField
         label="Process name"
         title={path}

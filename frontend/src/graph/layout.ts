@@ -18,8 +18,8 @@ interface Box extends Point {
   height: number;
 }
 
-/** A step with its toolbar above it and its caption below. */
-export const around = ({ x, y }: Point): Box => ({ x: x - 80, y: y - 68, width: 160, height: 164 });
+/** A step with its toolbar above it, its caption below, and its outputs' names. */
+export const around = ({ x, y }: Point): Box => ({ x: x - 80, y: y - 68, width: 184, height: 164 });
 
 export function boxesOf({ steps, notes }: Draft): Box[] {
   return [...steps.flatMap((step) => (step.position ? around(step.position) : [])), ...notes];

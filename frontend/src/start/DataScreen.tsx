@@ -11,6 +11,7 @@ import { newStep, withSetting } from "../graph/steps";
 import { Prose } from "../ui/Prose";
 import { Spinner, ThemeButton, TopBar, Waiting } from "../ui/Screen";
 import { Tabs } from "../ui/Tabs";
+import { withoutStep } from "../ui/words";
 import { ColumnList } from "./ColumnList";
 import { asDeclared, DECLARING, withRole, withType } from "./declaring";
 import { MineButton } from "./MineButton";
@@ -77,7 +78,7 @@ function Reading({ source, operator, first }: { source: string; operator: Operat
           <Tabs names={VIEWS} current={view} onChange={setView} />
           {error && (
             <p className="notice bad" role="alert">
-              <Prose text={error.message} />{" "}
+              <Prose text={withoutStep(error.message)} />{" "}
               {JSON.stringify(settings) !== JSON.stringify(first) && (
                 <button type="button" className="link" onClick={() => change(first)}>
                   Go back to the guesses

@@ -4,6 +4,7 @@ import { type DragEvent, type ReactNode, useState } from "react";
 import { answer, api, upload } from "../api/client";
 import type { FileInfo, Messages } from "../api/types";
 import { useAnswer } from "../api/useAnswer";
+import { useCatalogue } from "../editor/store";
 import { go, linkTo } from "../route";
 import { FileButton } from "../ui/FileButton";
 import { Spinner, ThemeButton, TopBar, Waiting } from "../ui/Screen";
@@ -18,15 +19,24 @@ export function createProcess(body: Messages["NewProcess"]): void {
 
 const routeOf = (file: FileInfo) => (file.is_process ? { process: file.path } : { data: file.source });
 
+/** Where mining puts its report, given its process. */
+const reportBeside = ({ path }: FileInfo) =>
+  /(^|\/)process\.yaml$/.test(path) ? path.replace(/[^/]*$/, "report.html") : "";
+
 export function Start() {
   const { data, error } = useAnswer(
     () => Promise.all([answer(api.GET("/api/home")), answer(api.GET("/api/files"))]),
     [],
   );
+  const catalogue = useCatalogue();
   const [hovering, setHovering] = useState(false);
   const [copying, setCopying] = useState<string>();
   if (!data) return <Waiting error={error} />;
   const [home, files] = data;
+  const reports = new Set(home.processes.map(reportBeside).filter((path) => files.some((file) => file.path === path)));
+  const tables = files.filter(
+    ({ path, reader }) => !reports.has(path) && catalogue.get(reader?.op ?? "")?.gives === "table",
+  );
 
   function receive(file: File) {
     setCopying(file.name);
@@ -69,8 +79,14 @@ export function Start() {
           </span>
         </FileButton>
         <div className="lists">
-          <Files title="Recent processes" icon={<Workflow />} files={home.processes} none="None in this folder yet." />
-          <Files title="Data in this folder" icon={<Table2 />} files={files} none="None yet.">
+          <Files
+            title="Recent processes"
+            icon={<Workflow />}
+            files={home.processes}
+            reports={reports}
+            none="None in this folder yet."
+          />
+          <Files title="Data in this folder" icon={<Table2 />} files={tables} none="None yet.">
             <p className="samples muted">
               Samples:
               {home.samples.map((sample) => (
@@ -101,11 +117,12 @@ interface FilesProps {
   title: string;
   icon: ReactNode;
   files: FileInfo[];
+  reports?: Set<string>;
   none: string;
   children?: ReactNode;
 }
 
-function Files({ title, icon, files, none, children }: FilesProps) {
+function Files({ title, icon, files, reports, none, children }: FilesProps) {
   const [all, setAll] = useState(false);
   return (
     <section aria-label={title}>
@@ -117,6 +134,9 @@ function Files({ title, icon, files, none, children }: FilesProps) {
               {icon} <span className="clipped">{file.path}</span>
               <small>{file.is_process ? ago(file.modified) : bytes(file.size)}</small>
             </a>
+            {reports?.has(reportBeside(file)) && (
+              <a href={linkTo({ process: file.path, report: reportBeside(file) })}>Report</a>
+            )}
           </li>
         ))}
         {!files.length && <li className="muted">{none}</li>}

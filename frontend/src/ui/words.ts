@@ -26,3 +26,6 @@ export function ago(time: number): string {
   if (minutes < 24 * 60) return `${count(Math.floor(minutes / 60), "hour")} ago`;
   return new Date(time * 1000).toLocaleDateString(undefined, { dateStyle: "medium" });
 }
+
+/** A message without its opening "Step 'name' (operator): ", for where the step is plain to see. */
+export const withoutStep = (message: string) => message.replace(/^Step (['"]).*?\1( \(\w+\))?: /, "");
