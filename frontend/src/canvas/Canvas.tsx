@@ -102,6 +102,7 @@ export function Canvas() {
       aria-label="Canvas"
       onDoubleClick={onDoubleClick}
       onDragOver={onDragOver}
+      onDragLeave={() => setTarget(undefined)}
       onDrop={onDrop}
     >
       <ReactFlow<Element, WireElement>

@@ -34,6 +34,11 @@ test("tidy keeps a chain straight, and a step out of a long wire's way", () => {
   expect([at(fork, "split").y, at(fork, "tree").y, at(fork, "apply").y]).toEqual([0, -PITCH.y / 2, 0]);
 });
 
+test("tidy moves only the notes that would cover something", () => {
+  const notes = [0, 0, 900].map((x) => ({ text: "", x, y: 0, width: 100, height: 50 }));
+  expect(tidy({ ...draftOf("read"), notes }).notes.map((note) => note.y)).toEqual([104, 162, 0]);
+});
+
 test("a file with a loop or a lost input is still laid out", () => {
   const points = tidy(draftOf("clean clean_2", "clean_2 clean", "tree gone", "tune tune")).steps.map(
     (step) => step.position!,

@@ -25,13 +25,34 @@ export function boxesOf({ steps, notes }: Draft): Box[] {
   return [...steps.flatMap((step) => (step.position ? around(step.position) : [])), ...notes];
 }
 
-/** The first of these boxes among those that cover the least of the steps and notes. */
-export function clearest<Candidate extends Box>(draft: Draft, candidates: Candidate[]): Candidate {
-  const shared = (a: Box, b: Box) =>
+/** The area that a box shares with the steps and notes. */
+function covered(draft: Draft, a: Box): number {
+  const shared = (b: Box) =>
     Math.max(0, Math.min(a.x + a.width, b.x + b.width) - Math.max(a.x, b.x)) *
     Math.max(0, Math.min(a.y + a.height, b.y + b.height) - Math.max(a.y, b.y));
-  const covered = (box: Box) => boxesOf(draft).reduce((sum, other) => sum + shared(box, other), 0);
-  return candidates.reduce((best, box) => (covered(box) < covered(best) ? box : best));
+  return boxesOf(draft).reduce((sum, box) => sum + shared(box), 0);
+}
+
+export function clearest<Candidate extends Box>(draft: Draft, candidates: Candidate[]): Candidate {
+  const areas = candidates.map((box) => covered(draft, box));
+  return candidates[areas.indexOf(Math.min(...areas))]!;
+}
+
+/** Each note goes down until it covers nothing. */
+function withNotesClear({ steps, notes }: Draft): Draft {
+  const cleared: Draft = { steps, notes: [] };
+  for (const note of notes) {
+    const below = boxesOf(cleared)
+      .map((box) => box.y + box.height + GRID)
+      .filter((y) => y > note.y);
+    cleared.notes.push(
+      clearest(
+        cleared,
+        [note.y, ...below.sort((a, b) => a - b)].map((y) => ({ ...note, y })),
+      ),
+    );
+  }
+  return cleared;
 }
 
 function isTaken(draft: Draft, { x, y }: Point): boolean {
@@ -70,7 +91,7 @@ export function makeRoom(draft: Draft, name: string): Draft {
 /** Give a position to each step that has none, as in a file written by hand. */
 export function placeAll(draft: Draft): Draft {
   const unplaced = draft.steps.filter((step) => !step.position);
-  if (unplaced.length === draft.steps.length) return tidy(draft);
+  if (unplaced.length && unplaced.length === draft.steps.length) return tidy(draft);
   return unplaced.reduce((result, { name, inputs }) => {
     const position = spotAfter(result, stepOf(inputs.find(Boolean) ?? ""));
     return changeStep(result, name, () => ({ position }));
@@ -103,7 +124,7 @@ export function tidy(draft: Draft): Draft {
     sources.forEach((name, index) => rows.set(name, (granted.at(-1) ?? -1) + 1 + index));
   }
   const at = (name: string) => snapped({ x: columns.get(name)! * PITCH.x, y: rows.get(name)! * PITCH.y });
-  return { ...draft, steps: draft.steps.map((step) => ({ ...step, position: at(step.name) })) };
+  return withNotesClear({ ...draft, steps: draft.steps.map((step) => ({ ...step, position: at(step.name) })) });
 }
 
 /** Each step one column after the last that it reads, and each source just before its first reader. */

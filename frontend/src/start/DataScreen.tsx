@@ -117,7 +117,7 @@ function Reading({ source, operator, first }: { source: string; operator: Operat
                 ))}
               </select>
             </label>
-            <MineButton reader={reader} disabled={!preview || !!error} />
+            <MineButton reader={reader} disabled={!preview || !!error || operator.gives !== "table"} />
             <button type="button" className="button" onClick={open}>
               Open on the canvas
             </button>

@@ -4,7 +4,6 @@ import { type DragEvent, type ReactNode, useState } from "react";
 import { answer, api, upload } from "../api/client";
 import type { FileInfo, Messages } from "../api/types";
 import { useAnswer } from "../api/useAnswer";
-import { useCatalogue } from "../editor/store";
 import { go, linkTo } from "../route";
 import { FileButton } from "../ui/FileButton";
 import { Spinner, ThemeButton, TopBar, Waiting } from "../ui/Screen";
@@ -28,15 +27,12 @@ export function Start() {
     () => Promise.all([answer(api.GET("/api/home")), answer(api.GET("/api/files"))]),
     [],
   );
-  const catalogue = useCatalogue();
   const [hovering, setHovering] = useState(false);
   const [copying, setCopying] = useState<string>();
   if (!data) return <Waiting error={error} />;
   const [home, files] = data;
   const reports = new Set(home.processes.map(reportBeside).filter((path) => files.some((file) => file.path === path)));
-  const tables = files.filter(
-    ({ path, reader }) => !reports.has(path) && catalogue.get(reader?.op ?? "")?.gives === "table",
-  );
+  const tables = files.filter(({ path }) => !reports.has(path) && !path.endsWith(".kutna"));
 
   function receive(file: File) {
     setCopying(file.name);

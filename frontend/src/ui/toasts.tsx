@@ -4,6 +4,7 @@ import { IconButton } from "./IconButton";
 
 const useToast = create<{ text: string; bad: boolean } | null>(() => null);
 const dismiss = () => useToast.setState(null, true);
+addEventListener("hashchange", dismiss);
 let timer: number | undefined;
 
 /** A passing remark. */
