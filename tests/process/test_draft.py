@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -40,6 +42,12 @@ def step(draft, name):
 @pytest.mark.parametrize("text", [TEXT, TEXT.replace("\n", "\r\n")])
 def test_an_unchanged_draft_gives_the_same_text(text):
     assert draft_of(text).as_yaml(text) == text
+
+
+def test_a_long_integer_keeps_its_digits_through_a_browser():
+    text = "kutna: 1\nsteps:\n  gaps: {op: declare_missing, values: [9007199254740993]}\n"
+    as_a_browser_reads_it = json.loads(draft_of(text).model_dump_json(), parse_int=float)
+    assert Draft.model_validate(as_a_browser_reads_it).as_yaml(text) == text
 
 
 def test_an_edit_changes_only_its_line():

@@ -25,8 +25,9 @@ parsed = lru_cache(maxsize=8)(parse_yaml)
 
 
 def as_json(value: Any) -> Any:
-    """What a value becomes on its way through JSON: keys and dates are text."""
-    return json.loads(json.dumps(plain(value, strict=True), default=str))
+    """What a value becomes on its way through JSON: keys, dates and integers that a browser would round are text."""
+    written = json.dumps(plain(value, strict=True), default=str)
+    return json.loads(written, parse_int=lambda digits: int(digits) if abs(int(digits)) < 2**53 else digits)
 
 
 def rewrite(text: str, value: Mapping[str, Any]) -> str:
@@ -35,7 +36,7 @@ def rewrite(text: str, value: Mapping[str, Any]) -> str:
     with suppress(KutnaError, KeyError):
         if _is_block(source.root):
             lines = source.merged(source.root, 0, len(source.lines), as_json(parsed(text)), value)
-            if _same(as_json(parsed(edited := source.joined(lines))), value):
+            if _same(as_json(parsed(edited := source.joined(lines))), as_json(value)):
                 return edited
     fresh = [line for key, item in value.items() for line in _written(key, item, "")]
     return source.joined([comment.strip() for comment in source.comments.values()] + fresh)
