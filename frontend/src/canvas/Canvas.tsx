@@ -1,57 +1,29 @@
 import "@xyflow/react/dist/base.css";
 import "./canvas.css";
-import {
-  Background,
-  type EdgeChangeset,
-  type NodeChangeset,
-  Panel,
-  ReactFlow,
-  SelectionMode,
-  useReactFlow,
-} from "@xyflow/react";
-import { type DragEvent, type MouseEvent, useEffect, useMemo, useState } from "react";
+import { Background, Panel, ReactFlow, SelectionMode, useReactFlow } from "@xyflow/react";
+import { type DragEvent, memo, type MouseEvent, useEffect, useState } from "react";
 import { add } from "../editor/actions";
 import { CommandButton } from "../editor/CommandButton";
 import { COMMANDS } from "../editor/commands";
 import { focusInspector } from "../editor/panels";
 import { addFile } from "../editor/sources";
-import { current, select, showOverlay, soleStep, useCatalogue, useDraft, useSelection } from "../editor/store";
+import { current, select, showOverlay, soleStep, useEditor } from "../editor/store";
 import { GRID } from "../graph/layout";
 import { NOTHING } from "../graph/selection";
 import { useDragged } from "../palette/Palette";
 import { complain } from "../ui/toasts";
-import { edgesOf, type Element, elementsOf, wireId, type WireElement, withSelected } from "./elements";
+import { type Element, wireId, type WireElement, withSelected } from "./elements";
 import { EmptyCanvas } from "./EmptyCanvas";
 import { canConnect, dropElements, dropWire, makeConnection, pointOf, wireForOperator, wireForStep } from "./gestures";
 import { NoteNode } from "./NoteNode";
 import { StepNode } from "./StepNode";
+import { useElements } from "./useElements";
 import { bringIntoView, fitAll, LEAST_ZOOM } from "./view";
 import { WireEdge } from "./WireEdge";
 
-const NODE_TYPES = { step: StepNode, note: NoteNode };
-const EDGE_TYPES = { wire: WireEdge };
+const NODE_TYPES = { step: memo(StepNode), note: memo(NoteNode) };
+const EDGE_TYPES = { wire: memo(WireEdge) };
 const SNAP: [number, number] = [GRID, GRID];
-
-function applySelection(changes: NodeChangeset<Element> | EdgeChangeset<WireElement>) {
-  const picked = changes.toArray().filter((change) => change.type === "select");
-  if (picked.length) select(withSelected(current().draft, current().selection, picked));
-}
-
-/** The draft is the truth. React Flow's own copy adds only sizes, and positions in the middle of a drag. */
-function useElements() {
-  const [draft, selection, catalogue] = [useDraft(), useSelection(), useCatalogue()];
-  const wanted = useMemo(() => elementsOf(draft, selection, catalogue), [draft, selection, catalogue]);
-  const [{ source, elements }, setShown] = useState({ source: wanted, elements: wanted });
-  if (source !== wanted) {
-    const sizes = new Map(elements.map(({ id, measured }) => [id, measured]));
-    setShown({ source: wanted, elements: wanted.map((element) => ({ ...element, measured: sizes.get(element.id) })) });
-  }
-  function onChange(changes: NodeChangeset<Element>) {
-    setShown((shown) => ({ ...shown, elements: changes.applyTo(shown.elements) }));
-    applySelection(changes);
-  }
-  return [elements, onChange] as const;
-}
 
 function openMenu(event: MouseEvent | globalThis.MouseEvent, target?: { id: string; selected?: boolean }) {
   event.preventDefault();
@@ -62,14 +34,12 @@ function openMenu(event: MouseEvent | globalThis.MouseEvent, target?: { id: stri
 
 export function Canvas() {
   const flow = useReactFlow();
-  const [draft, selection, catalogue] = [useDraft(), useSelection(), useCatalogue()];
-  const [elements, onNodesChange] = useElements();
   const [target, setTarget] = useState<string>();
-  const edges = useMemo(() => edgesOf(draft, selection, catalogue, target), [draft, selection, catalogue, target]);
+  const { elements, edges, onNodesChange, onEdgesChange } = useElements(target);
   const dragged = useDragged();
 
   // A step that was added, or reached by key, may lie out of view. One under the pointer must stay where it is.
-  const selected = soleStep({ draft, selection })?.name;
+  const selected = useEditor((editor) => soleStep(editor.history.present)?.name);
   useEffect(() => {
     const position = soleStep(current())?.position;
     if (position && !document.querySelector(".react-flow__node-step:hover")) bringIntoView(flow, position);
@@ -112,7 +82,7 @@ export function Canvas() {
         edgeTypes={EDGE_TYPES}
         onInit={(instance) => fitAll(instance, false)}
         onNodesChange={onNodesChange}
-        onEdgesChange={applySelection}
+        onEdgesChange={onEdgesChange}
         isValidConnection={canConnect}
         onConnect={makeConnection}
         onConnectEnd={(event, state) => dropWire(flow, event, state)}

@@ -4,8 +4,8 @@ import { type CSSProperties, type MouseEvent, useEffect } from "react";
 import type { Kind } from "../api/types";
 import { type Command, COMMANDS, keysInWords } from "../editor/commands";
 import { useStatus } from "../editor/session";
-import { select, showOverlay } from "../editor/store";
-import { referenceTo } from "../graph/ports";
+import { select, showOverlay, useCatalogue } from "../editor/store";
+import { operatorOf, referenceTo } from "../graph/ports";
 import { only } from "../graph/selection";
 import { Emblem } from "../palette/Emblem";
 import { IconButton } from "../ui/IconButton";
@@ -21,8 +21,9 @@ const placeOf = (index: number, total: number): CSSProperties => ({
   top: `calc(50% + ${(index - (total - 1) / 2) * PORT_PITCH}px)`,
 });
 
-export function StepNode({ id, data: { step, operator, inputs, outputs } }: NodeProps<StepElement>) {
+export function StepNode({ id, data: { step, inputs, outputs } }: NodeProps<StepElement>) {
   const flow = useReactFlow();
+  const operator = operatorOf(step, useCatalogue());
   const status = useStatus(step.name);
   const { state, text } = describe(step, operator, status);
   const height = Math.max(SIZE, (Math.max(inputs.length, outputs.length) + 0.8) * PORT_PITCH);

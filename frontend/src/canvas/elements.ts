@@ -1,20 +1,10 @@
 /** The draft as React Flow's nodes and edges, and their ids read back. */
 import type { Edge, Node } from "@xyflow/react";
-import type { Catalogue, Draft, Kind, Note, Operator, Port, Step } from "../api/types";
-import {
-  inputsOf,
-  kindOf,
-  operatorOf,
-  type Output,
-  outputsOf,
-  type Slot,
-  stepOf,
-  type Wire,
-  wiresOf,
-} from "../graph/ports";
+import type { Catalogue, Draft, Kind, Note, Port, Step } from "../api/types";
+import { inputsOf, kindOf, type Output, outputsOf, type Slot, stepOf, type Wire, wiresOf } from "../graph/ports";
 import type { Selection } from "../graph/selection";
 
-export type StepElement = Node<{ step: Step; operator?: Operator; inputs: Port[]; outputs: Output[] }, "step">;
+export type StepElement = Node<{ step: Step; inputs: Port[]; outputs: Output[] }, "step">;
 export type NoteElement = Node<{ note: Note; index: number }, "note">;
 export type Element = StepElement | NoteElement;
 export type WireElement = Edge<{ wire: Wire; kind: Kind | null; targeted: boolean }, "wire">;
@@ -49,7 +39,6 @@ export function elementsOf(draft: Draft, selection: Selection, catalogue: Catalo
     selected: selection.steps.includes(step.name),
     data: {
       step,
-      operator: operatorOf(step, catalogue),
       inputs: inputsOf(step, catalogue),
       outputs: outputsOf(step, draft, catalogue),
     },
@@ -57,7 +46,6 @@ export function elementsOf(draft: Draft, selection: Selection, catalogue: Catalo
   return [...notes, ...steps];
 }
 
-/** `target` is the wire on which a dragged step would be inserted. */
 export function edgesOf(draft: Draft, selection: Selection, catalogue: Catalogue, target?: string): WireElement[] {
   const selected = selection.wires.map(wireId);
   return wiresOf(draft).map((wire) => ({

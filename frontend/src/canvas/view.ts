@@ -4,7 +4,7 @@ import type { Point } from "../api/types";
 import { current } from "../editor/store";
 import { around, boxesOf } from "../graph/layout";
 
-export const LEAST_ZOOM = 0.2;
+export const LEAST_ZOOM = 0.1;
 // The toolbar lies along the bottom.
 const MARGINS = { x: "8px", top: "4px", bottom: "44px" } as const;
 const GLIDE = { duration: 180, interpolate: "linear" } as const;

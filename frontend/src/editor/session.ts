@@ -5,6 +5,7 @@ import type { Draft, Messages } from "../api/types";
 import { placeAll, tidy } from "../graph/layout";
 import { only } from "../graph/selection";
 import { go } from "../route";
+import { reused } from "../ui/reused";
 import { complain, tell } from "../ui/toasts";
 import { backupOf, keepBackup } from "./backup";
 import { type Disk, Saver } from "./saver";
@@ -91,7 +92,9 @@ async function watch(signal: AbortSignal): Promise<void> {
 }
 
 function show({ running, steps, message }: Messages["Status"]): void {
-  useSession.setState({ running, steps: new Map(Object.entries(steps)), trouble: message ?? undefined });
+  const before = useSession.getState().steps;
+  const latest = Object.entries(steps).map(([name, status]) => [name, reused(before.get(name), status)] as const);
+  useSession.setState({ running, steps: new Map(latest), trouble: message ?? undefined });
 }
 
 /** With no edits to lose, take up a change that was made elsewhere. */
