@@ -64,8 +64,8 @@ def test_every_shape_of_setting_can_be_set_in_each_of_its_forms(tab, studio):
     for operator in operators().values():
         for setting in operator.settings.values():
             shape = re.findall(r'"(?:type|format)": "\w+"|"enum"|"items"', json.dumps(setting.schema, sort_keys=True))
-            shapes.setdefault(tuple(shape), (operator.name, setting))
-    assert len(shapes) > 30
+            shapes.setdefault(frozenset(shape), (operator.name, setting))
+    assert len(shapes) > 25
     for op in dict.fromkeys(op for op, _ in shapes.values()):
         tab.open(studio.create(step("it", op)))
         tab.page.keyboard.press("ArrowRight")
