@@ -15,7 +15,7 @@ from harness import heading, race, seconds
 import kutna as kt
 from kutna.core.connecting import local_cluster
 
-ROWS, COLUMNS, K, ITERATIONS = 4_000_000, 16, 32, 20
+ROWS, COLUMNS, K, ITERATIONS = 2_000_000, 16, 32, 10
 NAMES = [f"x{index}" for index in range(COLUMNS)]
 
 
@@ -71,8 +71,9 @@ def against_dask_ml(path, client):
         line = kt.linear_regression(kt.read(path, label="y")).state
         return line.level - line.centres @ line.coefficients, line.coefficients
 
-    def their_line(solver):
-        line = LinearRegression(solver=solver, C=1e9).fit(*arrays())
+    def their_line():
+        # Newton's method solves least squares in one step. The other solvers take dozens of passes.
+        line = LinearRegression(solver="newton", C=1e9).fit(*arrays())
         return line.intercept_, line.coef_
 
     def rmse(_, line):
@@ -82,8 +83,7 @@ def against_dask_ml(path, client):
     with kt.use_cluster(client), client.as_current(), warnings.catch_warnings(action="ignore"):
         shape = f"{ROWS:,} × {COLUMNS}"
         race(f"k-means, {ITERATIONS} iterations, {shape}, k = {K}", our_means, {"Dask-ML": their_means}, inertia, 3)
-        peers = {f"Dask-ML ({solver})": lambda solver=solver: their_line(solver) for solver in ("newton", "lbfgs")}
-        race(f"Linear regression, {shape}", our_line, peers, rmse, 3)
+        race(f"Linear regression, {shape}", our_line, {"Dask-ML": their_line}, rmse, 3)
 
 
 if __name__ == "__main__":

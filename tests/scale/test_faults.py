@@ -118,6 +118,14 @@ def test_parts_that_a_killed_worker_kept_are_read_again(client, large):
     assert np.array_equal(found, mapped())
 
 
+def test_workers_keep_the_rows_for_later_passes(client, large):
+    with kt.use_cluster(client):
+        table = kt.read(large)
+        first = kt.correlation(table).metrics
+        Path(large).unlink()
+        assert kt.correlation(table).metrics == first
+
+
 def test_a_path_that_the_workers_cannot_see(client, large):
     with kt.use_cluster(client):
         table = kt.read(large)

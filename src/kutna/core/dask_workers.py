@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import operator
 import platform
 import sys
+import threading
 import time
 import uuid
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -24,7 +26,6 @@ from kutna.core.memory import budget, use_memory
 from kutna.core.parallel import check_stop, on_one_thread
 from kutna.core.shipping import Parcel, held_by_both
 
-T = TypeVar("T")
 R = TypeVar("R")
 
 SECONDS_WITHOUT_A_WORKER = 60.0
@@ -32,6 +33,8 @@ _SECONDS_BETWEEN_CHECKS = 1.0
 # A larger function, such as one that holds a table, goes to each worker once and not with every task.
 _MOST_REPEATED_BYTES = 100_000
 _BYTES_A_FETCH = 2**22
+# With the 40% that an iterative method may keep, this stays below the 60% at which Dask starts to spill to disk.
+_REMEMBERED_SHARE = 0.2
 
 
 class DaskWorkers:
@@ -39,6 +42,8 @@ class DaskWorkers:
 
     def __init__(self, client: Any) -> None:
         self._client, self._address = client, client.scheduler.address
+        self._remembered: dict[int, Any] = {}
+        self._remembering = threading.Lock()
         with self._faults():
             self._require_same_versions()
 
@@ -50,9 +55,9 @@ class DaskWorkers:
     def memory(self) -> int:
         return sum(worker["memory_limit"] or budget() for worker in self._present())
 
-    def map(self, function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+    def map(self, function: Callable[..., R], items: Iterable[Any], beside: Sequence[Any] = ()) -> Iterator[R]:
         with self._faults():
-            waiting, at_once = deque(self._submit(function, items)), 2
+            waiting, at_once = deque(self._submit(function, items, beside)), 2
             try:
                 while waiting:
                     self._wait_for(waiting[0])
@@ -66,11 +71,28 @@ class DaskWorkers:
                 for future in waiting:
                     future.release()
 
-    def hold(self, function: Callable[[T], Any], items: Sequence[T], size: int) -> list[Any]:
+    def hold(
+        self, function: Callable[..., Any], items: Sequence[Any], size: int, beside: Sequence[Any] = ()
+    ) -> list[Any]:
         with self._faults():
-            return self._submit(function, items, size)
+            return self._submit(function, items, beside, size)
 
-    def _submit(self, function: Callable[[T], Any], items: Iterable[T], held: int | None = None) -> list[Any]:
+    def remember(self, makers: Mapping[int, Callable[[], Any]], size: int) -> list[Any]:
+        with self._remembering:
+            known = {key: own for key, own in self._remembered.items() if own.status not in ("error", "cancelled")}
+            if new := [key for key in makers if key not in known]:
+                most = _REMEMBERED_SHARE * self.memory // size
+                if len(makers) > most:
+                    return []
+                if len(known) + len(new) > most:
+                    known = {key: known[key] for key in makers if key in known}
+                known |= zip(new, self.hold(operator.call, [makers[key] for key in new], size), strict=True)
+            self._remembered = known
+            return [known[key] for key in makers]
+
+    def _submit(
+        self, function: Callable[..., Any], items: Iterable[Any], beside: Sequence[Any], held: int | None = None
+    ) -> list[Any]:
         name = f"kutna-{'load' if held else 'work'}-{uuid.uuid4().hex}"
         parcels: list[Any] = list(items)
         shared = []
@@ -84,7 +106,7 @@ class DaskWorkers:
                 job = self._client.submit(_as_it_is, job, key=f"kutna-share-{uuid.uuid4().hex}")
         keys = [(name, index) for index in range(len(parcels))]
         terms = {"job": job, "wanted": _own_version(), "memory": budget(), "held": held}
-        return list(self._client.map(_run, parcels, key=keys, **terms)) if parcels else []
+        return list(self._client.map(_run, parcels, *filter(None, [beside]), key=keys, **terms)) if parcels else []
 
     def _wait_for(self, future: Any) -> None:
         """Dask would wait for ever for a worker to come."""
@@ -141,14 +163,14 @@ class DaskWorkers:
             ) from None
 
 
-def _run(item: Parcel, job: Parcel, wanted: str, memory: int, held: int | None) -> Parcel:
+def _run(item: Parcel, *beside: Parcel, job: Parcel, wanted: str, memory: int, held: int | None) -> Parcel:
     """One task, on a worker. Its outcome is packed for the client, unless it is `held` there at that many bytes."""
     worker = get_worker().address
     _require_version(worker, "kutna", _own_version(), wanted)  # It may have joined after the first check.
     try:
         with on_one_thread(), use_memory(memory):
             function, shared = job.open()
-            outcome = function(item.open(shared))
+            outcome = function(item.open(shared), *map(Parcel.open, beside))
     except Exception as error:
         explained = isinstance(error, KutnaError)
         if (fault := system_fault(error.__context__ if explained else error)) is None:

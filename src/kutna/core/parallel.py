@@ -4,7 +4,7 @@ import os
 import sys
 import threading
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar, copy_context
@@ -33,11 +33,16 @@ class Workers(Protocol):
     @property
     def memory(self) -> int: ...
 
-    def map(self, function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
-        """`function` of each item, in order."""
+    def map(self, function: Callable[..., R], items: Iterable[Any], beside: Sequence[Any] = ()) -> Iterator[R]:
+        """`function` of each item, in order. `beside` holds a handle for each, whose value is a second argument."""
 
-    def hold(self, function: Callable[[T], Any], items: Sequence[T], size: int) -> list[Any]:
+    def hold(
+        self, function: Callable[..., Any], items: Sequence[Any], size: int, beside: Sequence[Any] = ()
+    ) -> list[Any]:
         """Leave each outcome, of about `size` bytes, on a worker. As items of `map`, the handles stand for them."""
+
+    def remember(self, makers: Mapping[int, Callable[[], Any]], size: int) -> list[Any]:
+        """Handles of what these give, which later calls with the same keys share. None, if they do not all fit."""
 
 
 class _Abandoned(BaseException):

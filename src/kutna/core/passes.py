@@ -11,7 +11,7 @@ from kutna.core.arrays import Floats
 from kutna.core.memory import budget
 from kutna.core.parallel import check_stop, map_columns, parallel_map, workers
 from kutna.core.parts import added, summarise_parts
-from kutna.core.recipes import Recipe, in_order, numbered_as_in_source
+from kutna.core.recipes import Recipe, in_order, numbered_as_in_source, room_for_a_part, rows_on, with_rows_at_hand
 from kutna.core.streamed import Streamed
 from kutna.core.table import Table
 
@@ -90,7 +90,9 @@ class Passes(Generic[T]):
         items = list(zip(table.recipes, accumulate(table.lengths, initial=0), strict=False))
         load, size, cluster = partial(_prepared, prepare), bytes_a_row * len(table), workers()
         if cluster and size <= _KEPT_ON_WORKERS * cluster.memory:
-            held = cluster.hold(load, items, 1 + int(size / len(items)))
+            held = cluster.hold(
+                partial(with_rows_at_hand, load), items, 1 + int(size / len(items)), rows_on(cluster, items)
+            )
             return cls(lambda function: cluster.map(function, held), kept=True)
         if not cluster and size <= _KEPT_HERE * budget():
             return cls.over(list(in_order(load, items)))
@@ -118,7 +120,7 @@ class Passes(Generic[T]):
 
 def _prepared(prepare: Callable[[Table, int], T], item: tuple[Recipe, int]) -> T:
     part = item[0].load()
-    with numbered_as_in_source(part):
+    with numbered_as_in_source(part), room_for_a_part():
         return prepare(part, item[1])
 
 

@@ -6,8 +6,10 @@ import re
 import secrets
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
-from typing import TypeVar
+from functools import partial
+from typing import Any, TypeVar
 
 import polars as pl
 
@@ -15,7 +17,7 @@ from kutna.core import progress
 from kutna.core.columns import Column, type_of
 from kutna.core.errors import KutnaError
 from kutna.core.memory import budget, use_memory
-from kutna.core.parallel import parallel_map, threads, workers
+from kutna.core.parallel import Workers, parallel_map, threads, workers
 from kutna.core.raw import Raw
 from kutna.core.table import ROW, Table
 
@@ -26,6 +28,8 @@ _PARTS_IN_THE_BUDGET = 48
 _LEAST_PART_BYTES, MOST_PART_BYTES = 2**14, 2**25
 # Work on a part holds about this many times its size: the file's bytes, the raw rows, a step's outcome, arrays.
 _COPIES_A_PART = 12
+# In a task on a worker, the raw rows that it has kept from an earlier pass, by their recipe's `reading`.
+_at_hand: ContextVar[Mapping[int, pl.DataFrame] | None] = ContextVar("at_hand", default=None)
 
 
 def part_bytes() -> int:
@@ -42,9 +46,31 @@ def in_order(function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
     """`function` of each item, with only a few under way or waiting at a time."""
     cluster = workers()
     with progress.task("Parts", len(items)) as advance:
-        for outcome in cluster.map(function, items) if cluster else _on_threads(function, items):
+        outcomes = _on_threads(function, items)
+        if cluster:
+            outcomes = cluster.map(partial(with_rows_at_hand, function), items, rows_on(cluster, items))
+        for outcome in outcomes:
             advance()
             yield outcome
+
+
+def rows_on(cluster: Workers, items: Sequence[Any]) -> list[Any]:
+    """Handles of the raw rows of items that are recipes, or tuples with one, if the workers have room to keep them."""
+    within = (each for item in items for each in (item if isinstance(item, tuple) else [item]))
+    readers = {each.reading: partial(_keyed, each.reading, each.read) for each in within if isinstance(each, Recipe)}
+    return cluster.remember(readers, part_bytes()) if len(readers) == len(items) else []
+
+
+def with_rows_at_hand(function: Callable[[T], R], item: T, rows: Mapping[int, pl.DataFrame] | None = None) -> R:
+    token = _at_hand.set(rows)
+    try:
+        return function(item)
+    finally:
+        _at_hand.reset(token)
+
+
+def _keyed(reading: int, read: Callable[[], pl.DataFrame]) -> dict[int, pl.DataFrame]:
+    return {reading: read()}
 
 
 def _on_threads(function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
@@ -60,7 +86,6 @@ class Change:
     function: Callable[[Table], Table]
     columns: Mapping[str, Column]
     schema: Mapping[str, pl.DataType]
-    key: int = field(default_factory=lambda: secrets.randbits(64))
 
     def run(self, part: Table) -> Table:
         with numbered_as_in_source(part), room_for_a_part():
@@ -78,18 +103,17 @@ class Recipe:
     # The source's fingerprint.
     source: int
     changes: tuple[Change, ...] = ()
+    # The same in any process, for recipes that start from the same raw rows.
     reading: int = field(default_factory=lambda: secrets.randbits(64))
-
-    @property
-    def key(self) -> tuple[int, ...]:
-        """The same in any process, for recipes that give the same rows."""
-        return (self.reading, *(change.key for change in self.changes))
 
     def then(self, change: Change) -> Recipe:
         return replace(self, changes=(*self.changes, change))
 
     def load(self) -> Table:
-        part = Raw.within(self.source, Table(self.read(), known=self.columns), self.numbers).table
+        rows = (_at_hand.get() or {}).get(self.reading)
+        part = Raw.within(
+            self.source, Table(self.read() if rows is None else rows, known=self.columns), self.numbers
+        ).table
         for change in self.changes:
             part = change.run(part)
         return part
