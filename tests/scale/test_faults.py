@@ -127,11 +127,12 @@ def test_workers_keep_the_rows_for_later_passes(client, large):
 
 
 def test_a_path_that_the_workers_cannot_see(client, large):
-    with kt.use_cluster(client):
-        table = kt.read(large)
-        Path(large).rename("elsewhere.parquet")
-        with pytest.raises(kt.KutnaError, match=r"On the worker tcp://127.*rows\.parquet.*by the same paths"):
-            kt.write(table, "out.parquet")
+    """The file is moved once this machine has seen it."""
+    table = kt.read(large)
+    Path(large).rename("elsewhere.parquet")
+    message = r"On the worker tcp://127.*rows\.parquet.*by the same paths"
+    with kt.use_cluster(client), pytest.raises(kt.KutnaError, match=message):
+        kt.write(table, "out.parquet")
     assert [path.name for path in Path().iterdir()] == ["elsewhere.parquet"]
 
 

@@ -28,8 +28,8 @@ _PARTS_IN_THE_BUDGET = 48
 _LEAST_PART_BYTES, MOST_PART_BYTES = 2**14, 2**25
 # Work on a part holds about this many times its size: the file's bytes, the raw rows, a step's outcome, arrays.
 _COPIES_A_PART = 12
-# In a task on a worker, the raw rows that it has kept from an earlier pass, by their recipe's `reading`.
-_at_hand: ContextVar[Mapping[int, pl.DataFrame] | None] = ContextVar("at_hand", default=None)
+# In a task on a worker, what it has kept from an earlier pass, by the key of its `Fetch`.
+_at_hand: ContextVar[Mapping[int, Any] | None] = ContextVar("at_hand", default=None)
 
 
 def part_bytes() -> int:
@@ -54,23 +54,34 @@ def in_order(function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
             yield outcome
 
 
+@dataclass(frozen=True)
+class Fetch:
+    """Reading some rows from storage, which a worker need not repeat if it has kept them under the `key`."""
+
+    key: int
+    read: Callable[[], Any]
+
+    def __call__(self) -> Any:
+        kept = _at_hand.get() or {}
+        return kept[self.key] if self.key in kept else self.read()
+
+    def keyed(self) -> dict[int, Any]:
+        return {self.key: self.read()}
+
+
 def rows_on(cluster: Workers, items: Sequence[Any]) -> list[Any]:
-    """Handles of the raw rows of items that are recipes, or tuples with one, if the workers have room to keep them."""
+    """Handles of what each item, or a member of its tuple, would `fetch`, if the workers have room for them all."""
     within = (each for item in items for each in (item if isinstance(item, tuple) else [item]))
-    readers = {each.reading: partial(_keyed, each.reading, each.read) for each in within if isinstance(each, Recipe)}
-    return cluster.remember(readers, part_bytes()) if len(readers) == len(items) else []
+    fetches = {fetch.key: fetch.keyed for each in within if (fetch := getattr(each, "fetch", None))}
+    return cluster.remember(fetches, part_bytes()) if len(fetches) == len(items) else []
 
 
-def with_rows_at_hand(function: Callable[[T], R], item: T, rows: Mapping[int, pl.DataFrame] | None = None) -> R:
+def with_rows_at_hand(function: Callable[[T], R], item: T, rows: Mapping[int, Any] | None = None) -> R:
     token = _at_hand.set(rows)
     try:
         return function(item)
     finally:
         _at_hand.reset(token)
-
-
-def _keyed(reading: int, read: Callable[[], pl.DataFrame]) -> dict[int, pl.DataFrame]:
-    return {reading: read()}
 
 
 def _on_threads(function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
@@ -106,14 +117,17 @@ class Recipe:
     # The same in any process, for recipes that start from the same raw rows.
     reading: int = field(default_factory=lambda: secrets.randbits(64))
 
+    @property
+    def fetch(self) -> Fetch:
+        """The reader's own, if it has one that earlier passes used too."""
+        return getattr(self.read, "fetch", None) or Fetch(self.reading, self.read)
+
     def then(self, change: Change) -> Recipe:
         return replace(self, changes=(*self.changes, change))
 
     def load(self) -> Table:
-        rows = (_at_hand.get() or {}).get(self.reading)
-        part = Raw.within(
-            self.source, Table(self.read() if rows is None else rows, known=self.columns), self.numbers
-        ).table
+        rows = Fetch(self.reading, self.read)()
+        part = Raw.within(self.source, Table(rows, known=self.columns), self.numbers).table
         for change in self.changes:
             part = change.run(part)
         return part

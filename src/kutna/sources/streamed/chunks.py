@@ -4,10 +4,11 @@ import math
 import os
 import platform
 import re
+import secrets
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -16,7 +17,7 @@ import polars as pl
 from kutna.core.errors import KutnaError
 from kutna.core.files import reading
 from kutna.core.parallel import blocks
-from kutna.core.recipes import part_bytes, room_for_a_part
+from kutna.core.recipes import Fetch, part_bytes, room_for_a_part
 from kutna.core.streamed import TEMPLATE_ROWS
 from kutna.core.table import Table
 from kutna.sources.archives import is_packed
@@ -87,8 +88,18 @@ class Chunk:
 @dataclass(frozen=True)
 class ParquetRows(Chunk):
     rows: slice
+    key: int = field(default_factory=lambda: secrets.randbits(64), compare=False)
+
+    @property
+    def fetch(self) -> Fetch:
+        """Its cells depend on no option, so workers can keep them from the first pass on."""
+        return Fetch(self.key, self._decoded)
 
     def cells(self, options: Options, notes: Notes) -> Cells:
+        cells: Cells = self.fetch()
+        return cells
+
+    def _decoded(self) -> Cells:
         length = self.rows.stop - self.rows.start
         with self.file.unchanged(), naming(self.file.name):
             return columnar_cells(_scan(self.file).slice(self.rows.start, length).collect, "Parquet")

@@ -20,7 +20,7 @@ from kutna.core.columns import loose_match
 from kutna.core.memory import budget, spell_size
 from kutna.core.parallel import map_columns, workers
 from kutna.core.raw import fingerprint_of, fingerprint_stride
-from kutna.core.recipes import in_order, part_bytes
+from kutna.core.recipes import Fetch, in_order, part_bytes
 from kutna.core.streamed import TEMPLATE_ROWS, Streamed, detached
 from kutna.core.table import Table
 from kutna.core.words import count
@@ -105,8 +105,20 @@ class _Reading:
 
         return map_columns(typed, range(len(self.rules)), own.frame.height)
 
-    def frame(self, chunk: Chunk, start: int, several: bool) -> pl.DataFrame:
-        return as_table(self.columns(chunk, start, several)).frame
+
+@dataclass(frozen=True)
+class _PartReader:
+    reading: _Reading
+    chunk: Chunk
+    start: int
+    several: bool
+
+    def __call__(self) -> pl.DataFrame:
+        return as_table(self.reading.columns(self.chunk, self.start, self.several)).frame
+
+    @property
+    def fetch(self) -> Fetch | None:
+        return getattr(self.chunk, "fetch", None)
 
 
 def _typed(chunks: Sequence[Chunk], digest: Digest, options: Options, names: list[str] | None, notes: Notes) -> Table:
@@ -137,7 +149,7 @@ def _typed(chunks: Sequence[Chunk], digest: Digest, options: Options, names: lis
     lost, first, marks = _audit(reading, chunks, starts, several)
     explain(columns, replace(cells, origin=origin, number=None), options, notes, lost)
     first = with_given_roles(first, cells, options)
-    readers = [partial(reading.frame, chunk, start, several) for chunk, start in zip(chunks, starts, strict=False)]
+    readers = [_PartReader(reading, chunk, start, several) for chunk, start in zip(chunks, starts, strict=False)]
     return Streamed.of(readers, digest.lengths, first, fingerprint_of(marks, starts[-1]))
 
 
