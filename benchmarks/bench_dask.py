@@ -1,6 +1,6 @@
 """A cluster of one-thread workers on this machine: two workers against one, and Kutna against Dask-ML.
 
-Both sides start from the same Parquet file, and the times include reading it.
+Both sides start from the same Parquet file. The times include reading it, unless the job says that it has been read.
 """
 
 import tempfile
@@ -67,13 +67,13 @@ def against_dask_ml(path, client):
     def inertia(_, centres):
         return f"inertia {np.min([((x - centre) ** 2).sum(axis=1) for centre in centres], axis=0).mean():.3f}"
 
-    def our_line():
-        line = kt.linear_regression(kt.read(path, label="y")).state
+    def our_line(table=None):
+        line = kt.linear_regression(kt.read(path, label="y") if table is None else table).state
         return line.level - line.centres @ line.coefficients, line.coefficients
 
-    def their_line():
+    def their_line(held=None):
         # Newton's method solves least squares in one step. The other solvers take dozens of passes.
-        line = LinearRegression(solver="newton", C=1e9).fit(*arrays())
+        line = LinearRegression(solver="newton", C=1e9).fit(*(held or arrays()))
         return line.intercept_, line.coef_
 
     def rmse(_, line):
@@ -84,6 +84,8 @@ def against_dask_ml(path, client):
         shape = f"{ROWS:,} × {COLUMNS}"
         race(f"k-means, {ITERATIONS} iterations, {shape}, k = {K}", our_means, {"Dask-ML": their_means}, inertia, 3)
         race(f"Linear regression, {shape}", our_line, {"Dask-ML": their_line}, rmse, 3)
+        table, held = kt.read(path, label="y"), arrays()
+        race("The same, once it has been read", lambda: our_line(table), {"Dask-ML": lambda: their_line(held)}, rmse, 3)
 
 
 if __name__ == "__main__":
