@@ -15,7 +15,7 @@ from harness import heading, race, seconds
 import kutna as kt
 from kutna.core.connecting import local_cluster
 
-ROWS, COLUMNS, K, ITERATIONS = 2_000_000, 16, 32, 10
+ROWS, COLUMNS, K, ITERATIONS = 4_000_000, 16, 32, 10
 NAMES = [f"x{index}" for index in range(COLUMNS)]
 
 
@@ -26,9 +26,9 @@ def frame(rows):
 
 
 def scaling(path, cluster, client):
-    small = kt.random_forest(kt.read(frame(10_000), label="y"), trees=20)
+    small = kt.random_forest(kt.read(frame(20_000), label="y"), trees=40)
     jobs = {
-        "10 folds of a forest, 10,000 rows in memory": lambda: kt.cross_validate(small, 10),
+        "10 folds of a forest, 20,000 rows in memory": lambda: kt.cross_validate(small, 10),
         f"Batch map of 20 × 20, 2 epochs, {ROWS:,} rows in a file": lambda: kt.som(
             kt.read(path, label="y"), 20, mode="batch", epochs=2
         ),
