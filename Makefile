@@ -34,11 +34,12 @@ docs: $(VENV)/installed
 
 # The studio's API types and its bundle, which are both committed.
 frontend: $(VENV)/installed $(MODULES)
+	$(NPM) run strip-lock
 	$(OPENAPI) | $(NPM) run types
 	$(NPM) run build
 
 check-frontend: $(VENV)/installed $(MODULES)
-	! grep -m 1 '"resolved"' frontend/package-lock.json
+	! grep -m 1 '://' frontend/package-lock.json
 	$(OPENAPI) | $(NPM) run types -- --check || $(STALE)
 	$(NPM) run lint
 	$(NPM) test

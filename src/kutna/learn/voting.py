@@ -53,7 +53,7 @@ class Vote(Committee):
         shares = listed(f"{name!r} ({percent(weight / self.weights.sum())})" for name, weight in ranked.iter_rows())
         return Result(
             frame,
-            metrics={"weights": self.weights, "offset": self.offset},
+            metrics={"models": len(self.names), "weights": self.weights, "offset": self.offset},
             findings=[f"Combines {count(len(self.names), 'model')}: {shares}.", *self.target.notes],
             charts=lambda: [
                 ranking("Each model's say", list(ranked["model"]), list(ranked["weight"]), "Weight", "Model")
