@@ -51,6 +51,13 @@ def test_an_operator_that_needs_the_rows_says_so(path):
             _ = table.frame
 
 
+def test_rows_that_grow_longer_are_not_fetched_past_the_budget():
+    text = [*"a" * 100, *(f"{n}" * 50 for n in range(1000, 2000))]
+    table = both_ways(saved(pl.DataFrame({"n": range(1100), "x": 1.5, "y": 2.5, "text": text})))[1]
+    with kt.use_memory(BUDGET), pytest.raises(kt.KutnaError, match="needs all the rows in memory"):
+        kt.sort(table, by="n")
+
+
 def test_lazy_always_works(path):
     def query(table):
         return table.lazy.filter(pl.col("flag")).select("x", "colour").head(900).collect()

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import accumulate, pairwise
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
@@ -27,9 +27,6 @@ from kutna.core.recipes import (
 from kutna.core.result import Result
 from kutna.core.table import ROW, Table
 from kutna.core.words import count
-
-if TYPE_CHECKING:
-    pass
 
 T = TypeVar("T")
 
@@ -77,7 +74,7 @@ class Streamed(Table):
         self.require_room()
         with _collecting:
             if self._found.data is None:
-                self._found.data = self.collected()._data
+                self._found.data = self._gathered(_within_budget(self.each(_numbered_in_source)))
         return self._found.data
 
     def require_room(self, what: str = "This", instead: str = "") -> None:
@@ -165,11 +162,11 @@ class Streamed(Table):
         require_memory(len(indices) * self.row_size, count(len(indices), "row"), "Draw fewer of them with sample")
         order = np.argsort(indices, kind="stable")
         taken = self.each_with(
-            {index: partial(_rows_at, own) for index, own in self.places(np.asarray(indices)[order]).items()}
+            {index: partial(_rows_at, own) for index, own in self._places(np.asarray(indices)[order]).items()}
         )
         return self._derived(self._gathered(taken)[np.argsort(order)], self.columns)
 
-    def places(self, indices: Ints) -> dict[int, Ints]:
+    def _places(self, indices: Ints) -> dict[int, Ints]:
         """Rising indices of rows, as indices within each part that has any."""
         starts = np.cumsum([0, *self.lengths])
         pieces = np.split(indices.astype(np.int64), np.searchsorted(indices, starts[1:-1]))
@@ -269,6 +266,15 @@ def _on_part(function: Callable[[Table], T], recipe: Recipe) -> T:
     part = recipe.load()
     with numbered_as_in_source(part), room_for_a_part():
         return function(part)
+
+
+def _within_budget(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """The first rows, by which a table's size is judged, may be far shorter than the later ones."""
+    size = 0.0
+    for frame in frames:
+        size += frame.drop(ROW).estimated_size()
+        require_memory(size, "This needs all the rows in memory, and even some", "Draw fewer with sample first")
+        yield frame
 
 
 def _only(bits: Ints, part: Table) -> Table:

@@ -19,6 +19,8 @@ from kutna.core.vectors import self_contained
 
 S = TypeVar("S")
 
+_FEWEST_IN_A_ROW_GROUP = 5000
+
 
 @contextmanager
 def opened(path: Path, mode: Literal["wb", "r+b"] = "wb") -> Iterator[BinaryIO]:
@@ -64,10 +66,16 @@ def write_text(
 
 
 def write_parquet_parts(table: Streamed, path: Path) -> None:
-    rows = max(table.lengths) or 1
+    largest = max(table.lengths)
 
     def join(pieces: Sequence[Path], file: BinaryIO) -> None:
-        pl.scan_parquet(list(pieces), glob=False, low_memory=True).sink_parquet(file, row_group_size=rows)
+        from polars.io.plugins import register_io_source
+
+        # Polars would read ahead, and hold a row group, for each of its threads.
+        rows = max(_FEWEST_IN_A_ROW_GROUP, min(largest, 2 * largest // pl.thread_pool_size()))
+        read = partial(pl.read_parquet, glob=False, hive_partitioning=False)
+        frames = register_io_source(lambda *_: map(read, pieces), schema=read(pieces[0], n_rows=0).schema)
+        frames.sink_parquet(file, row_group_size=rows)
 
     _in_pieces(table, path, lambda part, file: self_contained(part).write_parquet(file, compression="lz4"), join)
 
