@@ -66,6 +66,15 @@ def test_validation_agrees(path, name):
     assert_agree(whole, streamed)
 
 
+def test_validation_works_after_another_step_has_fetched_the_rows(path):
+    def steps(table):
+        kt.sort(table, "x")
+        return kt.split(table), kt.holdout(kt.baseline(table)), kt.bootstrap_validate(kt.baseline(table), 2)
+
+    for whole, streamed in zip(*map(steps, both_ways(path, budget=SMALL, label="amount")), strict=True):
+        assert_agree(whole, streamed)
+
+
 def test_a_score_knows_which_rows_were_trained_on(path):
     def steps(table):
         train, test = kt.split(filled(table))

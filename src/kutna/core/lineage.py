@@ -49,7 +49,10 @@ class Part:
         if table.raw is not self.raw and not self.raw.sources & table.raw.sources:
             return table
         raw = table.raw
-        if isinstance(table, Streamed) and not table.is_collected and self.counts.max(initial=0) <= 1:
+        # A part drawn on a stream keeps it one. Any other uses the rows if they are in memory, or may repeat them.
+        if isinstance(table, Streamed) and (
+            self.counts.dtype == bool or not (table.is_collected or self.counts.max() > 1)
+        ):
             return table.only(
                 lambda numbers: self._look_up(self.counts, raw, np.arange(numbers.start, numbers.stop), 1) > 0
             )

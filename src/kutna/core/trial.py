@@ -6,7 +6,7 @@ import copy
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property, reduce
-from typing import Generic, TypeVar
+from typing import Generic, TypeVar, cast
 
 import numpy as np
 import polars as pl
@@ -99,8 +99,7 @@ class Trial(Generic[V]):
         """The value as its steps make it from the rows of `part` alone."""
         cache = {} if cache is None else cache
         value = replay.refit(replay.within(self._lineage, part, cache), cache)
-        assert isinstance(value, type(self.value))
-        return value
+        return cast(V, value)
 
     def hold_out(self, part: Part, fitted: Table) -> Table:
         """The rows of `part`, prepared by the steps that were fitted for the table `fitted`."""
