@@ -101,3 +101,11 @@ def test_free_text_is_used_through_its_words():
     assert mined.metrics["accuracy"] == 1
     assert "the model flagged" in mined.findings[1]
     assert kt.apply(mined.model, table(review=["simply awful"]))["prediction"][0] == "bad"
+
+
+def test_a_huge_label_and_too_few_groups_are_named():
+    rows = pl.DataFrame({"x": range(30), "shop": ["a", "b"] * 15, "y": [n + 0.5 for n in range(30)]})
+    with pytest.raises(kt.KutnaError, match="'shop' has fewer than 3 values"):
+        kt.mine(rows, "y", group="shop", time=1)
+    with pytest.raises(kt.KutnaError, match="too large to compute with"):
+        kt.linear_regression(kt.read(rows.with_columns(pl.col("y") * 1e200), "y"))

@@ -107,6 +107,11 @@ def _learnable(table: Table) -> Labelled:
             f"The label {rows.target.name!r} is always {cell(float(rows.y[0]))}, so there is nothing to predict. "
             "Choose another label."
         )
+    if (group := table.with_role("group")) and not rows.table[group].has_nulls() and rows.table[group].n_unique() < 3:
+        raise KutnaError(
+            f"The group column {group!r} has fewer than 3 values, which is too few to train on some groups and test on "
+            "others. Choose another group, or none."
+        )
     return rows
 
 

@@ -24,6 +24,8 @@ PREDICTION = "prediction"
 BOUNDS = ("prediction_low", "prediction_high")
 # Past this, a label is an id or a number that was read as text, and every class would cost a column of output.
 MOST_CLASSES = 1000
+# Past this, a sum of squared errors overflows.
+_LARGEST_LABEL = 1e140
 
 
 def confidence_name(level: str) -> str:
@@ -147,6 +149,11 @@ def _usable(label: str, part: Table) -> tuple[Table, tuple[int, Levels | None, t
     if rows[label].dtype.is_float() and rows[label].is_infinite().any():
         row = part[label].is_infinite().arg_true()[0] + 1
         raise KutnaError(f"The label {label!r} is infinite in row {row}. Filter such rows out.")
+    if rows[label].dtype.is_float() and len(huge := rows[label].filter(rows[label].abs() > _LARGEST_LABEL)):
+        raise KutnaError(
+            f"The label {label!r} holds {huge[0]:g}, which is too large to compute with. If it marks a missing value, "
+            "use declare_missing; otherwise rescale the label."
+        )
     levels = None if rows[label].dtype.is_numeric() else rows.remembered(Target, lambda: Levels.of(rows[label]))
     return rows, (part[label].null_count(), levels, None if weights is None else _weight_sums(weights))
 

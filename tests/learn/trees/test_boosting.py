@@ -52,3 +52,15 @@ def test_patience_does_not_reward_remembering_a_group():
     mixed, apart = (kt.read(frame, label="y", roles={"person": role}) for role in ("meta", "group"))
     assert kt.gradient_boosting(apart, patience=10).metrics["rounds"] < 10
     assert kt.gradient_boosting(mixed, patience=10).metrics["rounds"] > 30
+
+
+def test_terms_that_no_tree_asks_about_leave_the_mean():
+    rows = kt.read(pl.DataFrame({"note": ["same words"] * 4, "y": [1.5, 2.5, 3.5, 4.5]}), "y", types={"note": "text"})
+    model = kt.gradient_boosting(kt.vectorize(rows))
+    assert kt.apply(model, rows)["prediction"].to_list() == pytest.approx([3.0] * 4)
+
+
+def test_patience_passes_over_a_fold_too_small_to_sample():
+    rows = pl.DataFrame({"x": [1.0, 2, 3, 4], "at": range(4), "y": [1.5, 2.5, 3.5, 4.5]})
+    model = kt.gradient_boosting(kt.read(rows, "y", roles={"at": "order"}), 5, row_share=0.8, patience=2)
+    assert kt.apply(model, rows)["prediction"].is_between(1.5, 4.5).all()

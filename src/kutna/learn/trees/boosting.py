@@ -176,8 +176,8 @@ def _best_rounds(rows: Labelled, data: Any, parameters: dict[str, Any], most: in
     units = Units(rows.table, positions.cast(pl.Int64).fill_null(-1).to_numpy())
     folds = units.folds(_FOLDS, "stratified", parameters["seed"])[-math.ceil(_ENOUGH_TEST_ROWS * _FOLDS / size) :]
     pairs = [(fold.training(size), fold.test) for fold in folds]
-    if not (pairs := [(train, test) for train, test in pairs if len(train)]):
-        raise KutnaError("No rows come before the ones that would be held out. Remove patience.")
+    if not (pairs := [(train, test) for train, test in pairs if len(train) * parameters["bagging_fraction"] >= 1]):
+        raise KutnaError("Too few rows come before the ones that would be held out. Remove patience.")
     least_gain = _LEAST_GAIN * (1 if rows.target.classes else float(np.var(rows.y)))
     stopping = lightgbm.early_stopping(patience, verbose=False, min_delta=least_gain)
     losses = lightgbm.cv(parameters, data, most, pairs, callbacks=[stopping, lambda _: check_stop()])

@@ -101,7 +101,7 @@ class Trees(Stored):
                 _descend(block, arrays, roots, totals[rows], leaves[rows])
 
             parallel_map(
-                descend, blocks(len(table), max(_BATCH, _CELLS_A_BLOCK // len(everything) // min(4, len(roots))))
+                descend, blocks(len(table), max(_BATCH, _CELLS_A_BLOCK // (len(everything) or 1) // min(4, len(roots))))
             )
             return totals, leaves
 
