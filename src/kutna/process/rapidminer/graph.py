@@ -130,9 +130,6 @@ class Graph:
                 waiting += self.steps[name].inputs
         return {name: step for name, step in self.steps.items() if name in found}
 
-    def has_above(self, ref: str, *ops: str) -> bool:
-        return any(step.op in ops for step in self.above(ref).values())
-
     def chain(self, ref: str, until: str | None = None) -> Iterator[tuple[str, Step]]:
         """Upwards along the rows that `ref` comes from, to just below `until` or else to the source."""
         while ref != until:
