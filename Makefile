@@ -46,6 +46,7 @@ check-frontend: $(VENV)/installed $(MODULES)
 	$(NPM) run build -- --outDir ../build/static --logLevel warn
 	diff --recursive --brief build/static src/kutna/studio/static || $(STALE)
 
+# Rewrites the tables of docs/performance.md. ONLY="trees rules" runs just those.
 bench: $(VENV)/installed
 	$(BIN)/python -m pip install --quiet --editable ".[dev,bench]"
-	for file in benchmarks/bench_*.py; do $(BIN)/python $$file || exit 1; done
+	$(BIN)/python benchmarks/make_page.py $(ONLY)

@@ -1,4 +1,4 @@
-"""Each learner's cross-validated score beside its scikit-learn or LightGBM counterpart's, on the same folds.
+"""Each learner's cross-validated score beside its scikit-learn or LightGBM counterpart's, on the same five folds.
 
 It needs the public data sets in `../shared/data`. The counterparts get the usual imputation, scaling and coding.
 """

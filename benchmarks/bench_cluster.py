@@ -1,4 +1,9 @@
-"""k-means and the self-organising map beside their peers. Name parts to run only those: kmeans, som, others."""
+"""k-means and the self-organising map beside their peers.
+
+The times leave out describing the clusters, which happens when the result is first looked at.
+
+    python benchmarks/bench_cluster.py [kmeans] [som] [others]
+"""
 
 import sys
 

@@ -1,4 +1,8 @@
-"""Ensembles, `apply` and validation beside scikit-learn, and library-backed learners beside their libraries."""
+"""Ensembles, `apply` and validation beside scikit-learn, and library-backed learners beside their libraries.
+
+Kutna's times include the eager first fit of the model that is then bagged, boosted or validated. The target for a
+library-backed learner is 0.83×.
+"""
 
 import warnings
 

@@ -1,7 +1,7 @@
 """Hierarchies beside fastcluster and quitefastmst, and the largest tables that they are meant for.
 
 Kutna's time runs from a table to the frame of merges, which includes describing the clusters. The figure beside each
-time is the sum of the merge heights.
+time is the sum of the merge heights. The target for single linkage is 1×.
 """
 
 import multiprocessing

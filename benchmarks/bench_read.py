@@ -1,4 +1,8 @@
-"""Reading: a large CSV file against bare Polars, and every format at two sizes."""
+"""Reading: a large CSV file against bare Polars, and every format at two sizes.
+
+The file has 10 columns of reals, 5 of integers, 4 of categories and a date. Bare Polars checks no cell and parses no
+date.
+"""
 
 import gzip
 import json

@@ -1,4 +1,7 @@
-"""Start-up, as whole processes: importing, the help, and `mine` with and without compiled kernels."""
+"""Start-up, as whole processes: importing, the help, and `mine` with and without compiled kernels.
+
+Bytecode is compiled first. The target is at most twice `import polars`, and 30 s for the first `mine`.
+"""
 
 import compileall
 import os

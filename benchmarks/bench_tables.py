@@ -1,6 +1,8 @@
 """Table operations beside the bare Polars expression. The target is at most 1.3 times its time, plus 5 ms.
 
-Give names on the command line to run only those jobs.
+Unlike that expression, Kutna carries row ids and counts what it changed.
+
+    python benchmarks/bench_tables.py [JOB]...
 """
 
 import sys

@@ -1,4 +1,7 @@
-"""Tree, forest and linear regression beside their fastest peers. Brackets give accuracy or R² on new rows."""
+"""Tree, forest and linear regression beside their fastest peers. Brackets give accuracy or R² on 20,000 new rows.
+
+The target for regression is 0.33× of one XᵀX pass.
+"""
 
 import lightgbm
 import numpy as np

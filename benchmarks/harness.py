@@ -5,12 +5,10 @@ import time
 
 
 def seconds(call, repeats=5):
-    """The median time of `call` after one warm-up, and its last result. A slow call is repeated less."""
-    start = time.perf_counter()
-    result = call()
-    warm_up = time.perf_counter() - start
+    """The median time of `call` after one warm-up, and its last result. Repeats stop once they have taken a second."""
+    call()
     times = []
-    for _ in range(repeats if warm_up < 2 else 1):
+    while len(times) < repeats and sum(times) < 1:
         start = time.perf_counter()
         result = call()
         times.append(time.perf_counter() - start)
