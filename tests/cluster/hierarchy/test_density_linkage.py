@@ -125,3 +125,12 @@ def test_volumes_of_many_dimensions_do_not_overflow():
     assert 0 < tree.frame["height"].min() <= tree.frame["height"].max() < np.inf
     assert any("root" in finding for finding in tree.findings)
     assert kt.cut(tree)["cluster"].to_list() == groups.tolist()
+
+
+@pytest.mark.parametrize("settings", [{"neighbors": 3}, {"neighbors": 25}, {"radius": 1.0}], ids=str)
+def test_copies_of_a_row_are_measured_once(settings, monkeypatch):
+    monkeypatch.delattr("kutna.cluster.hierarchy.density.prim_joins")
+    points = np.random.default_rng(3).geometric(0.5, (400, 2)).astype(float)
+    expected = linkage(squareform(dissimilarities(points, **settings), checks=False), "single")
+    found = matrix(kt.hierarchical(points, linkage="density", **settings))
+    np.testing.assert_allclose(cophenet(found), cophenet(expected), rtol=1e-9)
