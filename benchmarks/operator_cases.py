@@ -1,6 +1,8 @@
 """The tables and the calls that `bench_operators.py` times."""
 
+import tempfile
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -85,9 +87,10 @@ def baskets_file(table):
 
 def documents_folder(table):
     """A file for each hundred rows."""
+    folder = Path(tempfile.mkdtemp(dir="."))
     for number, part in enumerate(table.frame.select("note").iter_slices(100)):
-        part.write_csv(f"documents-{len(table)}/{number}.txt", mkdir=True)
-    return f"documents-{len(table)}"
+        part.write_csv(folder / f"{number}.txt")
+    return folder
 
 
 def database(table):
@@ -155,7 +158,8 @@ _CASES = {
     "kmedoids": case(numbers, restarts=1, sample_size=500),
     "kohonen_vq": case(numbers, k=8, epochs=2),
     "lag": case(columns="numeric", by="kind", window=3),
-    "leave_one_out": case(kt.baseline),
+    # A fit for each row, so only a tenth of them are used.
+    "leave_one_out": case(lambda table: kt.baseline(kt.take_rows(table, last=len(table) // 10))),
     "linear_regression": case(on_x),
     "logistic_regression": case(max_iterations=10),
     "map_values": case(columns="kind", mapping={"k1": "one"}),
@@ -196,7 +200,7 @@ _CASES = {
     "stack": case(stump, kt.naive_bayes, folds=2),
     "topics": case(k=3, max_iterations=3),
     "transpose": case(numbers),
-    "tsne": case(iterations=250, max_rows=100),
+    "tsne": case(iterations=300, max_rows=100),
     "tune": case(stump, grid={"decision_tree.max_depth": [1, 3]}, folds=2),
     "unpivot": case(columns="real"),
     "vote": case(stump, kt.naive_bayes),
@@ -207,11 +211,11 @@ _CASES = {
 }
 
 # These methods look at every pair of rows, so their tables are smaller.
-PAIRS_OF_ROWS = {"cut", "distances", "divisive", "hierarchical ward", "hierarchical average", "leave_one_out", "svm"}
-PAIRS_OF_ROWS |= {"replace_missing nearest", "transpose"}
+PAIRS_OF_ROWS = {"cut", "distances", "divisive", "hierarchical ward", "hierarchical average", "svm"}
+PAIRS_OF_ROWS |= {"replace_missing nearest", "leave_one_out", "transpose"}
 # These look at every pair of columns.
 PAIRS_OF_COLUMNS = {"correlation", "dependences", "discriminant", "drop_dependent", "frequent_itemsets", "pca", "svd"}
-PAIRS_OF_COLUMNS |= {"association_rules", "check_rules", "gaussian_mixture", "linear_regression", "mine"}
+PAIRS_OF_COLUMNS |= {"association_rules", "check_rules", "gaussian_mixture", "linear_regression", "mine", "explain"}
 
 
 def cases():
