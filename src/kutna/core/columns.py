@@ -30,6 +30,7 @@ TEMPORAL: tuple[ColumnType, ...] = ("date", "time", "date_time")
 SINGLE_ROLES: tuple[Role, ...] = ("label", "weight", "group", "order")
 
 _TYPE_WORDS: dict[str, tuple[ColumnType, ...]] = {"numeric": NUMERIC} | {name: (name,) for name in TYPES}
+_ROWS_WORTH_A_QUERY = 20_000
 _PREFIXES = ("any:", "feature:", "regex:", "role:")
 # The processes of a cluster make columns for one table, so each counts from a place of its own.
 _revisions = itertools.count(secrets.randbits(62))
@@ -82,12 +83,14 @@ def type_of(dtype: pl.DataType) -> ColumnType:
 
 def levels_of(values: pl.Series) -> list[str]:
     """The distinct values as text, in the order that people expect: an ordinal's own, 2 before 10, else A to Z."""
-    distinct = values.unique().sort()
-    levels = [level for level in distinct.cast(pl.String).to_list() if level is not None]
-    if values.dtype == pl.String:
-        numbers = distinct.cast(pl.Float64, strict=False)
-        if numbers.null_count() == distinct.null_count() and all(map(math.isfinite, numbers[numbers.null_count() :])):
-            levels.sort(key=float)
+    # `unique` starts a query, which on a short column costs several times as much as counting.
+    distinct = values.alias("").value_counts().to_series() if len(values) < _ROWS_WORTH_A_QUERY else values.unique()
+    if values.dtype != pl.String:
+        return [level for level in distinct.sort().cast(pl.String).to_list() if level is not None]
+    levels = sorted(level for level in distinct.to_list() if level is not None)
+    numbers = distinct.cast(pl.Float64, strict=False)
+    if numbers.count() == len(levels) and all(n is None or math.isfinite(n) for n in numbers.to_list()):
+        levels.sort(key=float)
     return levels
 
 

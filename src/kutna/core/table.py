@@ -211,18 +211,13 @@ class Table(Result):
         `made_from` names the columns that the values were computed from. It is worked out for an expression; give it
         for a series that comes from other columns than the one it overwrites. A mapping gives each its own.
         """
-        named = {name: value.alias(name) for name, value in values.items()}
-        if all(isinstance(value, pl.Series) and len(value) == len(self) for value in named.values()):
-            # Finished columns need no query, which on a small table costs more than the work.
-            data = pl.DataFrame(list(({series.name: series for series in self._data} | named).values()))
-        else:
-            data = self._data.with_columns(named.values())
+        data = self._with_data(values)
         shared = None
         if made_from is not None and not isinstance(made_from, Mapping):
             shared = roots_of(self.columns[name] for name in made_from)
-        columns = dict(self.columns)
+        columns = dict(self.columns.items())
         for name, value in values.items():
-            old, dtype = self.columns.get(name), data.get_column(name).dtype
+            old, dtype = self.columns.get(name), (data[name] if isinstance(value, pl.Expr) else value).dtype
             read = value.meta.root_names() if isinstance(value, pl.Expr) else [name]
             read = list(made_from[name]) if isinstance(made_from, Mapping) else read
             roots = roots_of(self.columns[n] for n in read if n in self.columns) if shared is None else shared
@@ -234,6 +229,19 @@ class Table(Result):
                 made_from=roots,
             )
         return self._derived(data, columns)
+
+    def _with_data(self, values: Mapping[str, pl.Expr | pl.Series]) -> pl.DataFrame:
+        named, rows = [value.alias(name) for name, value in values.items()], len(self)
+        finished = [value for value in named if isinstance(value, pl.Series) and len(value) == rows]
+        if len(finished) < len(named):
+            return self._data.with_columns(named)
+        # Finished columns need no query, which on a small table costs more than the work.
+        places = {name: place for place, name in enumerate(self._data.columns)}
+        data = self._data.hstack([column for name, column in zip(values, finished, strict=True) if name not in places])
+        for name, column in zip(values, finished, strict=True):
+            if name in places:
+                data.replace_column(places[name], column)
+        return data
 
     def with_storage(self, dtypes: Mapping[str, pl.DataType]) -> Table:
         """The same values in wider storage, such as reals for whole numbers."""
@@ -280,7 +288,7 @@ class Table(Result):
     def beside(self, other: Table, names: Iterable[str]) -> Table:
         """Add or overwrite columns with those of a table that has the same rows in the same order."""
         added = {name: other.columns[name] for name in names}
-        return self._derived(self._data.with_columns(other[name] for name in added), {**self.columns, **added})
+        return self._derived(self._with_data({name: other[name] for name in added}), {**self.columns, **added})
 
     def free_name(self, name: str) -> str:
         """`name`, or `name_2`, `name_3`, ... if a column has it."""
