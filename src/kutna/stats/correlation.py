@@ -10,7 +10,7 @@ from kutna.charts.heatmap import heatmap
 from kutna.charts.points import scatter
 from kutna.charts.sampling import rows_to_show, sample
 from kutna.charts.theme import with_note
-from kutna.core.arrays import Floats
+from kutna.core.arrays import Floats, Ints
 from kutna.core.columns import CATEGORICAL, NUMERIC, TEMPORAL, Columns, ColumnType
 from kutna.core.errors import KutnaError
 from kutna.core.features import USABLE, Feature, as_floats
@@ -81,9 +81,9 @@ def correlation(
     matrix[a, b] = matrix[b, a] = found.r
     measured = ~np.isnan(matrix).all(axis=1)
     np.fill_diagonal(matrix, np.where(measured, 1.0, np.nan))
-    figures = {"r": found.r, "p": found.p, "n": pl.Series(found.n).cast(count_type(table))}
-    frame = pl.DataFrame({"a": pl.Series(names)[a], "b": pl.Series(names)[b], **figures}, nan_to_null=True)
-    frame = with_adjusted_p(frame).sort(pl.col("r").abs(), descending=True, nulls_last=True, maintain_order=True)
+    order, named = _strongest_first(found.r), pl.Series(names)
+    figures = {"r": found.r[order], "p": found.p[order], "n": pl.Series(found.n[order]).cast(count_type(table))}
+    frame = with_adjusted_p(pl.DataFrame({"a": named[a[order]], "b": named[b[order]], **figures}, nan_to_null=True))
 
     clear = frame.filter(frame["p_adjusted"] < alpha)
     findings = list(_findings(frame, clear, method))
@@ -126,9 +126,16 @@ def _suitable(table: Table, columns: Columns | None, method: Method) -> tuple[li
     return names, notes
 
 
+def _strongest_first(r: Floats) -> Ints:
+    """Equals keep their order, and NaN comes last. The stable sort is the slower by far, so it is kept for ties."""
+    weakness = np.nan_to_num(-np.abs(r), nan=1)
+    order = np.argsort(weakness)
+    return order if np.diff(weakness[order]).all() else np.argsort(weakness, kind="stable")
+
+
 def _matrix_frame(names: list[str], matrix: Floats) -> pl.DataFrame:
-    columns = dict(zip(names, matrix, strict=True))
-    return pl.DataFrame({free_name("column", columns): names, **columns}, nan_to_null=True)
+    columns = pl.Series(matrix.ravel(), nan_to_null=True).reshape(matrix.shape).arr.to_struct(names).struct.unnest()
+    return columns.insert_column(0, pl.Series(free_name("column", names), names))
 
 
 def _findings(frame: pl.DataFrame, clear: pl.DataFrame, method: Method) -> Iterator[str]:

@@ -25,6 +25,7 @@ _CANCELLED = 1e-4
 # Squares below this may have underflowed.
 _TINY = 1e-250
 _CELLS_AWAITING_MERGE = 2**22
+_PAIRS_A_BLOCK = 2**14
 _SAMPLED_ROWS = 256
 _MOST_EXACT_KENDALL_ROWS = 33
 # With this many simulated tables as extreme as the real one, p is known to about a tenth of itself.
@@ -152,7 +153,9 @@ def _from_gram(whole: Gram) -> Pairs:
 def _with_t_test(r: Floats, n: Floats) -> Pairs:
     r, df = np.clip(r, -1, 1), np.where(n > 2, n - 2, np.nan)
     with np.errstate(divide="ignore"):
-        return Pairs(r, two_sided_t(r * np.sqrt(df / ((1 - r) * (1 + r))), df), n)
+        t = r * np.sqrt(df / ((1 - r) * (1 + r)))
+    p = parallel_map(lambda some: two_sided_t(t[some], df[some]), blocks(len(t), _PAIRS_A_BLOCK))
+    return Pairs(r, np.concatenate([np.empty(0), *p]), n)
 
 
 def _pearson_with_gaps(table: Table, features: Sequence[Feature]) -> tuple[Floats, Floats]:
