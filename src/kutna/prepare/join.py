@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Annotated, Literal
 
+import numpy as np
 import polars as pl
 from annotated_types import MinLen
 
@@ -12,7 +13,7 @@ from kutna.core.errors import KutnaError
 from kutna.core.features import USABLE
 from kutna.core.kinds import Kind
 from kutna.core.lineage import lineage_of
-from kutna.core.memory import require_memory
+from kutna.core.memory import budget, require_memory
 from kutna.core.operator import table_operator
 from kutna.core.pipeline import transforms_of
 from kutna.core.settings import ColumnName
@@ -163,6 +164,15 @@ def _require_unique(mine: pl.DataFrame, theirs: pl.DataFrame, match_missing: boo
         )
 
 
+def _require_room(mine: pl.DataFrame, theirs: pl.DataFrame, row_size: float, match_missing: bool) -> None:
+    repeats = theirs.group_by(mine.columns).len("b")
+    if len(mine) * int(repeats["b"].to_numpy().max(initial=0)) * row_size > budget():
+        sizes = mine.group_by(mine.columns).len("a").join(repeats, mine.columns, nulls_equal=match_missing)
+        rows = round(sizes.select(pl.col("a").cast(pl.Float64).dot("b")).item() or 0)
+        what = f"The join's {count(rows, 'row')}"
+        require_memory(rows * row_size, what, "Match on more columns, or aggregate one side")
+
+
 def _reshaped(
     left: Table,
     right: Table,
@@ -175,14 +185,7 @@ def _reshaped(
     left_keys, right_keys = left.frame[list(pairs)], right.frame[list(pairs.values())]
     mine, theirs = alike(left_keys, right_keys)
     if many:
-        sizes = (
-            mine.group_by(mine.columns)
-            .len("a")
-            .join(theirs.group_by(mine.columns).len("b"), mine.columns, nulls_equal=match_missing)
-        )
-        rows = round(sizes.select(pl.col("a").cast(pl.Float64).dot("b")).item() or 0)
-        what = f"The join's {count(rows, 'row')}"
-        require_memory(rows * (left.row_size + right.row_size), what, "Match on more columns, or aggregate one side")
+        _require_room(mine, theirs, left.row_size + right.row_size, match_missing)
     else:
         _require_unique(left_keys, right_keys, match_missing)
     keeps_left, keeps_right = how in ("left", "outer"), how in ("right", "outer")
@@ -190,9 +193,9 @@ def _reshaped(
         theirs.with_row_index("right"), mine.columns, "left", nulls_equal=match_missing, maintain_order="left_right"
     )["left", "right"]
     only_left = matches["left"].filter(matches["right"].is_null())
-    only_right = (
-        pl.repeat(True, len(right), eager=True).scatter(matches["right"].drop_nulls().unique(), False).arg_true()
-    )
+    unmatched = np.ones(len(right), bool)
+    unmatched[matches["right"].drop_nulls().to_numpy()] = False
+    only_right = pl.Series(unmatched).arg_true()
     matches = matches if keeps_left else matches.drop_nulls()
     if keeps_right:
         matches = pl.concat([matches, only_right.to_frame("right")], how="diagonal")
