@@ -76,7 +76,7 @@ class Target(Stored):
 
     def labels(self, class_codes: Array) -> pl.Series:
         classes = pl.Series(self.classes, dtype=self._storage)
-        return (classes == "true" if self.boolean else classes).gather(class_codes)
+        return (classes == "true" if self.boolean else classes)[pl.Series(class_codes.astype(np.uint32))]
 
 
 @dataclass(frozen=True)
@@ -193,6 +193,8 @@ class Predictor(State):
 
     def decide(self, probabilities: Floats) -> Array:
         """The class code for each row."""
+        if probabilities.shape[1] == 2:  # NumPy's argmax has a cost for each row.
+            return np.asarray(probabilities[:, 1] > probabilities[:, 0], np.intp)
         return np.asarray(probabilities.argmax(axis=1))
 
     @property

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import polars as pl
@@ -27,6 +27,8 @@ class Probe:
 
     model: Model
     rows: Table
+    # The rows so many times over, which every column's shuffle starts from.
+    _repeated: dict[int, Table] = field(default_factory=dict)
 
     @property
     def columns(self) -> list[str]:
@@ -35,15 +37,21 @@ class Probe:
 
     def scored(self, rows: Ints, swaps: Mapping[str, Ints]) -> Table:
         """The model's output for these rows, where each column in `swaps` takes its values from other rows."""
-        changed = self.rows.take(rows).with_columns({name: self.rows[name].gather(own) for name, own in swaps.items()})
+        return self._scored(self.rows.take(rows), swaps)
+
+    def _scored(self, rows: Table, swaps: Mapping[str, Ints]) -> Table:
+        changed = rows.with_columns({name: self.rows[name].gather(own) for name, own in swaps.items()})
         return self.model.pipeline.finish(self.model.pipeline.prepare(Raw(changed).table))
 
     def shuffled(self, name: str | None, repeats: int, seed: int) -> Predictions:
         """Predictions with one column's values dealt out at random, `repeats` times over."""
         random, size = np.random.default_rng(seed), len(self.rows)
         swaps = {name: np.concatenate([random.permutation(size) for _ in range(repeats)])} if name else {}
-        scored = self.scored(np.tile(np.arange(size), repeats), swaps)
-        return Predictions.of(scored.where(scored[scored.label()].is_not_null()))
+        if repeats not in self._repeated:
+            self._repeated[repeats] = self.rows.take(np.tile(np.arange(size), repeats))
+        scored = self._scored(self._repeated[repeats], swaps)
+        label = scored[scored.label()]
+        return Predictions.of(scored.where(label.is_not_null()) if label.has_nulls() else scored)
 
     def effect(self, name: str, classes: Sequence[str]) -> tuple[pl.Series, Floats]:
         """Typical values of a column, and the mean output if every row had each: values by classes."""
