@@ -113,6 +113,8 @@ class Tab:
         self.page.mouse.down()
         self.page.mouse.move(x + 4, y)
         self.page.mouse.move(*end, steps=4)
+        # A hand comes to rest before it lets go, and a browser's own drag needs that to find its target.
+        self.page.mouse.move(*end)
         if release:
             self.page.mouse.up()
 

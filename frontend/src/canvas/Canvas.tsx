@@ -1,5 +1,6 @@
 import "@xyflow/react/dist/base.css";
 import "./canvas.css";
+import "./step.css";
 import { Background, Panel, ReactFlow, SelectionMode, useReactFlow } from "@xyflow/react";
 import { type DragEvent, memo, type MouseEvent, useEffect, useState } from "react";
 import { add } from "../editor/actions";
@@ -71,6 +72,7 @@ export function Canvas() {
       tabIndex={0}
       aria-label="Canvas"
       onDoubleClick={onDoubleClick}
+      onDragEnter={onDragOver}
       onDragOver={onDragOver}
       onDragLeave={() => setTarget(undefined)}
       onDrop={onDrop}
