@@ -141,6 +141,8 @@ STEPS = {
     "merge": lambda t: kt.map_values(t, ["colour", "size"], mapping={"blue": "pink", "green": None, "S": "M"}),
     "other": lambda t: kt.map_values(t, ["colour", "flag"], mapping={"red": "warm", True: "on"}, other="cool"),
     "numbers": lambda t: kt.map_values(t, "colour", mapping={"red": 1, "green": 2.5, "blue": -1}),
+    "codes": lambda t: kt.merge_rare(kt.set_type(t, {"whole": "nominal"}), "whole", min_rows=10),
+    "blanks": lambda t: kt.declare_missing(t, ["whole", "x", "day"], values=[7, 12, "2024-03-01"], below=-1, above=17),
     "pca": components,
     "pca_of_a_branch": lambda t: kt.apply(kt.pca(kt.normalize(kt.replace_missing(t)), components=2), t),
     "chain": lambda t: components(kt.normalize(kt.encode(kt.discretize(kt.replace_missing(t), "x")))),
@@ -224,6 +226,19 @@ def test_dates_across_leap_days_and_centuries(agree):
     days = np.datetime64("1899-12-25") + np.r_[0:75, 35_100:35_140, 36_560:36_620, 73_100:73_130]
     rows = table(label="y", day=days, y=np.arange(len(days)) / 2)
     agree(kt.linear_regression(rows), rows.frame.drop("y"))
+
+
+def test_parts_of_dates(agree):
+    days = np.datetime64("1899-12-25") + np.r_[0:75:3, 36_585:36_595, 36_600:37_400:13, 73_110:73_120]
+    rows = table(label="y", day=pl.Series(days).scatter(5, None), y=np.random.default_rng(0).normal(size=len(days)))
+    parts = ["year", "quarter", "month", "month_name", "day", "weekday", "weekday_name", "weekend"]
+    agree(kt.linear_regression(kt.date_parts(rows, parts=parts, keep=False), ridge=1.0), rows.frame.drop("y"))
+
+
+def test_what_mine_saves(agree):
+    customers = kt.read("sample:customers")
+    model = kt.mine(customers, time=1).model
+    agree(model, customers.frame[::40])
 
 
 def test_thousands_of_constants_arrive_whole(agree):

@@ -39,7 +39,7 @@ EPOCH = dt.date(1970, 1, 1)
 WORDS: tuple[ColumnType, ...] = (*CATEGORICAL, "text")
 _ISO_DATE = r"^\d{4}-\d\d-\d\d$"
 # Counted from 1 March of the year 0, which is day 1.
-_DAYS_BEFORE_1970 = 719_469
+DAYS_BEFORE_1970 = 719_469
 
 
 class Fields:
@@ -82,10 +82,10 @@ class Fields:
         )
         # In a year that starts in March, the leap day comes last, and five months always have 153 days.
         months = self.derive(f"months({field.name})", total([call("*", year, 12), month, -3]))
-        years = self.derive(f"years({field.name})", _quotient(months, 12))
-        within = _quotient(total([call("*", call("-", months, call("*", years, 12)), 153), 2]), 5)
-        leaps = call("+", call("-", _quotient(years, 4), _quotient(years, 100)), _quotient(years, 400))
-        days = total([call("*", years, 365), leaps, within, day, -_DAYS_BEFORE_1970])
+        years = self.derive(f"years({field.name})", quotient(months, 12))
+        within = quotient(total([call("*", call("-", months, call("*", years, 12)), 153), 2]), 5)
+        leaps = call("+", call("-", quotient(years, 4), quotient(years, 100)), quotient(years, 400))
+        days = total([call("*", years, 365), leaps, within, day, -DAYS_BEFORE_1970])
         return self.derive(f"days({field.name})", if_known(field, days))
 
 
@@ -97,7 +97,7 @@ def unfit_type(name: str, type: ColumnType) -> KutnaError:
     )
 
 
-def _quotient(value: Expression, divisor: int) -> Element:
+def quotient(value: Expression, divisor: int) -> Element:
     return call("floor", call("/", value, divisor))
 
 

@@ -18,14 +18,17 @@ from kutna.core.intake import Expected, Intake
 from kutna.core.pipeline import Transform
 from kutna.core.settings import as_level
 from kutna.core.table import Table
+from kutna.export.pmml.dates import date_part
 from kutna.export.pmml.fields import EPOCH, Sheet, codes_of, indicator
-from kutna.export.pmml.markup import Expression, Field, call, filled, if_known, interval, lookup, total
+from kutna.export.pmml.markup import Expression, Field, call, expression, filled, if_known, interval, lookup, total
 from kutna.prepare.discretize import Intervals
 from kutna.prepare.encode import Indicators, Numbering
 from kutna.prepare.fills import Fills
+from kutna.prepare.formula.values import as_moment
 from kutna.prepare.normalize import Scaling
 from kutna.prepare.pca import PrincipalComponents
 from kutna.prepare.recode import Recoding
+from kutna.prepare.set_type import Retyping
 from kutna.prepare.target_means import TargetMeans
 
 # How a step computes each column that it writes, by name. `None` if PMML has no way to.
@@ -88,6 +91,8 @@ def _formula(step: Transform, sheet: Sheet, made: Table) -> Formula:
             return lambda name: _target_mean(sheet, state, name)
         case Recoding():
             return lambda name: _recoded(sheet, state, name)
+        case Retyping():
+            return lambda name: _as_code(sheet, made, name)
         case PrincipalComponents():
             return _components(sheet, state)
         case Applied(pipeline) if isinstance(pipeline.state, PrincipalComponents):
@@ -99,6 +104,10 @@ def _formula(step: Transform, sheet: Sheet, made: Table) -> Formula:
             gaps = {name: sheet.table[name].clear(1) for name in sheet.table.columns}
             fills = step.run(sheet.table.with_columns(gaps, types=sheet.table.types))
             return lambda name: _filled(sheet[name], fills[name][0])
+        case None if step.op == "declare_missing":
+            return lambda name: _blanked(sheet, step, name)
+        case None if step.op == "date_parts":
+            return lambda name: date_part(sheet, made, name)
         case None if step.op == "expand":
             return _products(sheet, step)
     return lambda name: None
@@ -126,6 +135,34 @@ def _filled(field: Field, value: Any) -> Expression:
     if isinstance(value, dt.date):
         value = (value - EPOCH).days
     return field if value is None else filled(field, as_level(value) if isinstance(value, bool) else value)
+
+
+def _blanked(sheet: Sheet, step: Transform, name: str) -> Expression | None:
+    given, type = step.settings.get("values", []), sheet.table.columns[name].type
+    if type not in (*NUMERIC, "date"):
+        return None
+    spelled = pl.Series([as_level(value) for value in (given if isinstance(given, list) else [given])], dtype=pl.String)
+    codes = as_moment(spelled, pl.Date(), strict=False) if type == "date" else spelled.cast(pl.Float64, strict=False)
+    kept: list[tuple[str, float]] = [("notEqual", code) for code in codes.drop_nulls().to_physical()]
+    for bound, test in (("below", "greaterOrEqual"), ("above", "lessOrEqual")):
+        if step.settings.get(bound) is not None and type != "date":
+            kept.append((test, step.settings[bound]))
+    value: Expression = (field := sheet[name])
+    for test, number in kept:
+        value = call("if", call(test, field, number), value)
+    return if_known(field, value)
+
+
+def _as_code(sheet: Sheet, made: Table, name: str) -> Expression | None:
+    """Whole numbers as the categories that they spell."""
+    if (sheet.table.columns[name].type, made.columns[name].type) != ("integer", "nominal"):
+        return None
+    field = sheet[name]
+    floor = sheet.fields.derive(f"whole({name})", call("floor", field))
+    sheet.fields.derived[-1].set("dataType", "integer")
+    # PMML4S fails on `formatNumber`, so a change of type does the spelling.
+    text = sheet.fields.derive(f"text({name})", expression(floor), words=True)
+    return if_known(field, call("if", call("equal", call("floor", field), field), text, "not a whole number"))
 
 
 def _scaled(field: Field, state: Scaling, index: int) -> Expression:
