@@ -192,3 +192,8 @@ def test_a_date_that_no_calendar_has_is_never_a_value():
 def test_a_delimiter_of_several_characters_rules_out_baskets():
     Path("rows.txt").write_text('a::b\n"x"::1\ny::2\nz::3\n')
     assert read_any("rows.txt", delimiter="::").frame.rows() == [("x", 1), ("y", 2), ("z", 3)]
+
+
+def test_a_control_character_after_a_break_in_a_web_table():
+    Path("page.html").write_text("<table><tr><th>a</th><th>b</th></tr><tr><td>1</td><td>x<br>y\x1bz</td></tr></table>")
+    assert kt.read("page.html").frame.rows() == [(1, "x y\x1bz")]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from kutna.core.columns import ColumnType, Role
+from kutna.core.columns import ColumnType, Role, within_calendar
 from kutna.core.errors import KutnaError
 from kutna.core.table import free_name
 from kutna.core.words import count
@@ -147,8 +147,10 @@ def _dates(text: pl.Series, pattern: str) -> pl.Series:
     for absent in (code for code in needed if code not in re.sub("%[bB]", "%m", form)):
         form, text = f"{form} {absent}", text + (" 00" if absent == "%M" else " 01")
     try:
-        return text.str.strptime(
-            pl.Time if not has_day else pl.Datetime("us") if has_clock else pl.Date, form, strict=False
+        return within_calendar(
+            text.str.strptime(
+                pl.Time if not has_day else pl.Datetime("us") if has_clock else pl.Date, form, strict=False
+            )
         )
     except pl.exceptions.PolarsError:
         return parse(text, "date_time").values

@@ -178,8 +178,8 @@ def _strays(grid: Grid, top: Top, layout: Layout) -> tuple[pl.Series, pl.Series,
     key = next((position for position, cell in enumerate(header) if cell), 0)
     cell, first = pl.col(names[key]), pl.col(names[0])
     suspect = cell.is_null() | cell.str.contains(f"{_BLANK}|{_COMMENT}")
-    if header:
-        suspect |= cell == grid.frame[top.names[-1].index, key]
+    if header and (name := grid.frame[top.names[-1].index, key]) is not None:
+        suspect |= cell == name
     picked = grid.frame.select(suspect | first.str.contains(_COMMENT) if key else suspect).to_series().arg_true()
     picked = picked.filter(picked >= top.start)
     if picked.is_empty():

@@ -98,7 +98,9 @@ def _text(cell: Any) -> str:
         if _is_unseen(inner):
             inner.clear(keep_tail=True)
         elif inner.tag in _BREAKS:
-            inner.tail = " " + (inner.tail or "")
+            # Its tail cannot take the space, as lxml refuses to set text that holds a control character.
+            inner.append(space := inner.makeelement("span"))
+            space.text = " "
     return " ".join("".join(cell.itertext()).split())
 
 
