@@ -6,7 +6,7 @@ MODULES := frontend/node_modules/.package-lock.json
 OPENAPI := $(BIN)/python -m kutna.studio.openapi
 STALE := { echo "That no longer matches its sources. Run: make frontend"; exit 1; }
 
-.PHONY: demo test lint docs bench frontend check-frontend
+.PHONY: demo test fuzz lint docs bench frontend check-frontend
 
 $(VENV)/installed: pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
@@ -21,6 +21,10 @@ demo: $(VENV)/installed
 
 test: $(VENV)/installed
 	$(BIN)/python -m pytest --quiet --numprocesses auto
+
+CASES ?= 2000
+fuzz: $(VENV)/installed
+	$(BIN)/python tests/fuzzing.py --cases $(CASES)
 
 lint: $(VENV)/installed
 	$(BIN)/ruff check .
