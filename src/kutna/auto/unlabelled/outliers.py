@@ -33,7 +33,7 @@ def find(survey: Survey) -> list[Part]:
     survey.marked = marked
 
     key = marked.with_role("id") or marked.with_role("order")
-    columns = {"row": odd.positions.cast(pl.Int64) + 1, "why it stands out": odd[reason], "score": odd[score]}
+    columns = {"row": odd.numbers + 1, "why it stands out": odd[reason], "score": odd[score]}
     listing = pl.DataFrame(columns | ({"at": odd[key]} if key else {})).sort(
         "score", descending=True, maintain_order=True
     )
