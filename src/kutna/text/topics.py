@@ -21,7 +21,7 @@ from kutna.core.vectors import Sparse, Vector, sparse_matrix
 from kutna.core.words import count, percent, quoted
 from kutna.text.counts import Coded
 from kutna.text.languages import language_code, stop_list
-from kutna.text.vectorize import TermWeights, learn_weights
+from kutna.text.vectorize import TermCounts, TermWeights
 from kutna.text.words import WRITTEN, text_column, tokens_of
 
 Method = Literal["nmf", "lda"]
@@ -154,7 +154,8 @@ def _documents(
         coded = Coded.of(tokens)
         tokens = coded.respelled(coded.terms.set(coded.terms.is_in(stop_list(code)), None))
         notes.append(f"The stop words of the language {language!r} were left out.")
-    return *learn_weights(name, tokens, table.weights(), "tf_idf" if method == "nmf" else "count"), notes
+    found = TermCounts.of(name, tokens, table.weights())
+    return *found.weighed(found.within(), "tf_idf" if method == "nmf" else "count"), notes
 
 
 def _fit(matrix: Sparse, repeats: Floats | None, k: int, method: Method, passes: int | None, seed: int) -> Floats:

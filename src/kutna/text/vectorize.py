@@ -2,12 +2,12 @@
 
 import weakref
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 import polars as pl
 
-from kutna.core.arrays import Floats
+from kutna.core.arrays import Floats, Ints
 from kutna.core.columns import Columns
 from kutna.core.errors import KutnaError
 from kutna.core.kinds import Kind
@@ -58,43 +58,47 @@ class TermWeights(Stored):
         return matrix
 
 
-def learn_weights(
-    column: str,
-    tokens: pl.Series,
-    weights: Floats | None,
-    weighting: Weighting = "tf_idf",
-    *,
-    min_documents: int = 1,
-    max_documents: int | None = None,
-    min_share: float = 0.0,
-    max_share: float = 1.0,
-    max_terms: int | None = None,
-    idf: Idf = "smooth",
-    log_counts: bool = False,
-    unit_length: bool | None = None,
-) -> tuple[TermWeights, Sparse]:
-    """The vocabulary of these documents, and their matrix."""
-    coded = Coded.of(tokens)
-    counts, size = coded.counts(), len(tokens) if weights is None else weights.sum()
-    totals, documents = term_totals(counts, weights)
-    # A document may weigh less than 1.
-    enough = documents >= min_documents if min_documents > 1 else documents > 0
-    enough &= (documents >= min_share * size * (1 - 1e-12)) & (documents <= (max_documents or np.inf))
-    kept = np.flatnonzero(enough & (documents <= max_share * size * (1 + 1e-12)))
-    kept = np.sort(kept[np.argsort(-totals[kept], kind="stable")[:max_terms]]) if max_terms else kept
-    if not len(kept):
-        raise KutnaError(
-            f"None of the {count(len(totals), 'term')} of {column!r} is left. Lower min_documents or raise max_share."
-            if documents.any()
-            else f"No document in {column!r} has a word. Choose another column, or drop fewer words."
-        )
-    documents, factors = documents[kept], np.ones(len(kept))
-    if weighting == "tf_idf":
-        factors = 1 + np.log((1 + size) / (1 + documents)) if idf == "smooth" else _LOGARITHMS[idf](size / documents)
-    unit_length = weighting == "tf_idf" if unit_length is None else unit_length
-    terms, left_out = tuple(coded.terms.gather(kept).to_list()), len(totals) - len(kept)
-    learned = TermWeights(column, terms, documents, factors, weighting, log_counts, unit_length, left_out)
-    return learned, learned.weigh(counts[:, kept] if left_out else counts)
+@dataclass(frozen=True)
+class TermCounts:
+    """One column's documents by terms, with each term's `totals` and `documents`, and the `size` of all documents."""
+
+    column: str
+    terms: pl.Series
+    counts: Sparse
+    totals: Floats
+    documents: Floats
+    size: float
+
+    @classmethod
+    def of(cls, column: str, tokens: pl.Series, weights: Floats | None) -> Self:
+        coded = Coded.of(tokens)
+        counts, size = coded.counts(), len(tokens) if weights is None else weights.sum()
+        return cls(column, coded.terms, counts, *term_totals(counts, weights), size)
+
+    def within(self, fewest: float = 0, most: float = np.inf, commonest: int | None = None) -> Ints:
+        """The places of the terms that occur in so many documents."""
+        kept = np.flatnonzero((self.documents > 0) & (self.documents >= fewest) & (self.documents <= most))
+        kept = np.sort(kept[np.argsort(-self.totals[kept], kind="stable")[:commonest]]) if commonest else kept
+        if len(kept):
+            return kept
+        if not self.documents.any():
+            raise KutnaError(f"No document in {self.column!r} has a word. Choose another column, or drop fewer words.")
+        terms = count(len(self.terms), "term")
+        raise KutnaError(f"None of the {terms} of {self.column!r} is left. Lower min_documents or raise max_share.")
+
+    def weighed(
+        self, kept: Ints, weighting: Weighting, idf: Idf = "smooth", log_counts: bool = False, unit: bool | None = None
+    ) -> tuple[TermWeights, Sparse]:
+        """The vocabulary of the `kept` terms, and the documents' matrix."""
+        size, documents, factors = self.size, self.documents[kept], np.ones(len(kept))
+        if weighting == "tf_idf" and idf == "smooth":
+            factors = 1 + np.log((1 + size) / (1 + documents))
+        elif weighting == "tf_idf":
+            factors = _LOGARITHMS[idf](size / documents)
+        unit = weighting == "tf_idf" if unit is None else unit
+        terms, left_out = tuple(self.terms.gather(kept).to_list()), len(self.terms) - len(kept)
+        learned = TermWeights(self.column, terms, documents, factors, weighting, log_counts, unit, left_out)
+        return learned, learned.weigh(self.counts[:, kept] if left_out else self.counts)
 
 
 @dataclass(frozen=True)
@@ -167,20 +171,11 @@ def vectorize(
     """
     each, made = [], table
     for name in text_columns(table, column):
-        learned, matrix = learn_weights(
-            name,
-            tokens_of(table[name]),
-            table.weights(),
-            weighting,
-            min_documents=min_documents,
-            max_documents=max_documents,
-            min_share=min_share,
-            max_share=max_share,
-            max_terms=max_terms,
-            idf=idf,
-            log_counts=log_counts,
-            unit_length=unit_length,
-        )
+        found = TermCounts.of(name, tokens_of(table[name]), table.weights())
+        # A document may weigh less than 1, so a least of 1 means any.
+        fewest = max(min_documents * (min_documents > 1), min_share * found.size * (1 - 1e-12))
+        most = min(max_documents or np.inf, max_share * found.size * (1 + 1e-12))
+        learned, matrix = found.weighed(found.within(fewest, most, max_terms), weighting, idf, log_counts, unit_length)
         each.append(learned)
         made = with_vector(made, name, matrix, learned.terms)
     return Vectorizing(tuple(each), weakref.WeakKeyDictionary({table: made}))
