@@ -9,8 +9,8 @@ from kutna.charts.heatmap import heatmap
 from kutna.charts.lines import lines, peaks
 from kutna.charts.network import layout
 from kutna.charts.points import Groups, scatter
-from kutna.charts.sampling import sample_rows
 from kutna.charts.theme import labels
+from kutna.core.sampling import sample_rows
 
 
 @given(st.integers(0, 10**6), st.integers(101, 3000))

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from kutna.charts.points import scatter
-from kutna.charts.sampling import MOST_POINTS, sample_note, sample_rows
 from kutna.charts.theme import COLOURS, axis, chart, scene
 from kutna.core.arrays import Floats
 from kutna.core.result import Chart
+from kutna.core.sampling import MOST_POINTS, sample_note, sample_rows
 
 
 def fitted_line(x: Floats, y: Floats, names: Sequence[str], label: str, constant: float, slopes: Floats) -> Chart:

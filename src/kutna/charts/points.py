@@ -10,10 +10,10 @@ from numpy.typing import ArrayLike
 from kutna.charts.look import Groups as Groups
 from kutna.charts.look import Look
 from kutna.charts.look import Values as Values
-from kutna.charts.sampling import MOST_POINTS, sample_note, sample_rows
 from kutna.charts.theme import DIGITS, axis, chart, scene, text
 from kutna.core.arrays import Ints
 from kutna.core.result import Chart
+from kutna.core.sampling import MOST_POINTS, sample_note, sample_rows
 
 _PANEL_GAP = 0.025
 

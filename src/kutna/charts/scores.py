@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from kutna.charts.points import scatter
-from kutna.charts.sampling import generator, sample
 from kutna.charts.theme import COLOURS, GREY, SEQUENTIAL, axis, chart, text
 from kutna.core.arrays import Floats
 from kutna.core.result import Chart
+from kutna.core.sampling import generator, sample
 from kutna.core.words import number
 
 _MOST_POINTS = 3000

@@ -9,7 +9,6 @@ import polars as pl
 from annotated_types import Ge, Le
 
 from kutna.charts import cluster_scores
-from kutna.charts.sampling import sample
 from kutna.cluster.clustering import Clustering, clustering_of, counted_rows, distinct_rows, recluster
 from kutna.cluster.membership import Membership
 from kutna.cluster.reliability import MOST_TESTED_ROWS, coordinates
@@ -23,6 +22,7 @@ from kutna.core.model import Model
 from kutna.core.operator import find_operator, result_operator
 from kutna.core.parallel import parallel_map
 from kutna.core.result import Chart, Result
+from kutna.core.sampling import sample
 from kutna.core.settings import Seed
 from kutna.core.table import Table
 from kutna.core.words import count

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from kutna.charts.sampling import rows_to_show, sample
 from kutna.cluster.cloud import Cloud, StreamedCloud
 from kutna.cluster.description import describe_clusters
 from kutna.cluster.membership import CLUSTER, Membership, whole
@@ -20,6 +19,7 @@ from kutna.core.model import Model
 from kutna.core.parts import filter_parts, is_streamed
 from kutna.core.passes import gap_counts, glimpse, in_memory
 from kutna.core.result import Result
+from kutna.core.sampling import rows_to_show, sample
 from kutna.core.state import State
 from kutna.core.table import Table, free_name
 from kutna.core.words import count

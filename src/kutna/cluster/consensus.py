@@ -12,7 +12,6 @@ import polars as pl
 from annotated_types import Ge, Gt, Le
 
 from kutna.charts import cluster_scores
-from kutna.charts.sampling import sample, sample_rows
 from kutna.cluster.clustering import Clustering, by_size, clustering_of, recluster, renumbered
 from kutna.cluster.membership import CLUSTER, NOISE, Membership, whole
 from kutna.core import progress
@@ -24,6 +23,7 @@ from kutna.core.model import Model
 from kutna.core.operator import model_operator
 from kutna.core.parallel import blocks, parallel_map, spread
 from kutna.core.result import Result
+from kutna.core.sampling import sample, sample_rows
 from kutna.core.settings import Count, NonNegative, Seed
 from kutna.core.state import Stored
 from kutna.core.table import Table

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from kutna.charts.sampling import sample
 from kutna.core.arrays import Floats
+from kutna.core.sampling import sample
 
 _MOST_ROWS_FOR_AXES = 2000
 

@@ -4,7 +4,6 @@ import numpy as np
 import polars as pl
 
 from kutna.charts import clusters as drawn
-from kutna.charts.sampling import sample
 from kutna.charts.terms import term_panels
 from kutna.charts.theme import with_note
 from kutna.cluster.coordinates import principal_axes, scaled
@@ -13,6 +12,7 @@ from kutna.cluster.membership import CLUSTER, Membership, whole
 from kutna.cluster.traits import TELLING, Trait, original_columns, traits_of
 from kutna.core.arrays import Floats
 from kutna.core.result import Chart, Result
+from kutna.core.sampling import sample
 from kutna.core.table import free_name
 from kutna.core.words import cell, count, listed, percent, quoted
 from kutna.stats.dominance import dominance

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from kutna.charts.sampling import sample
 from kutna.cluster.clustering import CentredClustering, Points, by_size, distinct_rows, fewer_clusters
 from kutna.cluster.medoid_kernels import swap_medoids
 from kutna.cluster.membership import CLUSTER, Membership
@@ -16,6 +15,7 @@ from kutna.core.memory import budget
 from kutna.core.operator import model_operator
 from kutna.core.parallel import parallel_map
 from kutna.core.result import Result
+from kutna.core.sampling import sample
 from kutna.core.settings import Count, Seed
 from kutna.core.table import Table, free_name
 from kutna.core.words import count, number

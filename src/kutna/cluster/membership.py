@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from kutna.charts.sampling import sample
 from kutna.core.arrays import Floats, Ints
+from kutna.core.sampling import sample
 from kutna.core.table import Table
 from kutna.stats.proximity import pairwise
 from kutna.stats.space import Space, SparseSpace, VectorSpace

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from kutna.charts.sampling import sample
 from kutna.cluster.clustering import recluster
 from kutna.cluster.coordinates import scaled
 from kutna.cluster.membership import Membership
@@ -10,6 +9,7 @@ from kutna.cluster.tendency import valleys
 from kutna.core.arrays import Floats, Ints
 from kutna.core.model import Model
 from kutna.core.parallel import parallel_map
+from kutna.core.sampling import sample
 from kutna.stats.proximity import pairwise, unit_rows
 from kutna.stats.space import VectorSpace
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kutna.charts.sampling import sample
 from kutna.cluster.membership import Membership
 from kutna.core.arrays import Floats, Ints
+from kutna.core.sampling import sample
 from kutna.stats.proximity import map_distances, pairwise
 from kutna.stats.space import Metric
 

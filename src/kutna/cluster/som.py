@@ -7,7 +7,6 @@ import numpy as np
 import polars as pl
 
 from kutna.charts import maps
-from kutna.charts.sampling import sample
 from kutna.cluster.cloud import Block
 from kutna.cluster.clustering import CentredClustering, Points
 from kutna.cluster.coordinates import principal_axes
@@ -22,6 +21,7 @@ from kutna.core.memory import require_memory
 from kutna.core.operator import model_operator
 from kutna.core.passes import in_memory
 from kutna.core.result import Chart, Result
+from kutna.core.sampling import sample
 from kutna.core.settings import Count, Positive, Seed
 from kutna.core.table import Table, free_name
 from kutna.core.words import count, number, percent

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from kutna.charts.sampling import sample
 from kutna.cluster.clustering import by_size, distinct_rows
 from kutna.cluster.lloyd import MeansMetric, Partition
 from kutna.cluster.seeding import Init, spread_out
 from kutna.core.arrays import Floats, Ints
 from kutna.core.memory import require_memory
 from kutna.core.parallel import check_stop, parallel_map, threads
+from kutna.core.sampling import sample
 from kutna.core.vectors import sparse_matrix
 from kutna.core.words import count
 from kutna.stats.proximity import nearest, unit_rows

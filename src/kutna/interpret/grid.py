@@ -8,11 +8,11 @@ from functools import cached_property
 
 import numpy as np
 
-from kutna.charts.sampling import generator, sample
 from kutna.core.arrays import Floats, Ints, Mask
 from kutna.core.columns import Columns
 from kutna.core.features import USABLE
 from kutna.core.parallel import map_columns
+from kutna.core.sampling import generator, sample
 from kutna.core.table import Table
 from kutna.interpret.cuts import Condition, Cut, cut_column
 from kutna.interpret.outcome import Outcome

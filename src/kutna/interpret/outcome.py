@@ -20,7 +20,7 @@ from kutna.core.words import count, number, percent
 from kutna.stats.significance import two_sided_t
 from kutna.validate.metrics import Z95, ratio, standard_error
 from kutna.validate.performance import predictions_in
-from kutna.validate.predictions import Predictions, positive_class, scorable, stretches_of_time
+from kutna.validate.predictions import Predictions, group_numbers, positive_class, scorable, stretches_of_time
 
 MOST_CLASSES = 20
 _MOST_STRETCHES = 50
@@ -207,12 +207,8 @@ def judged(scored: Table) -> tuple[Table, Predictions, list[str]]:
 
 def units_of(table: Table) -> tuple[Ints, ...]:
     """The groups, and stretches of time, since neighbours in time resemble each other."""
-    units = []
-    if group := table.with_role("group"):
-        units.append(table[group].rank("dense").fill_null(0).to_numpy().astype(np.int64))
-    if (stretches := stretches_of_time(table, min(_MOST_STRETCHES, int(2 * len(table) ** 0.5)))) is not None:
-        units.append(stretches)
-    return tuple(units)
+    stretches = stretches_of_time(table, min(_MOST_STRETCHES, int(2 * len(table) ** 0.5)))
+    return tuple(units for units in (group_numbers(table), stretches) if units is not None)
 
 
 def _worth(weights: Floats) -> float:

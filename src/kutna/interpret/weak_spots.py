@@ -45,6 +45,11 @@ class _Segment:
     rows: Mask
     p: float
 
+    def line(self, measures: int) -> tuple[object, ...]:
+        """Its row of the frame, where segments were sought for so many measures."""
+        means = self.loss.mean(self.rows), self.loss.mean(~self.rows)
+        return self.clause, self.loss.label, int(self.rows.sum()), *means, min(1, self.p * measures)
+
     @property
     def sentence(self) -> str:
         inside, outside = self.loss.spell_apart(self.loss.mean(self.rows), self.loss.mean(~self.rows))
@@ -113,19 +118,8 @@ def weak_spots(
     if training is not None:
         tables["What training saw"], sentences = unseen(training, some, names, losses[0][0])
         findings += sentences
-    lines = [
-        (
-            s.clause,
-            s.loss.label,
-            int(s.rows.sum()),
-            s.loss.mean(s.rows),
-            s.loss.mean(~s.rows),
-            min(1, s.p * len(losses)),
-        )
-        for s in segments
-    ]
     return Result(
-        pl.DataFrame(lines, _SCHEMA, orient="row"),
+        pl.DataFrame([each.line(len(losses)) for each in segments], _SCHEMA, orient="row"),
         metrics={"segments": len(segments)},
         findings=[*findings, *sampled, *notes],
         tables=tables,
@@ -179,7 +173,7 @@ def _worst_misses(table: Table, rows: Predictions, names: Sequence[str], numbere
         confidence = pl.Series(free_name("confidence", shown), badness[worst])
         frame.insert_column(frame.get_column_index(prediction) + 1, confidence)
     if numbered and some.raw is not None:
-        frame.insert_column(0, (some.raw.numbers_at(some.positions) + 1).alias(free_name("row", shown)))
+        frame.insert_column(0, (some.numbers + 1).alias(free_name("row", shown)))
     return frame
 
 

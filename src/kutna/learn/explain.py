@@ -10,7 +10,6 @@ from annotated_types import Ge
 from kutna.charts.bars import bars
 from kutna.charts.lines import lines
 from kutna.charts.ranking import ranking
-from kutna.charts.sampling import sample
 from kutna.core.applying import plan
 from kutna.core.arrays import Floats
 from kutna.core.columns import CATEGORICAL
@@ -22,6 +21,7 @@ from kutna.core.model import Model
 from kutna.core.operator import result_operator
 from kutna.core.parallel import parallel_map
 from kutna.core.result import Chart, Result
+from kutna.core.sampling import sample
 from kutna.core.settings import Count, Seed, Value
 from kutna.core.soundness import frozen_note
 from kutna.core.table import Table

@@ -9,11 +9,11 @@ import polars as pl
 from annotated_types import Ge, Le
 
 from kutna.charts.look import SYMBOLS, Groups, Look, Values
-from kutna.charts.sampling import generator, sample_note, sample_rows
 from kutna.charts.theme import COLOURS, labels
 from kutna.core.arrays import Ints
 from kutna.core.columns import NUMERIC
 from kutna.core.features import Feature, as_numbers
+from kutna.core.sampling import generator, sample_note, sample_rows
 from kutna.core.words import cell, count
 from kutna.plots.ranges import moments
 from kutna.plots.rows import Rows

@@ -8,12 +8,12 @@ from annotated_types import Ge, Le
 
 from kutna.charts.circular import polar_points, spokes
 from kutna.charts.look import Groups
-from kutna.charts.sampling import MOST_POINTS
 from kutna.charts.theme import COLOURS
 from kutna.core.columns import NUMERIC, Columns
 from kutna.core.errors import KutnaError
 from kutna.core.operator import result_operator
 from kutna.core.result import Result
+from kutna.core.sampling import MOST_POINTS
 from kutna.core.settings import ColumnName, Positive, Seed
 from kutna.core.table import Table
 from kutna.core.words import number

@@ -1,11 +1,11 @@
 """`plot_scatter`, `plot_scatter_3d` and `plot_scatter_matrix`."""
 
 from kutna.charts.points import point_matrix, points, points_3d
-from kutna.charts.sampling import MOST_POINTS
 from kutna.core.columns import NUMERIC, Columns
 from kutna.core.errors import KutnaError
 from kutna.core.operator import result_operator
 from kutna.core.result import Result
+from kutna.core.sampling import MOST_POINTS
 from kutna.core.settings import ColumnName, Seed
 from kutna.core.table import Table
 from kutna.core.words import listed

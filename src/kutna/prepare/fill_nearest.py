@@ -7,10 +7,10 @@ from typing import ClassVar
 import numpy as np
 import polars as pl
 
-from kutna.charts.sampling import sample_rows
 from kutna.core.arrays import Floats
 from kutna.core.features import USABLE, as_floats
 from kutna.core.result import Result
+from kutna.core.sampling import sample_rows
 from kutna.core.state import State
 from kutna.core.table import Table
 from kutna.core.words import count

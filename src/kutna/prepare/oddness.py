@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kutna.charts.sampling import sample_rows
 from kutna.core.arrays import Floats, Ints
+from kutna.core.sampling import sample_rows
 from kutna.core.state import Stored
 from kutna.stats.proximity import nearest, neighbours
 

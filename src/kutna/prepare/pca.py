@@ -9,7 +9,6 @@ import polars as pl
 from annotated_types import Le
 
 from kutna.charts.components import biplot, scree
-from kutna.charts.sampling import rows_to_show
 from kutna.charts.theme import with_note
 from kutna.core.arrays import Floats
 from kutna.core.columns import NUMERIC, Columns
@@ -19,6 +18,7 @@ from kutna.core.memory import require_memory
 from kutna.core.operator import model_operator
 from kutna.core.parallel import parallel_map
 from kutna.core.result import Chart, Result
+from kutna.core.sampling import rows_to_show
 from kutna.core.settings import Count, Positive
 from kutna.core.state import State
 from kutna.core.table import Table

@@ -5,11 +5,11 @@ Both forms weigh the differences within pairs of near rows, and differ only in w
 
 import numpy as np
 
-from kutna.charts.sampling import sample_rows
 from kutna.core.arrays import Floats, Ints
 from kutna.core.features import Features
 from kutna.core.parallel import blocks
 from kutna.core.predictor import Labelled
+from kutna.core.sampling import sample_rows
 from kutna.stats.proximity import nearest
 from kutna.stats.space import CodedSpace
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from kutna.charts.sampling import sample
 from kutna.core.arrays import Floats, Ints
 from kutna.core.parallel import blocks, parallel_map
+from kutna.core.sampling import sample
 from kutna.core.state import Stored
 from kutna.core.table import Table
 from kutna.core.words import cell, number

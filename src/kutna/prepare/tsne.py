@@ -7,7 +7,6 @@ import polars as pl
 from annotated_types import Ge
 
 from kutna.charts.points import scatter
-from kutna.charts.sampling import sample_rows
 from kutna.core import progress
 from kutna.core.arrays import Floats
 from kutna.core.columns import Columns
@@ -16,6 +15,7 @@ from kutna.core.errors import KutnaError
 from kutna.core.features import USABLE, Features
 from kutna.core.operator import result_operator
 from kutna.core.result import Chart, Result
+from kutna.core.sampling import sample_rows
 from kutna.core.settings import Seed
 from kutna.core.table import Table
 from kutna.core.words import count, number, percent, quoted

@@ -9,9 +9,9 @@ import polars as pl
 
 from kutna.charts.network import network
 from kutna.charts.points import Values, scatter
-from kutna.charts.sampling import sample_rows
 from kutna.core.arrays import Ints
 from kutna.core.result import Chart
+from kutna.core.sampling import sample_rows
 from kutna.core.state import Stored
 from kutna.core.words import number, p_value, percent
 from kutna.rules.items import Items

@@ -8,7 +8,6 @@ import polars as pl
 
 from kutna.charts.heatmap import heatmap
 from kutna.charts.points import scatter
-from kutna.charts.sampling import rows_to_show, sample
 from kutna.charts.theme import with_note
 from kutna.core.arrays import Floats, Ints
 from kutna.core.columns import CATEGORICAL, NUMERIC, TEMPORAL, Columns, ColumnType
@@ -18,6 +17,7 @@ from kutna.core.memory import require_memory
 from kutna.core.operator import result_operator
 from kutna.core.passes import in_memory, total_weight
 from kutna.core.result import Chart, Result
+from kutna.core.sampling import rows_to_show, sample
 from kutna.core.settings import Seed
 from kutna.core.table import Table, free_name
 from kutna.core.words import count, number, quoted

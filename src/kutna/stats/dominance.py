@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from kutna.charts.sampling import sample
 from kutna.core.arrays import Floats
 from kutna.core.columns import NUMERIC
+from kutna.core.sampling import sample
 from kutna.core.words import percent
 from kutna.stats.space import Space, VectorSpace
 

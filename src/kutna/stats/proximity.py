@@ -7,10 +7,10 @@ from typing import Any, TypeVar
 import numpy as np
 import polars as pl
 
-from kutna.charts.sampling import sample
 from kutna.core.arrays import Floats, Ints
 from kutna.core.memory import require_memory
 from kutna.core.parallel import blocks, parallel_map
+from kutna.core.sampling import sample
 from kutna.stats import distance_kernels as kernels
 from kutna.stats.space import Metric
 from kutna.stats.sparse_points import SparsePoints, SparseTargets

@@ -18,7 +18,14 @@ from kutna.core.streamed import Streamed
 from kutna.core.table import Table, free_name
 from kutna.core.words import count, number, percent
 from kutna.validate import drawing, metrics
-from kutna.validate.predictions import Predictions, for_scoring, prediction_column, scorable, stretches_of_time
+from kutna.validate.predictions import (
+    Predictions,
+    for_scoring,
+    group_numbers,
+    prediction_column,
+    scorable,
+    stretches_of_time,
+)
 from kutna.validate.totals import Totals
 
 UNSCORED = "Not scored for lack of a label or a prediction"
@@ -74,8 +81,7 @@ def predictions_in(scored: Table) -> tuple[Predictions, list[str]]:
     rows = scorable(
         narrow.collected() if isinstance(narrow, Streamed) and len(narrow) <= drawing.EXACT_ROWS else narrow
     )
-    group = rows.with_role("group")
-    units = stretches_of_time(rows) if group is None else rows[group].rank("dense").fill_null(0).to_numpy()
+    units = group_numbers(rows) if rows.with_role("group") else stretches_of_time(rows)
     return Predictions.of(rows, units), _notes(scored, rows, len(rows))
 
 

@@ -129,6 +129,13 @@ def positive_class(label: str, classes: Sequence[str], totals: Floats, chosen: V
     return classes.index(found)
 
 
+def group_numbers(rows: Table) -> Ints | None:
+    """Each row's group, if there is such a column. Rows with no value are one group."""
+    if (group := rows.with_role("group")) is None:
+        return None
+    return rows[group].rank("dense").fill_null(0).to_numpy().astype(np.int64)
+
+
 def stretches_of_time(rows: Table, stretches: int = STRETCHES) -> Ints | None:
     """Errors that are close in time go together, so only long stretches of ordered rows count as independent."""
     if (order := rows.with_role("order")) is None:

@@ -8,7 +8,6 @@ import polars as pl
 from annotated_types import Ge, Gt, Lt
 
 from kutna.charts.fitted import fitted_line, fitted_plane
-from kutna.charts.sampling import rows_to_show
 from kutna.charts.scores import residuals
 from kutna.charts.theme import with_note
 from kutna.core.arrays import Floats, Ints
@@ -18,6 +17,7 @@ from kutna.core.errors import KutnaError
 from kutna.core.operator import model_operator
 from kutna.core.predictor import BOUNDS, PREDICTION, Examples, Labelled, Predictor
 from kutna.core.result import Chart, Result
+from kutna.core.sampling import rows_to_show
 from kutna.core.settings import NonNegative
 from kutna.core.table import Table
 from kutna.core.vectors import vectors_in

@@ -1,5 +1,6 @@
 """What the searches for traps share: a sample of the rows, columns as numbers, and the words in a column's name."""
 
+import math
 import re
 from dataclasses import dataclass
 from functools import cached_property
@@ -81,8 +82,12 @@ class Search:
     @cached_property
     def witnesses(self) -> list[str]:
         """The features that other columns are compared with: of a wide table, some from all over it."""
-        names = self.table.pick(None, USABLE)
-        return names[:: -(-len(names) // _MOST_WITNESSES) or 1]
+        return thinned(self.table.pick(None, USABLE), _MOST_WITNESSES)
+
+
+def thinned(names: list[str], most: int) -> list[str]:
+    """At most so many, from all over the list."""
+    return names[:: math.ceil(len(names) / most) or 1]
 
 
 def is_category(values: pl.Series) -> bool:
