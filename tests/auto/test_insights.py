@@ -28,4 +28,4 @@ def test_random_labels_get_one_sentence():
     *x, y = np.random.default_rng(1).normal(size=(4, 200))
     sections = parts(kt.mine(table(a=x[0], b=x[1], c=x[2], y=y > 0, label="y")))
     assert not {"Groups to act on", "Where it fails"} & sections.keys()
-    assert sections["What goes with y"].content.findings[0].startswith("None of the 3 columns goes with y")
+    assert sections["What goes with y"].content.findings[0].startswith("None of the 3 columns goes with 'y'")

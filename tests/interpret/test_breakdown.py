@@ -25,7 +25,7 @@ def test_it_names_a_planted_step_with_its_true_shares_and_shows_a_twin_once():
         ("calls is 4 or more", (calls >= 4).sum(), inside, outside)
     )
     sentence = f"{inside:.0%} of rows where calls is 4 or more have left = yes, against {outside:.0%} of the rest."
-    assert found.findings[1:] == [sentence, "minutes tells much the same story as calls."]
+    assert found.findings[1:] == [sentence, "'minutes' tells much the same story as 'calls'."]
     assert (found.metrics["shown"], found.metrics["twins"]) == (["calls"], {"minutes": "calls"})
     bars = found.chart_specs()[0]["data"][0]
     assert bars["y"][:5] == pytest.approx([np.mean(left[calls == n] == "yes") for n in range(5)])
@@ -88,7 +88,7 @@ def test_text_is_broken_down_by_its_words_as_text_or_as_a_vector():
         types={"review": "text", "stars": "real"},
     )
     found = kt.breakdown(rows)
-    assert {"In review, “superb” goes with a higher stars.", "In review, “awful” goes with a lower stars."} < {
+    assert {"In 'review', “superb” goes with a higher stars.", "In 'review', “awful” goes with a lower stars."} < {
         *found.findings
     }
     assert sorted(found.frame["inside"][:2]) == [1, 5]

@@ -63,7 +63,7 @@ def test_twins_are_told_once_and_the_figures_are_true():
     found = kt.dependences(table(cm=x, inches=x / 2.54, weight=y))
     assert found.tables["Twins"].rows() == [("inches", "cm")]
     assert found.tables["Clearest links"]["finding"].to_list() == [
-        f"'weight' rises with 'cm': the median is {np.median(y[:25]):g} where 'cm' is at most 25, and "
+        f"'weight' rises with 'cm': the median is {np.median(y[:25]):g} where cm is at most 25, and "
         f"{np.median(y[75:]):g} where it is at least 76."
     ]
 

@@ -44,10 +44,10 @@ def answer(
         achievement.append(f"Shares, means and counts of outcomes are weighted by {weight!r}.")
     background = " ".join([background, *(sentence for section in history for sentence in section.brief or ())])
     if not table.pick():
-        verdict = f"No model could be tried: no usable column is left to predict {label} from."
+        verdict = f"No model could be tried: no usable column is left to predict {label!r} from."
         return Section("The answer", Result(findings=[verdict, background]))
     if model is None:
-        verdict = f"No model beats guessing: the columns that were used do not predict {label} reliably."
+        verdict = f"No model beats guessing: the columns that were used do not predict {label!r} reliably."
         if metrics["rows"] < _FEW_ROWS:
             verdict = f"No model beats guessing for certain: {count(metrics['rows'], 'test row')} cannot tell."
         return Section("The answer", Result(findings=[verdict, background, *achievement]), figures)
@@ -101,13 +101,13 @@ def _many_classes(rows: Labelled, label: str, score: Result) -> tuple[str, list[
         "of predictions are right": percent(metrics["accuracy"]),
         "are right by guessing": percent(metrics["baseline_accuracy"]),
     }
-    return f"{count(len(values), 'row')} fall into {values.n_unique()} classes of {label}.", sentences, figures
+    return f"{count(len(values), 'row')} fall into {values.n_unique()} classes of {label!r}.", sentences, figures
 
 
 def _number(rows: Labelled, label: str, score: Result, guess: Result | None) -> tuple[str, list[str], dict[str, str]]:
     metrics, values = score.metrics, rows.y
     background = (
-        f"Over {count(len(values), 'row')}, {label} runs from {number(float(values.min()))} to "
+        f"Over {count(len(values), 'row')}, {label!r} runs from {number(float(values.min()))} to "
         f"{number(float(values.max()))}, with a mean of {number(float(np.average(values, weights=rows.weights)))}."
     )
     own, guessed = number(metrics["baseline_mae"]), number(guess.metrics["mae"] if guess else metrics["baseline_mae"])
@@ -131,7 +131,7 @@ def _among(rows: Labelled, score: Result) -> str:
     size, group = count(score.metrics["rows"], "row"), rows.table.with_role("group")
     if rows.table.with_role("order"):
         return f"Among {size} kept aside from the end of the period"
-    return f"Among {size} kept aside" + (f", whose values of {group} the model had not seen" if group else "")
+    return f"Among {size} kept aside" + (f", whose values of {group!r} the model had not seen" if group else "")
 
 
 def _accuracy(metrics: dict[str, Any], lead: str) -> str:

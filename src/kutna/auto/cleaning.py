@@ -176,11 +176,15 @@ def read_and_changed(table: Table, cleaning: Cleaning) -> Section:
     cleaned, label = cleaning.table, cleaning.table.with_role("label")
     used = cleaned[label].count() if label else len(cleaned)
     kinds = {kind: sum(type in types for type in table.types.values()) for kind, types in _KINDS.items()}
-    features = [name for name in cleaned.pick() if name in table.columns]
+    features = cleaned.pick()
+    derived = sum(name not in table.columns for name in features)
+    use = ("used to predict" if label else "explored") + f", {derived:,} of them derived" * bool(derived)
     described = listed(f"{kind} ({n:,})" for kind, n in kinds.items() if n)
     rows = f"{'All' if used == len(table) else f'{used:,} of the'} {count(len(table), 'row')} could be used."
-    findings = [*_reading(table), f"{rows} The columns hold {described}.", *cleaning.findings]
-    if trapped := [trap.column for trap in cleaning.traps if trap.trap in ("id", "copy")]:
+    rows += f" The columns hold {described}." * (len(table.columns) > 1)
+    findings = [*_reading(table), rows, *cleaning.findings]
+    # With no label, the traps are told in this very section.
+    if label and (trapped := [trap.column for trap in cleaning.traps if trap.trap in ("id", "copy")]):
         findings.append(f"Left out {quoted(trapped)}, for the {'reasons' if trapped[1:] else 'reason'} given above.")
     if label and (texts := free_texts(cleaned)):
         findings.append(
@@ -191,6 +195,6 @@ def read_and_changed(table: Table, cleaning: Cleaning) -> Section:
         "rows read": f"{len(table):,}",
         "rows used": f"{used:,}",
         "columns read": f"{len(table.columns):,}",
-        "used to predict" if label else "explored": f"{len(features):,}",
+        use: f"{len(features):,}",
     }
     return Section("What was read and changed", Result(findings=findings), figures, is_list=True)

@@ -73,6 +73,8 @@ def _what_goes_with_it(evidence: Evidence, links: Result) -> Section:
     brief = [links.findings[0], *(f"{captions(chart)[0]}." for chart in charts)]
     drawn = " ".join(caption for chart in charts for caption in captions(chart))
     overview, *others = [finding for finding in links.findings if finding.removesuffix(".") not in drawn]
+    if (order := evidence.rows.with_role("order")) and order in links.frame["column"]:
+        overview += f" Besides the columns used to predict, this counts the time, {order!r}."
     if charts:
         overview += " Going together is not proof of cause: changing one need not change the other."
         if not evidence.beats_guessing:

@@ -40,6 +40,6 @@ def over_time(table: Table) -> list[Section]:
         return []
     if found.frame.is_empty():
         return []
-    note = f"The model does not use earlier values of {label}. To forecast from them, add them as columns with lag."
+    note = f"The model does not use earlier values of {label!r}. To forecast from them, add them as columns with lag."
     content = Result(findings=found.findings, charts=found.chart_specs)
     return [Section(f"{label} over time", content, notes=[note], brief=found.frame["finding"].head(2).to_list())]

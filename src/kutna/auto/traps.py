@@ -123,8 +123,11 @@ def trap_findings(cleaning: Cleaning, seed: int) -> list[str]:
 
 
 def _evidence(traps: list[Trap]) -> str:
-    sentences = list(dict.fromkeys(trap.evidence for trap in traps))
-    shown = sentences[:_MOST_SENTENCES]
+    """Sentences that differ only in the column's name are told once."""
+    sentences: dict[str, str] = {}
+    for trap in traps:
+        sentences.setdefault(trap.evidence.replace(repr(trap.column), "", 1), trap.evidence)
+    shown = list(sentences.values())[:_MOST_SENTENCES]
     rest = [trap.column for trap in traps if trap.evidence not in shown]
     return " ".join(shown) + (f" Much the same goes for {quoted(rest)}." if rest else "")
 

@@ -15,7 +15,7 @@ from kutna.core.operator import result_operator
 from kutna.core.result import Chart, Result
 from kutna.core.settings import Count, Seed, Value
 from kutna.core.table import Table
-from kutna.core.words import count, listed
+from kutna.core.words import count, listed, quoted
 from kutna.interpret.cuts import Condition, Levels
 from kutna.interpret.grid import Grid, bounded, usable_columns
 from kutna.interpret.outcome import MOST_CLASSES, Outcome, labelled, outcomes_of
@@ -193,19 +193,19 @@ def _without_twins(found: dict[str, list[_Link]], top: int) -> tuple[list[str], 
 def _overview(label: str, columns: int, found: Sequence[str], shown: Sequence[str]) -> str:
     if not found:
         subject = "The one column does not go" if columns == 1 else f"None of the {columns:,} columns goes"
-        return f"{subject} with {label} more than chance would explain{', taken alone' * (columns > 1)}."
+        return f"{subject} with {label!r} more than chance would explain{', taken alone' * (columns > 1)}."
     if len(found) == 1:
-        which = f"{found[0]} goes" if columns == 1 else f"Of the {columns:,} columns, only {found[0]} goes"
-        return f"{which} with {label} more than chance would explain."
+        which = f"{found[0]!r} goes" if columns == 1 else f"Of the {columns:,} columns, only {found[0]!r} goes"
+        return f"{which} with {label!r} more than chance would explain."
     some = (
         f"{len(found):,} of the {columns:,}" if len(found) < columns else "Both" if columns == 2 else f"All {columns:,}"
     )
-    return f"{some} columns go with {label} more than chance would explain, above all {listed(shown[:3])}."
+    return f"{some} columns go with {label!r} more than chance would explain, above all {quoted(shown[:3])}."
 
 
 def _twin_note(name: str, twins: dict[str, str]) -> str:
     others = [twin for twin, shown in twins.items() if shown == name]
-    return f"{listed(others, 4)} tell{'s' * (len(others) == 1)} much the same story as {name}." if others else ""
+    return f"{quoted(others, 4)} tell{'s' * (len(others) == 1)} much the same story as {name!r}." if others else ""
 
 
 def _line(link: _Link, twin: str | None) -> tuple[object, ...]:
@@ -227,7 +227,7 @@ def _word_lists(links: Sequence[_Link]) -> list[str]:
         sides = ("with {}", "against {}") if outcome.is_share else ("with a higher {}", "with a lower {}")
         words.setdefault(sides[not high].format(outcome.name), []).append(f"“{link.condition.cut.name(1)}”")
     return [
-        f"In {links[0].column}, {listed(some[:6])} go{'es' * (len(some) == 1)} {side}."
+        f"In {links[0].column!r}, {listed(some[:6])} go{'es' * (len(some) == 1)} {side}."
         for side, some in list(words.items())[:_MOST_STACKED_CLASSES]
     ]
 

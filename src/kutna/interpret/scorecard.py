@@ -242,7 +242,7 @@ def _errors(card: _Card, model: Predictions, table: Table) -> None:
     usual, large = _quantiles(np.abs(errors), [0.5, 0.9], weights)
     card.metrics |= {"median_error": usual, "large_error": large}
     title = (
-        f"Half of the predictions are within {number(usual)} of the true {label}, and 9 in 10 within {number(large)}"
+        f"Half of the predictions are within {number(usual)} of the true {label!r}, and 9 in 10 within {number(large)}"
     )
     lean, size = (metrics.ratio(each, np.ones(len(model)), weights) for each in (errors, np.abs(errors)))
     bias, leaning = lean.value or 0, ""
@@ -256,7 +256,7 @@ def _errors(card: _Card, model: Predictions, table: Table) -> None:
         spell, means = speller(truth), [np.average(truth, weights=weights * (model.predicted >= cut)) for cut in cuts]
         card.tables["Acting on the top rows"] = pl.DataFrame({"top share": _TOP_SHARES, "mean": means})
         card.findings.append(
-            f"In the 5, 10 and 20% of rows that it predicts highest, {label} really averages {spell(means[0])}, "
+            f"In the 5, 10 and 20% of rows that it predicts highest, {label!r} really averages {spell(means[0])}, "
             f"{spell(means[1])} and {spell(means[2])}, against {spell(np.average(truth, weights=weights))} overall."
         )
     _against_last_value(card, table, size.value or 0)
@@ -272,8 +272,8 @@ def _against_last_value(card: _Card, table: Table, error: float) -> None:
     card.metrics["last_value_mae"] = naive = float(np.abs(steps).mean())
     if naive < error:
         card.findings.append(
-            f"Where the previous row's {values.name} is known in time, simply repeating it does better than the model: "
-            f"it is off by {number(naive)} on average."
+            f"Where the previous row's {values.name!r} is known in time, simply repeating it does better than the "
+            f"model: it is off by {number(naive)} on average."
         )
 
 

@@ -78,7 +78,7 @@ def _of_a_number(link: Link, both: Mask, weights: Floats) -> Story:
         return bars(heading, [names[at] for at in shown], centres[shown], a.name, f"{centre.capitalize()} of {b.name}")
 
     return Story(
-        f"{title.format(repr(b.name), repr(a.name))}: the {centre} is {first} where {a.name!r} is {here}, and {last} "
+        f"{title.format(repr(b.name), repr(a.name))}: the {centre} is {first} where {a.name} is {here}, and {last} "
         f"where it is {there}.",
         chart,
     )
@@ -96,7 +96,7 @@ def _of_categories(link: Link, both: Mask, weights: Floats) -> Story:
     ]
     x, y = np.unravel_index(np.lexsort((down[: len(phi)].repeat(phi.shape[1]), -phi.round(9).ravel()))[0], phi.shape)
     given, then = both & (a.codes == x), both & (b.codes == y)
-    cause, effect = (f"{v.name!r} is {_condition(v, np.flatnonzero(own), both)}" for v, own in ((a, given), (b, then)))
+    cause, effect = (f"{v.name} is {_condition(v, np.flatnonzero(own), both)}" for v, own in ((a, given), (b, then)))
     size = counts[x].sum()
     inside, outside = counts[x, y] / size, (counts[:, y].sum() - counts[x, y]) / (counts.sum() - size)
     sentence = (

@@ -46,7 +46,8 @@ def _items(baskets: Baskets) -> Part:
         *[f"{held} are too few to check any rule on."] * (len(baskets.sizes) < _FEWEST_BASKETS),
     ]
     headline = " ".join(sentences)
-    section = Section("What the baskets hold", Result(findings=[headline, *baskets.notes], charts=items.chart_specs))
+    content = Result(findings=[headline, *baskets.notes], charts=items.chart_specs)
+    section = Section("What the baskets hold", content, brief=baskets.notes)
     return Part([headline], section=section, ends=[items], leads=True)
 
 
@@ -72,7 +73,7 @@ def _rules(baskets: Baskets, checked: Result) -> Part:
     )
     return Part(
         [f"{held} on {count(checked.metrics['baskets'], noun)} that were kept aside. There, {records}"],
-        section=Section("Rules", content),
+        section=Section("Rules", content, brief=[_record(rule, baskets) for rule in shown]),
         ends=[checked],
         metrics={"rules": len(holding)},
         figures={"rules that hold" if len(holding) > 1 else "rule that holds": f"{len(holding):,}"},
