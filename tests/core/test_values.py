@@ -120,3 +120,16 @@ def test_numbers_are_the_same_at_any_thread_count():
 def test_importing_and_asking_for_help_load_nothing_heavy():
     script = "import sys; from kutna.cli.app import invoke; invoke(['--help']); sys.exit('polars' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script], capture_output=True).returncode == 0
+
+
+def test_a_wide_table_shows_its_predictions():
+    digits = kt.read("sample:digits")
+    assert ">prediction</th>" in kt.apply(kt.baseline(digits), digits)._repr_html_()
+
+
+def test_a_notebook_shows_a_fault_as_its_message_alone():
+    with pytest.raises(kt.KutnaError) as caught:
+        kt.association_rules(mixed())
+    [line] = caught.value._render_traceback_()
+    assert line.startswith("KutnaError: Step 'association_rules'")
+    assert "frequent_itemsets" in line

@@ -44,13 +44,22 @@ class Excerpt:
 
 def excerpts(result: Result, columns: int = _MOST_COLUMNS) -> list[Excerpt]:
     if isinstance(result, Table):
-        main = Excerpt("", readable(result.head(_MOST_DATA_ROWS)), _MOST_DATA_ROWS, columns, len(result))
+        rows = _answers_first(readable(result.head(_MOST_DATA_ROWS)), result, columns)
+        main = Excerpt("", rows, _MOST_DATA_ROWS, columns, len(result))
         if is_streamed(result) and main.footer:
             main.footer += " They stay in their files, and are read a part at a time."
     else:
         main = Excerpt("", result.frame, _MOST_RESULT_ROWS, columns)
     further = [Excerpt(title, frame, _MOST_RESULT_ROWS, columns) for title, frame in result.tables.items()]
     return [part for part in (main, *further) if part.names]
+
+
+def _answers_first(rows: pl.DataFrame, table: Table, columns: int) -> pl.DataFrame:
+    """What a model added stands last, so in a wide table it moves to where it is not cut off."""
+    if rows.width <= columns:
+        return rows
+    answers = [name for name, role in table.roles.items() if role in ("prediction", "cluster", "outlier")]
+    return rows[list(dict.fromkeys([rows.columns[0], *answers, *rows.columns]))]
 
 
 def readable(table: Table) -> pl.DataFrame:

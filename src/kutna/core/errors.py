@@ -24,6 +24,10 @@ class KutnaError(Exception):
     def __init__(self, message: str) -> None:
         super().__init__(_SECRET.sub(r"\1\2***", message))
 
+    def _render_traceback_(self) -> list[str]:
+        """A notebook shows the message alone, as the command does: the fault is not in Kutna's frames."""
+        return [f"{type(self).__name__}: {self}"]
+
 
 @contextmanager
 def located(where: str) -> Iterator[None]:

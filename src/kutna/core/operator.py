@@ -120,6 +120,7 @@ class Operator:
             if not issubclass(found, port.accepts):
                 outputs = getattr(found, "output_names", ())
                 advice = f" Use one of its outputs: {', '.join(outputs)}." if outputs else ""
+                advice = advice or f" It takes: {self.help[port.name]}"
                 noun = next((c.__name__ for c in (Table, Model, Result) if issubclass(found, c)), found.__name__)
                 raise KutnaError(f"The input {port.name!r} must be a {port.noun}, not a {noun.lower()}.{advice}")
 
