@@ -6,6 +6,7 @@ import sys
 import time
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 import pytest
 from support import mixed_frame
@@ -47,6 +48,33 @@ def test_mine_run_and_apply_agree(kutna):
     assert pl.read_parquet("scored.parquet")["confidence(yes)"].to_list() == pytest.approx(
         list(expected["confidence(yes)"])
     )
+
+
+def test_the_clusters_that_mine_finds_can_be_given_to_every_row(kutna):
+    centres = np.repeat([[0, 0], [10, 10], [0, 20]], 60, axis=0)
+    points = pl.DataFrame(np.random.default_rng(0).normal(centres), schema=["spend", "visits"])
+    points.with_columns(customer=pl.format("C{}", pl.int_range(180))).write_csv("club.csv")
+    assert kutna("mine", "club.csv", "--json")["metrics"]["clusters"] == 3
+    kutna("apply", "club-mined/clusters.kutna", "club.csv", "--out", "clustered.csv")
+    clustered = pl.read_csv("clustered.csv")
+    assert clustered.columns == ["spend", "visits", "customer", "cluster"]
+    assert clustered["cluster"].rle().struct.field("len").to_list() == [60, 60, 60]
+
+
+def test_a_row_of_totals_can_be_kept(kutna):
+    Path("sums.csv").write_text("shop,sold\nA,1\nB,2\nC,4\nTotal,7\n")
+    rows = [kutna("describe", "sums.csv", *flag, "--json")["metrics"]["rows"] for flag in ([], ["--footer", 0])]
+    assert rows == [3, 4]
+
+
+def test_an_example_runs_by_name_and_can_be_copied(kutna):
+    accuracy = kutna("run", "example:iris", "--json")["score"]["metrics"]["accuracy"]
+    assert Path("iris-results/report.html").exists()
+    kutna("convert", "example:iris", "mine.yaml")
+    assert Path("mine.yaml").read_text(encoding="utf-8").startswith("# Iris")
+    assert kt.run("mine.yaml")["score"].metrics["accuracy"] == accuracy > 0.9
+    with pytest.raises(kt.KutnaError, match="iris"):
+        kt.run("example:irs")
 
 
 @pytest.mark.parametrize(

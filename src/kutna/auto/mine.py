@@ -23,6 +23,7 @@ from kutna.report.sections import Report, Section
 from kutna.report.steps import versions
 from kutna.sources.any_source import read_any
 
+FILE_NAMES = ("report.html", "process.yaml", "model.kutna", "clusters.kutna")
 _PROFILE = ("column", "type", "role", "missing", "distinct", "typical", "min", "max")
 # At its peak, mining holds about this many copies of the table.
 _COPIES = 8
@@ -30,14 +31,24 @@ _FEWEST_ROWS = 1000
 
 
 class Mined(Report):
-    """What `mine` found. Its process reruns the chosen steps without the search. `model` is `None` with no label."""
+    """What `mine` found. Its process reruns the chosen steps without the search.
+
+    `model` predicts the label. With no label, `clustering` gives rows their cluster, if there are clear ones.
+    """
 
     model: Model | None = None
+    clustering: Model | None = None
     ends: Sequence[Result] = ()
 
     @property
     def process(self) -> Process:
         return Process.ending_in(end.step for end in self.ends)
+
+    @property
+    def files(self) -> dict[str, Result | Process]:
+        """What the command and the studio write, by file name."""
+        values = (self, self.process, self.model, self.clustering)
+        return {name: value for name, value in zip(FILE_NAMES, values, strict=True) if value is not None}
 
 
 def mine(
@@ -99,7 +110,7 @@ def mine(
         findings=[finding for section in (opening, *warnings, cleaned) for finding in section.content.findings],
         charts=lambda: [chart for section in found.sections for chart in section.content.chart_specs()],
     )
-    mined.title, mined.model, mined.ends = found.title, found.model, found.ends
+    mined.title, mined.ends, mined.model, mined.clustering = found.title, found.ends, found.model, found.clustering
     columns = Section("The columns", Result(profile), is_appendix=True)
     mined.sections = [opening, *warnings, cleaned, *details, columns, *found.appendix, _repeating(seed)]
     mined.subtitle, mined.link = _subtitle(whole, seed), mined.ends[-1].link

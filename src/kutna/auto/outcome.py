@@ -26,3 +26,4 @@ class Outcome:
     model: Model | None = None
     warnings: Sequence[str] = field(default_factory=list)
     appendix: Sequence[Section] = field(default_factory=list)
+    clustering: Model | None = None

@@ -27,7 +27,7 @@ def mine(
 ) -> None:
     """Clean, model and validate a table unaided, and write a report.
 
-    It writes report.html, process.yaml and, given a label, model.kutna.
+    It writes report.html, process.yaml and, given a label, model.kutna. Clusters that it finds go to clusters.kutna.
 
     Args:
         source: A file, a folder, a database URL, or sample:NAME.
@@ -56,7 +56,8 @@ def run(
     """Run a process file, and write a report of its steps.
 
     Args:
-        process: A .yaml process, or RapidMiner's .rmp.
+        process: A .yaml process, or RapidMiner's .rmp. Or example:NAME, one of iris, wine, digits, clusters, baskets
+            and reviews.
         set: STEP.SETTING=VALUE, to use instead of the file's own. Repeat it for more.
         data: A folder in which to look for sources that are not where the process says.
     """
@@ -134,7 +135,7 @@ def convert(
     """Convert a table to another format, a process from .rmp to .yaml or on to .py, or a .kutna model to .pmml.
 
     Args:
-        source: What to convert.
+        source: What to convert. Give example:NAME for a copy of an example process.
         out: The file to write. Its extension names the format.
         data: A folder in which to look for a RapidMiner process's sources, and for the processes that it calls.
     """

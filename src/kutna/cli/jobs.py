@@ -13,42 +13,55 @@ from kutna.cli.terminal import note, show, show_json, working
 from kutna.core import progress
 from kutna.core.columns import loose_match
 from kutna.core.errors import KutnaError
-from kutna.core.files import output_folder
+from kutna.core.files import output_folder, replacing
 from kutna.core.result import Result
 from kutna.core.table import Table
-from kutna.core.words import count, listed
+from kutna.core.words import count, listed, quoted
+from kutna.process import examples
 from kutna.process.file import is_rapidminer, read_process
 from kutna.report.html import write_report
 from kutna.report.sections import Section, body_and_appendix
 from kutna.report.steps import spoken_name, step_sections
 from kutna.sources.any_source import read_any, short_name
+from kutna.sources.sql_connection import is_database_url
 
 _PROCESS_SUFFIXES = (".yaml", ".yml")
 
 
 def mine(source: str, reading: Reading, choices: Mapping[str, Any], job: Job, as_json: bool) -> None:
+    from kutna.auto.mine import FILE_NAMES
+
     folder = job.out or Path(f"{short_name(source)}-mined")
-    names = ("report.html", "process.yaml", "model.kutna")
-    with _started(job, folder, names) as drafts:
+    with _started(job, folder, FILE_NAMES) as drafts:
         options = dict(choices)
         with progress.task("Reading"):
             table = read_any(source, label=options.pop("label"), **reading.settings())
         mined = kt.mine(table, seed=job.seed or 0, **options)
         with progress.task("Writing the report"):
             kt.write(mined.process, str(drafts["process.yaml"]))
-            commands = {"Rerun the chosen steps": _line("run", folder / "process.yaml")}
+            uses = {}
             if mined.model is not None:
                 kt.write(mined.model, str(drafts["model.kutna"]))
-                commands["Score a new file"] = _line("apply", folder / "model.kutna", "new.csv", "--out", "scored.csv")
+                uses["Score a new file"] = _line("apply", folder / "model.kutna", "new.csv", "--out", "scored.csv")
+            if mined.clustering is not None:
+                kt.write(mined.clustering, str(drafts["clusters.kutna"]))
+                rows = "FILE" if is_database_url(source) else source
+                uses["Give each row its cluster"] = _line(
+                    "apply", folder / "clusters.kutna", rows, "--out", "clustered.csv"
+                )
+            commands = {"Rerun the chosen steps": _line("run", folder / "process.yaml"), **uses}
             sections = [*mined.sections[:-1], replace(mined.sections[-1], commands=commands)]
             write_report(mined.title, mined.subtitle, sections, drafts["report.html"])
         written = [str(folder / name) for name, draft in drafts.items() if draft.exists()]
     _print(mined, as_json)
     note(f"Wrote {listed(written)}.")
+    for purpose, line in uses.items():
+        note(f"{purpose}: {line}")
 
 
 def run(path: Path, overrides: Sequence[str], data: Path | None, job: Job, as_json: bool) -> None:
-    folder, remarks = job.out or Path(f"{path.stem}-results"), list[Section]()
+    stem = examples.or_example(path).stem
+    folder, remarks = job.out or Path(f"{stem}-results"), list[Section]()
     if is_rapidminer(path):
         from kutna.cli import rapidminer
 
@@ -64,7 +77,7 @@ def run(path: Path, overrides: Sequence[str], data: Path | None, job: Job, as_js
             sections = step_sections(process, results, {"Run it again": _line("run", path, *given)}, job.seed)
             body, appendix = body_and_appendix(sections)
             subtitle = f"{path.name} · a process of {count(len(results), 'step')}"
-            write_report(spoken_name(path.stem), subtitle, [*body, *remarks, *appendix], drafts["report.html"])
+            write_report(spoken_name(stem), subtitle, [*body, *remarks, *appendix], drafts["report.html"])
     if as_json:
         show_json({name: result.to_dict() for name, result in results.items()})
     else:
@@ -79,9 +92,16 @@ def apply(
 ) -> None:
     with kt.use_memory(memory), working(), progress.task("Scoring"):
         model = kt.read_model(str(path))
-        scored = kt.apply(model, _read_as_trained(model, source, reading.settings()))
+        table = _read_as_trained(model, source, reading.settings())
+        scored = kt.apply(model, table)
         written = kt.write(scored, str(out), **writing.settings())
-    findings = [f"Scored {count(len(scored), 'row')}.", *scored.findings, *written.findings]
+    added = [name for name in scored.columns if name not in table.columns]
+    findings = [
+        f"Scored {count(len(scored), 'row')}.",
+        *[f"Added {quoted(added)}."] * bool(added),
+        *scored.findings,
+        *written.findings,
+    ]
     _print(Result(findings=findings, metrics={"rows": len(scored), **written.metrics}), as_json)
 
 
@@ -118,7 +138,11 @@ def convert(
             from kutna.cli import rapidminer
 
             findings = rapidminer.convert(Path(source), out, data)
-        elif source.lower().endswith(_PROCESS_SUFFIXES):
+        elif source.startswith(examples.PREFIX) and out.suffix in _PROCESS_SUFFIXES:
+            with replacing(out) as draft:  # A copy keeps the comments and the layout.
+                draft.write_bytes(examples.or_example(Path(source)).read_bytes())
+            findings = [f"Copied the example to {out}."]
+        elif source.lower().endswith(_PROCESS_SUFFIXES) or source.startswith(examples.PREFIX):
             if out.exists() and Path(source).exists() and out.samefile(source):
                 raise KutnaError(f"{out} is the file being converted. Choose another name.")
             findings = kt.write(read_process(Path(source)), str(out)).findings

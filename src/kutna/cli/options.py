@@ -24,6 +24,9 @@ class Reading:
         delimiter: What separates the cells, such as ";".
         decimal: The decimal mark: "." or ",".
         header: true or false for whether there is a header, or its line number.
+        skip: How many lines to pass over at the top.
+        footer: How many lines to leave out at the end. 0 keeps notes and totals.
+        ragged: What to do with lines that have too many cells.
         sheet: The sheet's name or number.
         xpath: The records or the table in XML or HTML.
         missing: A value that means missing. Repeat it for more.
@@ -39,6 +42,9 @@ class Reading:
     delimiter: str | None = None
     decimal: str | None = None
     header: str | None = None
+    skip: int | None = None
+    footer: int | None = None
+    ragged: Literal["refuse", "skip", "keep"] | None = None
     sheet: str | None = None
     xpath: str | None = None
     missing: Annotated[list[str] | None, Parameter(allow_leading_hyphen=True)] = None

@@ -20,6 +20,7 @@ from kutna.core.operator import find_operator
 from kutna.core.plain import plain
 from kutna.core.process import NamedStep, Process
 from kutna.process.checking import NO_STEPS, check
+from kutna.process.examples import or_example
 
 VERSION = 1
 MOST_BYTES = 5_000_000
@@ -35,6 +36,7 @@ def is_rapidminer(path: Path) -> bool:
 
 def read_process(path: Path, overrides: Sequence[str] = ()) -> Process:
     """`overrides` are written `STEP.SETTING=VALUE`, with paths relative to the working directory."""
+    path = or_example(path)
     content = read_bytes(path)
     try:
         written = steps_in(parse_yaml(content))

@@ -23,7 +23,7 @@ def run(
     """Run a process, and return each step's result by its name.
 
     Args:
-        process: A process file, RapidMiner's or Kutna's, or a value's `.process`.
+        process: A process file, RapidMiner's or Kutna's; `example:NAME`; or a value's `.process`.
         settings: Values to use instead of the process's own, by `STEP.SETTING`.
         seed: The seed for every step that has one.
         data: A folder in which to look, by file name, for sources that are not where the process says.

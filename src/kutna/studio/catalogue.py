@@ -1,17 +1,14 @@
 """The operators and examples that the studio offers."""
 
 from functools import cache
-from pathlib import Path
 
-from kutna.core.errors import unknown
 from kutna.core.model import Model
 from kutna.core.operator import Operator, operators
 from kutna.core.result import Result
 from kutna.core.table import Table
+from kutna.process.examples import NAMES, example_path
 from kutna.process.reference import FAMILIES, entry
 from kutna.studio.messages import Example, Kind, OperatorInfo, PortInfo, SettingInfo
-
-_EXAMPLES = Path(__file__).with_name("examples")
 
 
 @cache
@@ -31,17 +28,14 @@ def draws(operator: Operator) -> bool:
 def examples() -> list[Example]:
     """An example's first two lines are comments that hold its title and summary."""
     found = []
-    for path in sorted(_EXAMPLES.glob("*.yaml")):
-        title, summary = (line.removeprefix("# ") for line in path.read_text(encoding="utf-8").splitlines()[:2])
-        found.append(Example(name=path.stem.partition("-")[2], title=title, summary=summary))
+    for name in NAMES:
+        title, summary = (line.removeprefix("# ") for line in example_text(name).splitlines()[:2])
+        found.append(Example(name=name, title=title, summary=summary))
     return found
 
 
 def example_text(name: str) -> str:
-    paths = {path.stem.partition("-")[2]: path for path in _EXAMPLES.glob("*.yaml")}
-    if name not in paths:
-        raise unknown("example", name, paths)
-    return paths[name].read_text(encoding="utf-8")
+    return example_path(name).read_text(encoding="utf-8")
 
 
 def _info(operator: Operator) -> OperatorInfo:

@@ -87,12 +87,12 @@ def mine(wanted: Mine, root: Path) -> Mining:
         raise KutnaError("Only a table can be mined. Choose a file that holds data.")
     mined = kt.mine(table, time=wanted.time)
     folder = free_place(root / f"{short_name(str(next(iter(table.step.settings.values()), '')))}-mined")
-    values: dict[str, Any] = {"report.html": mined, "process.yaml": mined.process, "model.kutna": mined.model}
+    values: dict[str, Any] = mined.files
     with progress.task("Writing the report"), output_folder(folder, list(values), force=False) as drafts:
         for name, value in values.items():
-            if value is not None:
-                kt.write(value, str(drafts[name]))
-    paths = {Path(name).stem: f"{folder.name}/{name}" for name, value in values.items() if value is not None}
+            kt.write(value, str(drafts[name]))
+    paths: dict[str, str | None] = {Path(name).stem: f"{folder.name}/{name}" for name in values}
+    paths["model"] = paths.pop("clusters", paths.get("model"))
     return Mining.model_validate({"id": "", "state": "done", "result": shelf.put(Held(mined)), **paths})
 
 

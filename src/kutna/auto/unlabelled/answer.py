@@ -55,6 +55,7 @@ def outcome(survey: Survey, parts: Sequence[Part], failures: Mapping[str, Except
         frame,
         metrics,
         ends,
+        clustering=next((part.clustering for part in parts if part.clustering is not None), None),
         warnings=[_failure(name, error) for name, error in failures.items()],
     )
 

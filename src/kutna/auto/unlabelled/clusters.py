@@ -7,6 +7,7 @@ import polars as pl
 import kutna as kt
 from kutna.auto.unlabelled.survey import Part, Survey, narrowed
 from kutna.core.columns import NUMERIC
+from kutna.core.model import Model
 from kutna.core.result import Result
 from kutna.core.words import count, percent, quoted
 from kutna.report.sections import Section
@@ -75,7 +76,7 @@ def _is_lumpy(values: pl.Series) -> bool:
     return bool((values == values.median()).sum() > _LUMPY * values.count())
 
 
-def _described(model: Result, quality: Result, evidence: str, method: str) -> Part:
+def _described(model: Model, quality: Result, evidence: str, method: str) -> Part:
     scores = quality.frame.select("stability", apart=pl.col("dip").fill_null(0) >= _APART)
     clusters = model.tables["Clusters"].hstack(scores).to_dicts()
     k, apart = len(clusters), [cluster for cluster in clusters if cluster["apart"]]
@@ -99,6 +100,7 @@ def _described(model: Result, quality: Result, evidence: str, method: str) -> Pa
         ends=[model, quality],
         metrics={"clusters": k, "stability": quality.metrics["stability"]},
         frame=pl.DataFrame(clusters).select("cluster", "rows", "share", "name", "stability"),
+        clustering=model,
         figures={"groups of rows": str(k)},
     )
 

@@ -11,6 +11,7 @@ import polars as pl
 import kutna as kt
 from kutna.auto.plan import DEFAULT_SECONDS
 from kutna.core.columns import CATEGORICAL, NUMERIC
+from kutna.core.model import Model
 from kutna.core.result import Result
 from kutna.core.table import Table
 from kutna.report.sections import Section
@@ -41,6 +42,7 @@ class Part:
     metrics: Mapping[str, Any] = field(default_factory=dict)
     figures: Mapping[str, str] = field(default_factory=dict)
     frame: pl.DataFrame | None = None
+    clustering: Model | None = None
     leads: bool = False
 
 
