@@ -7,8 +7,8 @@ import pytest
 from support import table
 
 import kutna as kt
-from kutna.auto.plan import Plan
-from kutna.auto.search import Search
+from kutna.auto.labelled.plan import Plan
+from kutna.auto.labelled.search import Search
 
 
 def rows(size, seed=0, shift=0.0):

@@ -6,8 +6,7 @@ from typing import Any
 
 import kutna as kt
 from kutna.auto.cleaning import clean, read_and_changed
-from kutna.auto.plan import DEFAULT_SECONDS
-from kutna.auto.supervised import predict_label
+from kutna.auto.labelled import predict_label
 from kutna.auto.traps import trap_findings
 from kutna.auto.unlabelled import explore
 from kutna.core import progress
@@ -24,6 +23,7 @@ from kutna.report.steps import versions
 from kutna.sources.any_source import read_any
 
 FILE_NAMES = ("report.html", "process.yaml", "model.kutna", "clusters.kutna")
+_DEFAULT_SECONDS = 10.0
 _PROFILE = ("column", "type", "role", "missing", "distinct", "typical", "min", "max")
 # At its peak, mining holds about this many copies of the table.
 _COPIES = 8
@@ -91,11 +91,11 @@ def mine(
         roles = _new_roles(table, label=label, group=group, order=order)
         cleaning = clean(table, roles, _names(keep), _names(drop), seed)
         profile = kt.describe(cleaning.table).frame[_PROFILE]
-    seconds = time or DEFAULT_SECONDS
+    effort = time / _DEFAULT_SECONDS if time else 1.0
     if cleaning.table.with_role("label"):
-        found = predict_label(cleaning, seconds, seed)
+        found = predict_label(cleaning, effort, seed)
     else:
-        found = explore(cleaning.table, seconds, seed)
+        found = explore(cleaning.table, effort, seed)
 
     opening, *details = found.sections
     traps = trap_findings(cleaning, seed)

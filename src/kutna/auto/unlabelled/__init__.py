@@ -21,8 +21,8 @@ _ANALYSES: dict[str, Callable[[Survey], list[Part]]] = {
 _TOLD_IN_ORDER = (series, text, links, clusters, rules, outliers, components)
 
 
-def explore(table: Table, seconds: float, seed: int) -> Outcome:
-    survey, found, failures = Survey.of(table, seconds, seed), {}, {}
+def explore(table: Table, effort: float, seed: int) -> Outcome:
+    survey, found, failures = Survey.of(table, effort, seed), {}, {}
     for name, find in _ANALYSES.items():
         with progress.task(f"Looking for {name}"):
             try:

@@ -9,7 +9,6 @@ from typing import Any
 import polars as pl
 
 import kutna as kt
-from kutna.auto.plan import DEFAULT_SECONDS
 from kutna.core.columns import CATEGORICAL, NUMERIC
 from kutna.core.model import Model
 from kutna.core.result import Result
@@ -70,8 +69,8 @@ class Survey:
     used_sample: bool = False
 
     @classmethod
-    def of(cls, table: Table, seconds: float, seed: int) -> Survey:
-        effort, pair = seconds / DEFAULT_SECONDS, guessed_pair(table)
+    def of(cls, table: Table, effort: float, seed: int) -> Survey:
+        pair = guessed_pair(table)
         pair = pair if pair and table.roles[pair[0]] != "meta" else None
         rows = max(_FEWEST_ROWS, int(effort * min(_ROWS, _CELLS / len(table.columns))))
         sample = table if len(table) <= rows else kt.sample(table, rows, seed=seed).named("sample")

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import kutna as kt
-from kutna.auto.candidates import Candidate, Family, Portfolio, learner_on
-from kutna.auto.choice import Entry, blend_of
+from kutna.auto.labelled.candidates import Candidate, Family, Portfolio, learner_on
+from kutna.auto.labelled.choice import Entry, blend_of
 from kutna.core import progress
 from kutna.core.errors import KutnaError
 from kutna.core.model import Model

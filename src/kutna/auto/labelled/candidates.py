@@ -8,7 +8,7 @@ from functools import cache
 from typing import Any, Literal
 
 import kutna as kt
-from kutna.auto.plan import MOST_TREE_COLUMNS, Plan
+from kutna.auto.labelled.plan import MOST_TREE_COLUMNS, Plan
 from kutna.core.model import Model
 from kutna.core.table import Table
 from kutna.core.words import number

@@ -29,7 +29,7 @@ def errs_less(score: Score, other: Score) -> bool:
     return interval is not None and interval[1] < 1
 
 
-def over_time(table: Table) -> list[Section]:
+def time_sections(table: Table) -> list[Section]:
     """A section on the label's cycles and trend, if it has any."""
     label, order = table.label(), table.with_role("order")
     if order is None or table.types[label] not in NUMERIC:

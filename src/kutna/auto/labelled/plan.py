@@ -9,7 +9,6 @@ import numpy as np
 
 from kutna.core.predictor import Labelled
 
-DEFAULT_SECONDS = 10.0
 _USUAL_TEST_SHARE = 0.25
 # More test rows than these, with this many of the rarest class, would hardly narrow the range.
 _ENOUGH_TEST_ROWS, _ENOUGH_RARE_TEST_ROWS = 50_000, 500
@@ -23,7 +22,7 @@ MOST_TREE_COLUMNS = 150
 
 @dataclass(frozen=True)
 class Plan:
-    """`rows` counts the labelled rows, and `classes` is 0 for a number. `effort` is 1 by default."""
+    """`rows` counts the labelled rows, and `classes` is 0 for a number. `effort` multiplies the default time."""
 
     rows: int
     columns: int
@@ -33,10 +32,10 @@ class Plan:
     effort: float
 
     @classmethod
-    def of(cls, rows: Labelled, seconds: float) -> Plan:
+    def of(cls, rows: Labelled, effort: float) -> Plan:
         texts, classes = len(rows.table.pick(None, ("text", "tokens", "vector"))), len(rows.target.classes)
         rarest = float(np.bincount(rows.y).min() / len(rows.y)) if classes else 1.0
-        return cls(len(rows.y), len(rows.table.pick()) - texts, texts, classes, rarest, seconds / DEFAULT_SECONDS)
+        return cls(len(rows.y), len(rows.table.pick()) - texts, texts, classes, rarest, effort)
 
     @property
     def is_wide(self) -> bool:

@@ -5,17 +5,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 import kutna as kt
-from kutna.auto.answer import answer, beats_guessing
-from kutna.auto.candidates import Portfolio, learner_on
-from kutna.auto.choice import Entry, blend_of, choose
 from kutna.auto.cleaning import Cleaning, with_words
-from kutna.auto.insights import Evidence, insight_sections
-from kutna.auto.leaderboard import comparison, described
+from kutna.auto.labelled.answer import answer_section, beats_guessing
+from kutna.auto.labelled.candidates import Portfolio, learner_on
+from kutna.auto.labelled.choice import Entry, blend_of, choose
+from kutna.auto.labelled.insights import Evidence, insight_sections
+from kutna.auto.labelled.leaderboard import comparison, described
+from kutna.auto.labelled.over_time import earlier_mean, errs_less, time_sections
+from kutna.auto.labelled.plan import Plan
+from kutna.auto.labelled.rare_class import Interest
+from kutna.auto.labelled.search import Search
 from kutna.auto.outcome import Outcome
-from kutna.auto.over_time import earlier_mean, errs_less, over_time
-from kutna.auto.plan import Plan
-from kutna.auto.rare_class import Interest
-from kutna.auto.search import Search
 from kutna.core import progress
 from kutna.core.errors import KutnaError
 from kutna.core.model import Model
@@ -48,10 +48,10 @@ class Recipe:
         return kt.set_threshold(model, self.cut_off, positive=self.flagged)
 
 
-def predict_label(cleaning: Cleaning, seconds: float, seed: int) -> Outcome:
+def predict_label(cleaning: Cleaning, effort: float, seed: int) -> Outcome:
     table = cleaning.table
     rows = _learnable(table)
-    portfolio, interest = Portfolio(Plan.of(rows, seconds), seed), Interest.of(rows)
+    portfolio, interest = Portfolio(Plan.of(rows, effort), seed), Interest.of(rows)
     positive, test_share = interest.name if interest else None, portfolio.plan.test_share
     parts = kt.split(table, (round(1 - test_share, 2), test_share), seed=seed).named("parts")
     train = with_words(replace(cleaning, table=parts.train))
@@ -84,12 +84,13 @@ def predict_label(cleaning: Cleaning, seconds: float, seed: int) -> Outcome:
         insights = insight_sections(
             Evidence(table, parts.train, parts.test, scored, score, simple, simple_score, positive, useful, seed)
         )
-        history = over_time(table)
+        history = time_sections(table)
+    answer = answer_section(table, score, guess, described(chosen) if useful else None, insights, history)
     compared = comparison(search, entries, chosen, parts, refits)
     task = "classification" if rows.target.classes else "regression"
     return Outcome(
         f"Predicting {table.label()}",
-        [answer(table, score, guess, described(chosen) if useful else None, insights, history), *history, *insights],
+        [answer, *history, *insights],
         compared.content.frame,
         {"task": task, "model": chosen.method, **score.metrics, "threshold": cut_off, "beats_baseline": useful},
         [score, model],

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from kutna.auto.choice import Entry
-from kutna.auto.search import Search
+from kutna.auto.labelled.choice import Entry
+from kutna.auto.labelled.search import Search
 from kutna.core.result import Result
 from kutna.core.words import count, listed, percent
 from kutna.report.sections import Section

@@ -9,7 +9,7 @@ from typing import get_args
 
 import numpy as np
 
-from kutna.auto.candidates import Candidate, Family
+from kutna.auto.labelled.candidates import Candidate, Family
 from kutna.learn.pooling import pooled, pooled_weights
 from kutna.validate.metrics import Estimate
 from kutna.validate.predictions import Predictions

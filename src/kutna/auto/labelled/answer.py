@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from kutna.auto.rare_class import base_rate
+from kutna.auto.labelled.rare_class import base_rate
 from kutna.core.predictor import Labelled
 from kutna.core.result import Result
 from kutna.core.table import Table
@@ -24,7 +24,7 @@ def beats_guessing(metrics: dict[str, Any]) -> bool:
     return bool((metrics["auc_low"] or 0) > 0.5)
 
 
-def answer(
+def answer_section(
     table: Table,
     score: Result,
     guess: Result | None,
