@@ -109,6 +109,12 @@ def test_missed_cases_are_sought_apart_from_other_errors():
     assert ("new is true", "missed", (truth & new).sum(), 1, 0) in spots.frame.drop("p_adjusted").rows()
 
 
+def test_the_top_rows_of_a_number_take_only_their_share_of_a_tie():
+    y = np.repeat([100.0, 10, 0], [4, 56, 40])
+    top = kt.scorecard(estimated(y, y)).tables["Acting on the top rows"]
+    assert top["mean"].to_list() == pytest.approx([y[:rows].mean() for rows in (5, 10, 20)])
+
+
 def test_even_errors_give_no_segment():
     for y, error, a, b in np.random.default_rng(1).normal(size=(15, 4, 300)):
         assert kt.weak_spots(estimated(y, y + error, a=a, b=b)).frame.is_empty()

@@ -1,6 +1,5 @@
 """`scorecard`: what predictions are worth, in terms that a manager can weigh."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -239,7 +238,7 @@ def _classes(card: _Card, model: Predictions) -> None:
 def _errors(card: _Card, model: Predictions, table: Table) -> None:
     truth, weights, label = model.truth, model.weights, model.label
     errors = model.predicted - truth
-    usual, large = _quantiles(np.abs(errors), [0.5, 0.9], weights)
+    usual, large = np.quantile(np.abs(errors), [0.5, 0.9], weights=weights, method="inverted_cdf").tolist()
     card.metrics |= {"median_error": usual, "large_error": large}
     title = (
         f"Half of the predictions are within {number(usual)} of the true {label!r}, and 9 in 10 within {number(large)}"
@@ -252,8 +251,7 @@ def _errors(card: _Card, model: Predictions, table: Table) -> None:
         leaning = f" They run too {'high' if bias > 0 else 'low'}, by {number(abs(bias))} on average."
     card.findings.append(f"{title}.{leaning}")
     if len(model) >= _FEWEST_ROWS and np.ptp(model.predicted) > 0:
-        cuts = _quantiles(model.predicted, 1 - _TOP_SHARES, weights)
-        spell, means = speller(truth), [np.average(truth, weights=weights * (model.predicted >= cut)) for cut in cuts]
+        spell, means = speller(truth), _means_at_the_top(model)
         card.tables["Acting on the top rows"] = pl.DataFrame({"top share": _TOP_SHARES, "mean": means})
         card.findings.append(
             f"In the 5, 10 and 20% of rows that it predicts highest, {label!r} really averages {spell(means[0])}, "
@@ -261,6 +259,14 @@ def _errors(card: _Card, model: Predictions, table: Table) -> None:
         )
     _against_last_value(card, table, size.value or 0)
     card.charts.append(scores.predicted_against_true(title, model.predicted, truth, label))
+
+
+def _means_at_the_top(model: Predictions) -> list[float]:
+    """The true mean of each top share of the rows. A share that ends within equal predictions takes part of each."""
+    places = np.unique(-model.predicted, return_inverse=True)[1]
+    sizes, sums = (np.bincount(places + 1, model.weights * each).cumsum() for each in (1, model.truth))
+    wanted = _TOP_SHARES * sizes[-1]
+    return list((np.interp(wanted, sizes, sums) / wanted).tolist())
 
 
 def _against_last_value(card: _Card, table: Table, error: float) -> None:
@@ -275,7 +281,3 @@ def _against_last_value(card: _Card, table: Table, error: float) -> None:
             f"Where the previous row's {values.name!r} is known in time, simply repeating it does better than the "
             f"model: it is off by {number(naive)} on average."
         )
-
-
-def _quantiles(values: Floats, levels: Sequence[float] | Floats, weights: Floats) -> list[float]:
-    return list(np.quantile(values, levels, weights=weights, method="inverted_cdf").tolist())
