@@ -4,7 +4,6 @@ import pytest
 from support import assert_same, mixed_frame
 
 import kutna as kt
-from kutna.core.memory import use_memory
 
 
 def answer(mined):
@@ -139,7 +138,7 @@ def test_an_outlier_in_a_sample_of_a_large_file_is_named_by_its_row_in_the_file(
     values = np.random.default_rng(0).normal(size=(20_000, 2))
     values[10_000::250, 0] = 500
     pl.DataFrame(values, ["a", "b"]).write_parquet(tmp_path / "large.parquet")
-    with use_memory("400kB"):
+    with kt.use_memory("400kB"):
         mined = kt.mine(kt.read(tmp_path / "large.parquet"), time=0.3)
     assert any("drawn at random" in finding for finding in mined.findings)
     (listing,) = (part.content.frame for part in mined.sections if part.title == "Rows that stand out")

@@ -13,7 +13,7 @@ from kutna.core.errors import KutnaError
 from kutna.core.features import USABLE
 from kutna.core.table import Table
 from kutna.core.words import number, percent, quoted
-from kutna.validate.traps.evidence import Search, Trap
+from kutna.validate.traps.evidence import Search, Trap, thinned
 
 _ROWS, _COLUMNS, _TREES = 2000, 30, 12
 _MOST_SENTENCES = 3
@@ -48,7 +48,7 @@ class _QuickCheck:
         table, cleaned = self.table, self.cleaning.table
         features = [name for name in cleaned.pick(None, USABLE) if name in table.columns]
         special = [name for name, role in table.roles.items() if role in ("label", "weight", "group", "order")]
-        features = features[:: -(-len(features) // _COLUMNS) or 1]
+        features = thinned(features, _COLUMNS)
         table = table.keep(dict.fromkeys([*features, *special, *(trap.column for trap in self.cleaning.traps)]))
         sample = table.take(self._sampled()).frame
         return kt.read(

@@ -26,8 +26,12 @@ class Applied(State):
     from_raw: bool
     intake: Intake
 
+    def prepare(self, table: Table) -> Table:
+        """The rows as the model's last step takes them."""
+        return self.pipeline.prepare(table.raw_rows() if self.from_raw else table)
+
     def transform(self, table: Table) -> Table:
-        prepared = self.pipeline.prepare(table.raw_rows() if self.from_raw else table)
+        prepared = self.prepare(table)
         made = self.pipeline.finish(prepared)
         added = [name for name, c in made.columns.items() if c != prepared.columns.get(name) and c.role != "label"]
         remaining = {column.origin for column in made.columns.values()}

@@ -115,8 +115,7 @@ def _distinct(rules: RuleList, trained: RuleCounts, holding: Ints) -> Ints:
 
 
 def _baskets(rules: Model, items: Items, table: Table) -> Baskets:
-    applied = plan(rules, table)
-    prepared = applied.pipeline.prepare(table.raw_rows() if applied.from_raw else table)
+    prepared = plan(rules, table).prepare(table)
     label = prepared.with_role("label")
     if label in items.columns() and len(table) and not prepared[label].count():
         raise KutnaError(

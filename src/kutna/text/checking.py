@@ -48,7 +48,7 @@ def check_topics(topics: Model, table: Table, *, alpha: Alpha = 0.01, seed: Seed
     state, applied = topics.state, plan(topics, table)
     if not isinstance(state, Topics):
         raise KutnaError(f"It needs the result of topics, but was given that of {topics.pipeline.final.op}.")
-    rows = applied.pipeline.prepare(table.raw_rows() if applied.from_raw else table)
+    rows = applied.prepare(table)
     if rows.types[state.column] == "vector":
         raise KutnaError("A vector has no tokens to deal out. Give topics the text or its tokens.")
     coded, leading = Coded.of(tokens_of(rows[state.column])), state.leading(_LEADING_TERMS)
