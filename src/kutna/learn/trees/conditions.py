@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import math
+from collections import defaultdict
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from kutna.core.features import Feature
 from kutna.core.words import listed
@@ -24,13 +26,17 @@ class Condition:
     levels: frozenset[int] | None = None
 
     @classmethod
-    def of(cls, tree: Trees, node: int, branch: int, feature: Feature, has_gaps: bool) -> Condition:
-        gaps = has_gaps and tree.fallback[node] == branch
-        if feature.type == "nominal":
-            own = slice(tree.first_entry[node], tree.first_entry[node] + tree.entries[node])
-            return cls(feature, gaps, levels=frozenset(tree.entry_key[own][tree.entry_value[own] == branch].tolist()))
-        threshold = float(tree.threshold[node])
-        return cls(feature, gaps, low=threshold) if branch else cls(feature, gaps, high=threshold)
+    def of_split(cls, tree: Trees, node: int, branches: int, feature: Feature, has_gaps: bool) -> list[Condition]:
+        """The condition of each of the node's branches."""
+        with_gaps = int(tree.fallback[node]) if has_gaps else None
+        if feature.type != "nominal":
+            threshold = float(tree.threshold[node])
+            return [cls(feature, with_gaps == 0, high=threshold), cls(feature, with_gaps == 1, low=threshold)]
+        own = slice(tree.first_entry[node], tree.first_entry[node] + tree.entries[node])
+        levels = defaultdict(list)
+        for level, branch in zip(tree.entry_key[own].tolist(), tree.entry_value[own].tolist(), strict=True):
+            levels[int(branch)].append(level)
+        return [cls(feature, with_gaps == branch, levels=frozenset(levels[branch])) for branch in range(branches)]
 
     def narrowed(self, later: Condition) -> Condition:
         """Both conditions on the same column as one."""
@@ -38,6 +44,11 @@ class Condition:
         return replace(later, gaps=self.gaps and later.gaps, low=low, high=high)
 
     def __str__(self) -> str:
+        return self._words
+
+    @cached_property
+    def _words(self) -> str:
+        """Kept, since the rule of every leaf below repeats it."""
         name, values = self.feature.name, self._values()
         if values is None:
             return f"{name} is missing"

@@ -115,9 +115,11 @@ class Reading:
         waiting = [Visit(0, 0, None, {})]
         while waiting:
             yield (visit := waiting.pop())
-            for branch, child in reversed(list(enumerate(self.children(visit.node)))):
-                feature = self.features.each[self.tree.feature[visit.node]]
-                asked = Condition.of(self.tree, visit.node, branch, feature, feature.name in self._gappy)
+            if not (children := self.children(visit.node)):
+                continue
+            feature = self.features.each[self.tree.feature[visit.node]]
+            conditions = Condition.of_split(self.tree, visit.node, len(children), feature, feature.name in self._gappy)
+            for child, asked in zip(reversed(children), reversed(conditions), strict=False):
                 merged = visit.path[feature.name].narrowed(asked) if feature.name in visit.path else asked
                 waiting.append(Visit(child, visit.depth + 1, asked, visit.path | {feature.name: merged}))
 
