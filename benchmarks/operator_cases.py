@@ -212,7 +212,7 @@ _CASES = {
 
 # These methods look at every pair of rows, so their tables are smaller.
 PAIRS_OF_ROWS = {"cut", "distances", "divisive", "hierarchical ward", "hierarchical average", "svm"}
-PAIRS_OF_ROWS |= {"replace_missing nearest", "leave_one_out", "transpose"}
+PAIRS_OF_ROWS |= {"replace_missing nearest", "leave_one_out", "transpose", "balance smote"}
 # These look at every pair of columns.
 PAIRS_OF_COLUMNS = {"correlation", "dependences", "discriminant", "drop_dependent", "frequent_itemsets", "pca", "svd"}
 PAIRS_OF_COLUMNS |= {"association_rules", "check_rules", "gaussian_mixture", "linear_regression", "mine", "explain"}
