@@ -165,7 +165,6 @@ _CASES = {
     "map_values": case(columns="kind", mapping={"k1": "one"}),
     "match": case(numbers, lambda table: numbers(kt.take_rows(table, last=20))),
     "merge_rare": case(column="kind"),
-    "mine": case(time=1),
     "neural_net": case(hidden=[8], epochs=2),
     "ngrams": case(tokens),
     **methods("normalize", "method", "z_score", "robust"),
@@ -215,7 +214,7 @@ PAIRS_OF_ROWS = {"cut", "distances", "divisive", "hierarchical ward", "hierarchi
 PAIRS_OF_ROWS |= {"replace_missing nearest", "leave_one_out", "transpose", "balance smote"}
 # These look at every pair of columns.
 PAIRS_OF_COLUMNS = {"correlation", "dependences", "discriminant", "drop_dependent", "frequent_itemsets", "pca", "svd"}
-PAIRS_OF_COLUMNS |= {"association_rules", "check_rules", "gaussian_mixture", "linear_regression", "mine", "explain"}
+PAIRS_OF_COLUMNS |= {"association_rules", "check_rules", "gaussian_mixture", "linear_regression", "explain"}
 
 
 def cases():
