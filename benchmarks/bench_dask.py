@@ -13,7 +13,7 @@ from distributed import Client
 from harness import heading, race, seconds
 
 import kutna as kt
-from kutna.core.connecting import local_cluster
+from kutna.core.remote.connecting import local_cluster
 
 ROWS, COLUMNS, K, ITERATIONS = 4_000_000, 16, 32, 10
 NAMES = [f"x{index}" for index in range(COLUMNS)]

@@ -5,7 +5,7 @@ from pathlib import Path
 from support import assert_same
 
 import kutna as kt
-from kutna.core.parts import is_streamed
+from kutna.core.streaming.parts import is_streamed
 
 BUDGET = "64KB"
 

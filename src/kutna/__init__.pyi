@@ -12,11 +12,11 @@ from .cluster.kmedoids import kmedoids as kmedoids
 from .cluster.kohonen_vq import kohonen_vq as kohonen_vq
 from .cluster.som import som as som
 from .cluster.xmeans import xmeans as xmeans
-from .core.connecting import use_cluster as use_cluster
 from .core.errors import KutnaError as KutnaError
 from .core.memory import use_memory as use_memory
 from .core.model import Model as Model
 from .core.process import Process as Process
+from .core.remote.connecting import use_cluster as use_cluster
 from .core.result import Result as Result
 from .core.table import Table as Table
 from .export.estimator.to_sklearn import to_sklearn as to_sklearn

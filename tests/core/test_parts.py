@@ -8,7 +8,7 @@ from streaming import BUDGET, both_ways, saved
 from support import assert_same, mixed_frame
 
 import kutna as kt
-from kutna.core.parts import change_parts, each_part, filter_parts, map_parts, summarise_parts
+from kutna.core.streaming.parts import change_parts, each_part, filter_parts, map_parts, summarise_parts
 
 
 @pytest.fixture
@@ -36,7 +36,7 @@ def test_steps_on_columns_read_nothing(path, monkeypatch):
         return kt.date_parts(kt.rename(kt.select(table, drop="size"), names={"x": "y"}))
 
     with monkeypatch.context() as patch:
-        patch.setattr("kutna.core.recipes.Recipe.load", None)
+        patch.setattr("kutna.core.streaming.recipes.Recipe.load", None)
         made = steps(streamed)
     assert_same(steps(whole), made)
     assert made.roles == steps(whole).roles

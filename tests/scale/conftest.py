@@ -1,7 +1,7 @@
 import pytest
 
-from kutna.core import recipes
-from kutna.core.connecting import local_cluster
+from kutna.core.remote.connecting import local_cluster
+from kutna.core.streaming import recipes
 
 
 @pytest.fixture(scope="session")

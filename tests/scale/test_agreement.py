@@ -7,7 +7,7 @@ from polars.testing import assert_frame_equal
 from support import _close, mixed_frame
 
 import kutna as kt
-from kutna.core.parts import is_streamed
+from kutna.core.streaming.parts import is_streamed
 
 ROWS, BUDGET = 24_000, "3MB"
 NUMBERS = ["x", "gappy", "whole"]

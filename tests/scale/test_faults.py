@@ -16,9 +16,10 @@ from support import mixed
 
 import kutna as kt
 from kutna.cli.app import invoke
-from kutna.core import connecting, progress
+from kutna.core import progress
 from kutna.core.files import replacing
 from kutna.core.parallel import spread
+from kutna.core.remote import connecting
 
 
 def test_a_local_cluster_listens_on_loopback_alone(client):
@@ -166,7 +167,7 @@ def test_a_full_disk_under_polars_is_no_bug():
 
 def test_no_worker_and_then_no_scheduler(monkeypatch):
     pytest.importorskip("distributed")
-    monkeypatch.setattr("kutna.core.dask_workers.SECONDS_WITHOUT_A_WORKER", 0.1)
+    monkeypatch.setattr("kutna.core.remote.dask_workers.SECONDS_WITHOUT_A_WORKER", 0.1)
     monkeypatch.setattr(connecting, "SECONDS_TO_CONNECT", 1.0)
     model = kt.naive_bayes(mixed())
     with connecting.local_cluster(0) as cluster, kt.use_cluster(cluster.scheduler_address):

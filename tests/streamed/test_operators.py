@@ -8,7 +8,7 @@ from streaming import BUDGET, assert_agree, both_ways, saved
 from support import mixed, mixed_frame
 
 import kutna as kt
-from kutna.core.parts import is_streamed
+from kutna.core.streaming.parts import is_streamed
 
 ROWS = 2400
 
@@ -106,7 +106,7 @@ def test_a_sample_is_in_memory_with_the_same_rows(path, settings):
 
 def test_nothing_below_a_sample_goes_back_to_the_files(path, monkeypatch):
     whole, drawn = both_ways(path, lambda table: kt.sample(kt.select(table, ["x", "colour"]), 150), label="outcome")
-    monkeypatch.setattr("kutna.core.recipes.Recipe.load", None)
+    monkeypatch.setattr("kutna.core.streaming.recipes.Recipe.load", None)
     models = [kt.knn(kt.normalize(table)) for table in (whole, drawn)]
     assert_agree(*(kt.cross_validate(model, folds=3) for model in models))
     assert np.array_equal(*(model.fit.seen for model in models))
@@ -153,7 +153,7 @@ def test_it_shows_its_first_rows(path, monkeypatch):
     monkeypatch.setenv("COLUMNS", "200")
     with kt.use_memory(BUDGET):
         assert repr(streamed) == repr(whole) + " They stay in their files, and are read a part at a time."
-        monkeypatch.setattr("kutna.core.streamed.MOST_PART_BYTES", 1000)
+        monkeypatch.setattr("kutna.core.streaming.streamed.MOST_PART_BYTES", 1000)
         content = streamed.to_dict()
     assert content["frame"] == whole.to_dict()["frame"][:100]
     assert content["findings"][-1].startswith(f"The frame holds the first 100 of {len(whole):,} rows.")

@@ -10,7 +10,7 @@ from streaming import BUDGET, both_ways, saved
 from support import assert_same, mixed_frame
 
 import kutna as kt
-from kutna.core.parts import is_streamed
+from kutna.core.streaming.parts import is_streamed
 
 ROWS = 3000
 LATE = 2900

@@ -7,7 +7,7 @@ from streaming import assert_agree, both_ways, saved
 from support import mixed_frame
 
 import kutna as kt
-from kutna.core.parts import is_streamed
+from kutna.core.streaming.parts import is_streamed
 
 ROWS = 1500
 SMALL = "32KB"

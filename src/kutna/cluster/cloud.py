@@ -11,8 +11,8 @@ import polars as pl
 
 from kutna.core.arrays import Floats, Ints
 from kutna.core.parallel import blocks
-from kutna.core.parts import filter_parts
-from kutna.core.passes import Passes, glimpse
+from kutna.core.streaming.parts import filter_parts
+from kutna.core.streaming.passes import Passes, glimpse
 from kutna.core.table import Table
 from kutna.stats.proximity import unit_rows
 

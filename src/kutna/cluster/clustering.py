@@ -16,11 +16,11 @@ from kutna.core.arrays import Array, Floats, Ints
 from kutna.core.columns import Columns
 from kutna.core.errors import KutnaError
 from kutna.core.model import Model
-from kutna.core.parts import filter_parts, is_streamed
-from kutna.core.passes import gap_counts, glimpse, in_memory
 from kutna.core.result import Result
 from kutna.core.sampling import rows_to_show, sample
 from kutna.core.state import State
+from kutna.core.streaming.parts import filter_parts, is_streamed
+from kutna.core.streaming.passes import gap_counts, glimpse, in_memory
 from kutna.core.table import Table, free_name
 from kutna.core.words import count
 from kutna.stats.proximity import nearest

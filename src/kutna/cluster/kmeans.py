@@ -16,9 +16,9 @@ from kutna.core.arrays import Floats
 from kutna.core.columns import Columns
 from kutna.core.errors import KutnaError
 from kutna.core.operator import model_operator
-from kutna.core.passes import in_memory, total_of
 from kutna.core.result import Result
 from kutna.core.settings import Count, NonNegative, Seed
+from kutna.core.streaming.passes import in_memory, total_of
 from kutna.core.table import Table, free_name
 from kutna.core.vectors import vectors_in
 from kutna.core.words import count, number, percent, quoted

@@ -11,8 +11,8 @@ from kutna.core import progress
 from kutna.core.arrays import Floats, Ints, Mask
 from kutna.core.kernel import inlined, summing_kernel
 from kutna.core.parallel import blocks, check_stop
-from kutna.core.passes import Passes
 from kutna.core.state import Stored
+from kutna.core.streaming.passes import Passes
 from kutna.stats.proximity import Targets
 
 _WORK_BETWEEN_CHECKS = 2**28

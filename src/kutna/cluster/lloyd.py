@@ -15,7 +15,7 @@ from kutna.cluster.lloyd_step import Scale, Step, Tally
 from kutna.cluster.seeding import Init, Seeder
 from kutna.core.arrays import Floats, Ints
 from kutna.core.parallel import parallel_map
-from kutna.core.passes import Passes, Plan
+from kutna.core.streaming.passes import Passes, Plan
 from kutna.stats.distance_kernels import MANHATTAN, SQUARED
 from kutna.stats.proximity import nearest, unit_rows
 from kutna.stats.space import Metric

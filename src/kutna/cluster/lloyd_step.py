@@ -10,7 +10,7 @@ import polars as pl
 from kutna.cluster import lloyd_kernels as kernels
 from kutna.cluster.cloud import Block
 from kutna.core.arrays import Array, Floats, Ints
-from kutna.core.parts import added
+from kutna.core.streaming.parts import added
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from kutna.cluster.cloud import Block, Cloud
 from kutna.core.arrays import Floats, Ints
 from kutna.core.memory import budget
 from kutna.core.parallel import blocks, check_stop
-from kutna.core.passes import Passes, Plan
+from kutna.core.streaming.passes import Passes, Plan
 from kutna.stats.proximity import pairwise, targets_for
 from kutna.stats.space import Metric
 

@@ -19,10 +19,10 @@ from kutna.core.columns import Columns
 from kutna.core.errors import KutnaError
 from kutna.core.memory import require_memory
 from kutna.core.operator import model_operator
-from kutna.core.passes import in_memory
 from kutna.core.result import Chart, Result
 from kutna.core.sampling import sample
 from kutna.core.settings import Count, Positive, Seed
+from kutna.core.streaming.passes import in_memory
 from kutna.core.table import Table, free_name
 from kutna.core.words import count, number, percent
 from kutna.stats.proximity import nearest

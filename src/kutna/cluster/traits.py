@@ -10,8 +10,8 @@ from kutna.cluster.membership import Membership
 from kutna.core.arrays import Floats
 from kutna.core.columns import CATEGORICAL, NUMERIC
 from kutna.core.features import USABLE, Feature
-from kutna.core.parts import is_streamed
 from kutna.core.pipeline import run_all, transforms_of
+from kutna.core.streaming.parts import is_streamed
 from kutna.core.table import Table
 from kutna.core.words import number, percent
 

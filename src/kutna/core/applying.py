@@ -9,11 +9,11 @@ from kutna.core.errors import KutnaError
 from kutna.core.intake import Intake
 from kutna.core.lineage import Stage, lineage_of
 from kutna.core.model import Model
-from kutna.core.parts import is_streamed
 from kutna.core.pipeline import Pipeline, Transform, acts_on_new_rows, run_all
 from kutna.core.predictor import Predictor, making_room
 from kutna.core.result import Result
 from kutna.core.state import State
+from kutna.core.streaming.parts import is_streamed
 from kutna.core.table import Table
 from kutna.core.words import quoted
 

@@ -11,8 +11,8 @@ from kutna.core.arrays import Floats
 from kutna.core.features import Feature, Features
 from kutna.core.memory import require_memory
 from kutna.core.parallel import blocks, map_columns, parallel_map
-from kutna.core.passes import total_of
 from kutna.core.state import Stored
+from kutna.core.streaming.passes import total_of
 from kutna.core.table import Table
 from kutna.core.words import quoted
 

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from kutna.core.parts import is_streamed
 from kutna.core.result import Result
+from kutna.core.streaming.parts import is_streamed
 from kutna.core.table import Table
 from kutna.core.vectors import vectors_in
 from kutna.core.words import cell, count, number

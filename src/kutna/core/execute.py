@@ -10,7 +10,6 @@ import polars as pl
 
 from kutna.core import replay
 from kutna.core.columns import roots_of
-from kutna.core.drawn import brought_in
 from kutna.core.kinds import Kind
 from kutna.core.lineage import Lineage, Part, Stage, lineage_of
 from kutna.core.model import Model
@@ -18,7 +17,8 @@ from kutna.core.process import Link, Step
 from kutna.core.raw import Raw
 from kutna.core.result import Result
 from kutna.core.state import State
-from kutna.core.streamed import Streamed, StreamedRaw
+from kutna.core.streaming.drawn import brought_in
+from kutna.core.streaming.streamed import Streamed, StreamedRaw
 from kutna.core.table import ROW, Table
 
 

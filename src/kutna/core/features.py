@@ -13,9 +13,9 @@ from kutna.core.arrays import Floats, Ints
 from kutna.core.columns import CATEGORICAL, NUMERIC, TEMPORAL, ColumnType, levels_of
 from kutna.core.errors import KutnaError
 from kutna.core.parallel import map_columns
-from kutna.core.parts import added
-from kutna.core.passes import glimpse, total_of
 from kutna.core.state import Stored
+from kutna.core.streaming.parts import added
+from kutna.core.streaming.passes import glimpse, total_of
 from kutna.core.table import Table
 from kutna.core.vectors import Vector, term_values, vectors_in
 from kutna.core.words import cell, number, quoted

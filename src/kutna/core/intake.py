@@ -14,9 +14,9 @@ from kutna.core.columns import CATEGORICAL, NUMERIC, ColumnType, Role, levels_of
 from kutna.core.errors import KutnaError
 from kutna.core.features import as_floats
 from kutna.core.parallel import map_columns
-from kutna.core.parts import summarise_parts
 from kutna.core.raw import Raw
 from kutna.core.state import State, Stored
+from kutna.core.streaming.parts import summarise_parts
 from kutna.core.table import Table
 from kutna.core.words import cell, count, listed, quoted
 

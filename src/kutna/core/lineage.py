@@ -15,9 +15,9 @@ import numpy as np
 from kutna.core.arrays import Array, Ints, Mask
 from kutna.core.columns import NUMERIC, Column
 from kutna.core.kinds import Kind
-from kutna.core.parts import each_part
 from kutna.core.raw import Raw
-from kutna.core.streamed import Streamed, StreamedRaw
+from kutna.core.streaming.parts import each_part
+from kutna.core.streaming.streamed import Streamed, StreamedRaw
 from kutna.core.table import Table
 
 if TYPE_CHECKING:

@@ -13,13 +13,13 @@ from kutna.core.arrays import Ints
 from kutna.core.errors import KutnaError
 from kutna.core.intake import Intake
 from kutna.core.lineage import Lineage, Stage, label_of, lineage_of
-from kutna.core.parts import each_part
 from kutna.core.pipeline import Pipeline, Transform, transforms_of
 from kutna.core.process import Step
 from kutna.core.raw import ids_of
 from kutna.core.result import Result
 from kutna.core.state import State, Stored
-from kutna.core.streamed import Streamed
+from kutna.core.streaming.parts import each_part
+from kutna.core.streaming.streamed import Streamed
 from kutna.core.table import Table
 
 # The settings of `read` that say what values mean, and so hold for new files too.

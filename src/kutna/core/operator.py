@@ -20,7 +20,7 @@ from kutna.core.process import Step
 from kutna.core.result import Result
 from kutna.core.settings import Setting
 from kutna.core.state import State
-from kutna.core.streamed import Streamed
+from kutna.core.streaming.streamed import Streamed
 from kutna.core.table import Table
 
 if TYPE_CHECKING:
@@ -176,7 +176,7 @@ def table_operator(
     drops duplicates gives `twins`, the columns that it compares, so that validation keeps equal rows in one fold.
 
     A `rowwise` operator is run on each part of a streamed table. It must keep every row, and say nothing of their
-    values. `core/parts.py` has the other ways to stream.
+    values. `core/streaming/parts.py` has the other ways to stream.
     """
     return lambda function: _public(Operator(function, kind, Table, conditions, twins, rowwise))
 

@@ -14,10 +14,10 @@ from kutna.core.columns import Column
 from kutna.core.errors import located
 from kutna.core.kinds import Kind
 from kutna.core.lineage import Stage, lineage_of
-from kutna.core.parts import map_parts
 from kutna.core.plain import plain
 from kutna.core.predictor import BOUNDS, PREDICTION, Predictor
 from kutna.core.state import State, Stored
+from kutna.core.streaming.parts import map_parts
 from kutna.core.table import Table
 
 

@@ -13,9 +13,9 @@ from kutna.core.arrays import Array, Floats, Ints
 from kutna.core.columns import CATEGORICAL, NUMERIC, levels_of
 from kutna.core.errors import KutnaError
 from kutna.core.features import Levels, codes
-from kutna.core.parts import change_parts
-from kutna.core.passes import glimpse, in_memory
 from kutna.core.state import State, Stored
+from kutna.core.streaming.parts import change_parts
+from kutna.core.streaming.passes import glimpse, in_memory
 from kutna.core.table import Table
 from kutna.core.words import count
 

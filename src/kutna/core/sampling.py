@@ -6,7 +6,7 @@ import numpy as np
 
 from kutna.core.arrays import Floats, Ints
 from kutna.core.memory import budget
-from kutna.core.parts import is_streamed
+from kutna.core.streaming.parts import is_streamed
 from kutna.core.table import Table
 
 MOST_POINTS = 5000

@@ -10,11 +10,11 @@ from kutna.core.columns import Column, roots_of
 from kutna.core.errors import KutnaError
 from kutna.core.lineage import Lineage, label_of, lineage_of
 from kutna.core.model import Model
-from kutna.core.parts import each_part
 from kutna.core.pipeline import label_changes
 from kutna.core.process import Step, steps_above
 from kutna.core.raw import ids_of
 from kutna.core.result import Result
+from kutna.core.streaming.parts import each_part
 from kutna.core.table import Table
 from kutna.core.words import quoted
 

@@ -6,8 +6,8 @@ from typing import ClassVar
 
 from kutna.core.arrays import Floats
 from kutna.core.columns import roots_of
-from kutna.core.parts import change_parts, map_parts
 from kutna.core.result import Result
+from kutna.core.streaming.parts import change_parts, map_parts
 from kutna.core.table import Table
 
 

@@ -17,10 +17,10 @@ from kutna.core.columns import SINGLE_ROLES, Column
 from kutna.core.kinds import Kind
 from kutna.core.lineage import Part, Stage, label_of, lineage_of
 from kutna.core.model import Model
-from kutna.core.parts import change_parts, is_streamed, map_parts
 from kutna.core.pipeline import run_all, transforms_of
 from kutna.core.raw import ids_of
 from kutna.core.soundness import require_sound, require_sound_members
+from kutna.core.streaming.parts import change_parts, is_streamed, map_parts
 from kutna.core.table import Table
 
 V = TypeVar("V", Table, Model)

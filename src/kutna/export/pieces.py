@@ -11,9 +11,9 @@ from typing import BinaryIO, Literal, TypeVar
 import polars as pl
 
 from kutna.core.parallel import workers
-from kutna.core.recipes import in_order
 from kutna.core.result import Result
-from kutna.core.streamed import Streamed
+from kutna.core.streaming.recipes import in_order
+from kutna.core.streaming.streamed import Streamed
 from kutna.core.table import Table
 from kutna.core.vectors import self_contained
 

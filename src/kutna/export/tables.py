@@ -10,9 +10,9 @@ import polars as pl
 
 from kutna.core.errors import KutnaError
 from kutna.core.files import replacing
-from kutna.core.parts import added, each_part
 from kutna.core.result import Result
-from kutna.core.streamed import Streamed
+from kutna.core.streaming.parts import added, each_part
+from kutna.core.streaming.streamed import Streamed
 from kutna.core.table import Table
 from kutna.core.vectors import self_contained
 from kutna.core.words import count, quoted

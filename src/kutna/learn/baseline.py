@@ -7,9 +7,9 @@ import polars as pl
 
 from kutna.core.arrays import Floats
 from kutna.core.operator import model_operator
-from kutna.core.passes import total_of
 from kutna.core.predictor import Examples, Predictor
 from kutna.core.result import Result
+from kutna.core.streaming.passes import total_of
 from kutna.core.table import Table
 from kutna.core.words import number, percent
 

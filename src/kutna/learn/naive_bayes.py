@@ -13,11 +13,11 @@ from kutna.core.features import WITH_VECTORS, Feature, Features
 from kutna.core.memory import require_memory
 from kutna.core.operator import model_operator
 from kutna.core.parallel import map_columns
-from kutna.core.passes import total_of
 from kutna.core.predictor import Examples, Predictor, softmax
 from kutna.core.result import Result
 from kutna.core.settings import NonNegative
 from kutna.core.state import Stored
+from kutna.core.streaming.passes import total_of
 from kutna.core.table import Table
 from kutna.core.vectors import Vector
 from kutna.core.words import count, listed, percent, quoted

@@ -6,8 +6,8 @@ import numpy as np
 
 from kutna.core.arrays import Floats
 from kutna.core.features import WITH_VECTORS, Features
-from kutna.core.passes import in_memory
 from kutna.core.predictor import Examples, Labelled
+from kutna.core.streaming.passes import in_memory
 from kutna.core.table import Table
 from kutna.core.vectors import Sparse, sparse_matrix
 from kutna.core.words import count

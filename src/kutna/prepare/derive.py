@@ -11,10 +11,10 @@ from annotated_types import MinLen
 from kutna.core.columns import NUMERIC
 from kutna.core.kinds import Kind
 from kutna.core.operator import table_operator
-from kutna.core.parts import change_parts, map_parts
 from kutna.core.result import Result
 from kutna.core.settings import FormulaText
 from kutna.core.state import State
+from kutna.core.streaming.parts import change_parts, map_parts
 from kutna.core.table import Table
 from kutna.core.words import count, quoted
 from kutna.prepare.formula.calls import summaries

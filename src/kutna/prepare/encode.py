@@ -14,10 +14,10 @@ from kutna.core.kinds import Kind
 from kutna.core.memory import require_memory
 from kutna.core.operator import table_operator
 from kutna.core.parallel import map_columns
-from kutna.core.passes import by_column, in_memory
 from kutna.core.result import Result
 from kutna.core.settings import Count, NonNegative, Seed
 from kutna.core.state import State
+from kutna.core.streaming.passes import by_column, in_memory
 from kutna.core.table import Table
 from kutna.core.words import count, quoted
 from kutna.prepare.placing import claim, in_place_of

@@ -9,9 +9,9 @@ import polars as pl
 
 from kutna.core.columns import CATEGORICAL, NUMERIC, TEMPORAL, Columns, ColumnType, loose_match
 from kutna.core.errors import KutnaError
-from kutna.core.parts import map_parts
-from kutna.core.passes import gap_counts, glimpse
 from kutna.core.settings import Value, as_level
+from kutna.core.streaming.parts import map_parts
+from kutna.core.streaming.passes import gap_counts, glimpse
 from kutna.core.table import Table
 from kutna.core.words import quoted
 from kutna.prepare.fills import Fills

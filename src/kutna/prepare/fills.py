@@ -12,10 +12,10 @@ from kutna.core.arrays import Floats
 from kutna.core.columns import NUMERIC, TEMPORAL
 from kutna.core.features import Feature, Levels
 from kutna.core.parallel import map_columns
-from kutna.core.parts import map_parts
-from kutna.core.passes import by_column, glimpse
 from kutna.core.result import Result
 from kutna.core.state import State
+from kutna.core.streaming.parts import map_parts
+from kutna.core.streaming.passes import by_column, glimpse
 from kutna.core.table import Table
 from kutna.core.words import cell, count, quoted
 from kutna.stats.weighted import Spread, column_quantiles, known_values, mean, weight_of

@@ -9,9 +9,9 @@ import polars as pl
 
 from kutna.core.columns import Column, roots_of
 from kutna.core.intake import Intake
-from kutna.core.parts import added, change_parts, map_parts, summarise_parts
 from kutna.core.pipeline import Transform, run_all
 from kutna.core.state import State
+from kutna.core.streaming.parts import added, change_parts, map_parts, summarise_parts
 from kutna.core.table import Table
 from kutna.core.words import count, listed, quoted
 from kutna.prepare.brought import Brought

@@ -9,10 +9,10 @@ from kutna.core.columns import Columns
 from kutna.core.errors import KutnaError
 from kutna.core.kinds import Kind
 from kutna.core.operator import table_operator
-from kutna.core.parts import change_parts
-from kutna.core.passes import in_memory
 from kutna.core.settings import ColumnName, Count, Seed, Value
 from kutna.core.state import State
+from kutna.core.streaming.parts import change_parts
+from kutna.core.streaming.passes import in_memory
 from kutna.core.table import Table, col
 from kutna.core.words import count
 from kutna.prepare.fill_between import learn_series

@@ -14,10 +14,10 @@ from kutna.core.features import as_floats
 from kutna.core.kinds import Kind
 from kutna.core.operator import table_operator
 from kutna.core.parallel import map_columns
-from kutna.core.parts import map_parts
-from kutna.core.passes import by_column, gap_counts
 from kutna.core.result import Result
 from kutna.core.state import State
+from kutna.core.streaming.parts import map_parts
+from kutna.core.streaming.passes import by_column, gap_counts
 from kutna.core.table import Table, col
 from kutna.core.words import count, quoted
 from kutna.stats.weighted import Extremes, Spread, column_quantiles, known_in, mean, spread_of, weight_of

@@ -14,10 +14,10 @@ from kutna.core.features import USABLE
 from kutna.core.kinds import Kind
 from kutna.core.operator import table_operator
 from kutna.core.parallel import map_columns
-from kutna.core.parts import change_parts, distinct_values
 from kutna.core.result import Result
 from kutna.core.settings import Value, as_level
 from kutna.core.state import State
+from kutna.core.streaming.parts import change_parts, distinct_values
 from kutna.core.table import Table, col
 from kutna.core.words import count, quoted
 from kutna.prepare.formula.values import as_moment, as_number, as_text

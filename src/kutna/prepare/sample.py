@@ -13,9 +13,9 @@ from kutna.core.errors import KutnaError
 from kutna.core.kinds import Kind
 from kutna.core.memory import require_memory
 from kutna.core.operator import table_operator
-from kutna.core.parts import distinct_values
 from kutna.core.settings import ColumnName, Count, Positive, Seed
-from kutna.core.streamed import Streamed
+from kutna.core.streaming.parts import distinct_values
+from kutna.core.streaming.streamed import Streamed
 from kutna.core.table import Table
 from kutna.core.words import count, percent
 from kutna.prepare.rows import require_rows

@@ -10,9 +10,9 @@ from kutna.core.columns import NUMERIC, Columns, ColumnType, levels_of
 from kutna.core.kinds import Kind
 from kutna.core.operator import table_operator
 from kutna.core.parallel import map_columns
-from kutna.core.parts import change_parts, distinct_values, each_part
 from kutna.core.settings import ColumnName, Value
 from kutna.core.state import State, Stored
+from kutna.core.streaming.parts import change_parts, distinct_values, each_part
 from kutna.core.table import Table
 from kutna.core.words import count
 from kutna.sources.cells import AskedType, DecimalMark, WantedType, shortened, spread

@@ -12,9 +12,9 @@ from kutna.core.kinds import Kind
 from kutna.core.memory import require_memory
 from kutna.core.operator import table_operator
 from kutna.core.parallel import map_columns
-from kutna.core.parts import distinct_values
 from kutna.core.settings import ColumnName
 from kutna.core.state import State
+from kutna.core.streaming.parts import distinct_values
 from kutna.core.table import Table
 from kutna.prepare.recode import blanks_missing, checked_pattern
 

@@ -10,9 +10,9 @@ from kutna.core.columns import CATEGORICAL, Columns, ColumnType
 from kutna.core.errors import KutnaError
 from kutna.core.features import USABLE, Feature, Levels
 from kutna.core.parallel import map_columns
-from kutna.core.parts import is_streamed, summarise_parts
-from kutna.core.passes import by_column, in_memory
-from kutna.core.streamed import detached
+from kutna.core.streaming.parts import is_streamed, summarise_parts
+from kutna.core.streaming.passes import by_column, in_memory
+from kutna.core.streaming.streamed import detached
 from kutna.core.table import Table
 from kutna.core.words import count, quoted
 from kutna.prepare.bins import frequency_cuts

@@ -14,10 +14,10 @@ from kutna.core.arrays import Ints
 from kutna.core.columns import Columns
 from kutna.core.errors import KutnaError
 from kutna.core.operator import model_operator
-from kutna.core.passes import in_memory
 from kutna.core.result import Chart, Result
 from kutna.core.settings import ColumnName, Count, Positive, Share
 from kutna.core.state import State
+from kutna.core.streaming.passes import in_memory
 from kutna.core.table import Table
 from kutna.core.words import count, listed, number, percent
 from kutna.rules import apriori

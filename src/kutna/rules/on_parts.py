@@ -6,8 +6,8 @@ from functools import partial
 import numpy as np
 
 from kutna.core.arrays import Ints
-from kutna.core.parts import each_part
-from kutna.core.passes import Passes, glimpse, total_weight
+from kutna.core.streaming.parts import each_part
+from kutna.core.streaming.passes import Passes, glimpse, total_weight
 from kutna.core.table import Table
 from kutna.rules.baskets import Baskets, ItemCounts, Tally, as_whole
 from kutna.rules.bits import count_sets

@@ -11,9 +11,9 @@ from kutna.core.arrays import Floats
 from kutna.core.errors import KutnaError
 from kutna.core.features import USABLE
 from kutna.core.operator import result_operator
-from kutna.core.passes import total_of
 from kutna.core.result import Chart, Result
 from kutna.core.settings import ColumnName, Count, Seed
+from kutna.core.streaming.passes import total_of
 from kutna.core.table import Table, free_name
 from kutna.core.words import number, p_value
 from kutna.stats.independence import LEAST_EXPECTED, Independence, cross_counts, independence

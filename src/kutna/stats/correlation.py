@@ -15,10 +15,10 @@ from kutna.core.errors import KutnaError
 from kutna.core.features import USABLE, Feature, as_floats
 from kutna.core.memory import require_memory
 from kutna.core.operator import result_operator
-from kutna.core.passes import in_memory, total_weight
 from kutna.core.result import Chart, Result
 from kutna.core.sampling import rows_to_show, sample
 from kutna.core.settings import Seed
+from kutna.core.streaming.passes import in_memory, total_weight
 from kutna.core.table import Table, free_name
 from kutna.core.words import count, number, quoted
 from kutna.stats import pairs

@@ -12,9 +12,9 @@ from kutna.charts.ranking import ranking
 from kutna.core.columns import CATEGORICAL, NUMERIC, Columns
 from kutna.core.features import USABLE, Feature
 from kutna.core.operator import result_operator
-from kutna.core.parts import added, is_streamed, summarise_parts
-from kutna.core.passes import by_column, glimpse
 from kutna.core.result import Chart, Result
+from kutna.core.streaming.parts import added, is_streamed, summarise_parts
+from kutna.core.streaming.passes import by_column, glimpse
 from kutna.core.table import ROW, Table, free_name
 from kutna.core.words import count, listed, number, percent, quoted
 from kutna.stats.distribution import Distribution, MomentMethod, QuantileMethod, in_natural_order

@@ -17,7 +17,7 @@ from kutna.core.errors import KutnaError
 from kutna.core.features import Feature
 from kutna.core.memory import require_memory
 from kutna.core.parallel import blocks, parallel_map, threads
-from kutna.core.passes import by_column, glimpse, total_of
+from kutna.core.streaming.passes import by_column, glimpse, total_of
 from kutna.core.table import Table
 from kutna.core.words import quoted
 from kutna.stats.weighted import Spread, mean, weight_of

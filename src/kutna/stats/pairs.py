@@ -11,7 +11,7 @@ from kutna.core.arrays import Floats, Ints, Mask
 from kutna.core.features import Feature, as_numbers
 from kutna.core.memory import require_memory
 from kutna.core.parallel import blocks, map_columns, parallel_map, threads
-from kutna.core.passes import Passes, by_column, total_of
+from kutna.core.streaming.passes import Passes, by_column, total_of
 from kutna.core.table import Table
 from kutna.stats.distribution import absent
 from kutna.stats.gram import Gram, complete_gram, gram, row_blocks

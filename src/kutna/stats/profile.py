@@ -9,8 +9,8 @@ import polars as pl
 from kutna.core.arrays import Array, Floats, Ints
 from kutna.core.columns import NUMERIC, TEMPORAL
 from kutna.core.features import Feature
-from kutna.core.parts import added
 from kutna.core.settings import as_level
+from kutna.core.streaming.parts import added
 from kutna.core.table import Table
 from kutna.core.words import listed
 from kutna.stats.distribution import Distribution, MomentMethod, QuantileMethod, absent, tally

@@ -9,7 +9,7 @@ from kutna.core.columns import NUMERIC, Columns, ColumnType, levels_of
 from kutna.core.errors import KutnaError
 from kutna.core.features import Levels, codes
 from kutna.core.parallel import map_columns
-from kutna.core.passes import by_column
+from kutna.core.streaming.passes import by_column
 from kutna.core.table import ROW, Table, col
 from kutna.core.words import listed, number, quoted
 from kutna.stats.distribution import Distribution, absent, in_natural_order

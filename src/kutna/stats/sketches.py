@@ -11,9 +11,9 @@ import numpy as np
 import polars as pl
 
 from kutna.core.arrays import Array, Floats
-from kutna.core.parts import is_streamed
-from kutna.core.passes import by_column
-from kutna.core.streamed import detached
+from kutna.core.streaming.parts import is_streamed
+from kutna.core.streaming.passes import by_column
+from kutna.core.streaming.streamed import detached
 from kutna.core.table import Table
 from kutna.stats.distribution import Distribution, Moments
 

@@ -16,9 +16,9 @@ from kutna.core.errors import KutnaError
 from kutna.core.features import USABLE, WITH_VECTORS, Feature, Features, as_floats
 from kutna.core.memory import require_memory
 from kutna.core.parallel import blocks, map_columns
-from kutna.core.parts import map_parts
-from kutna.core.passes import by_column
 from kutna.core.state import Stored
+from kutna.core.streaming.parts import map_parts
+from kutna.core.streaming.passes import by_column
 from kutna.core.table import Table
 from kutna.core.vectors import Vector, side_by_side, vectors_in
 from kutna.core.words import quoted

@@ -12,8 +12,8 @@ import polars as pl
 from kutna.core.arrays import Floats
 from kutna.core.errors import KutnaError
 from kutna.core.features import as_floats
-from kutna.core.parts import is_streamed
-from kutna.core.passes import by_column
+from kutna.core.streaming.parts import is_streamed
+from kutna.core.streaming.passes import by_column
 from kutna.core.table import Table
 from kutna.stats.distribution import Distribution
 from kutna.stats.sketches import Read, exact_near

@@ -12,7 +12,7 @@ from kutna.core.errors import KutnaError
 from kutna.core.kinds import Kind
 from kutna.core.memory import require_memory
 from kutna.core.operator import table_operator
-from kutna.core.parts import change_parts
+from kutna.core.streaming.parts import change_parts
 from kutna.core.table import Table
 from kutna.core.vectors import as_lists, flatten
 from kutna.core.words import count

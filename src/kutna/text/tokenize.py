@@ -12,8 +12,8 @@ from kutna.core.columns import Columns
 from kutna.core.errors import KutnaError
 from kutna.core.kinds import Kind
 from kutna.core.operator import table_operator
-from kutna.core.parts import change_parts
 from kutna.core.settings import Count
+from kutna.core.streaming.parts import change_parts
 from kutna.core.table import Table
 from kutna.core.words import count, quoted
 from kutna.text.counts import Coded

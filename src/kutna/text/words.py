@@ -7,7 +7,7 @@ import polars as pl
 from kutna.core.columns import Columns, ColumnType
 from kutna.core.errors import KutnaError
 from kutna.core.parallel import blocks, parallel_map
-from kutna.core.parts import each_part
+from kutna.core.streaming.parts import each_part
 from kutna.core.table import Table
 from kutna.core.words import quoted
 

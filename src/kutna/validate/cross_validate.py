@@ -10,9 +10,9 @@ from annotated_types import Gt, Lt
 from kutna.core.errors import KutnaError
 from kutna.core.model import Model
 from kutna.core.operator import result_operator
-from kutna.core.parts import is_streamed
 from kutna.core.settings import Count, Seed, Value
 from kutna.core.soundness import frozen_note
+from kutna.core.streaming.parts import is_streamed
 from kutna.core.words import count, number, quoted
 from kutna.validate.folds import Fold, Folds, Sampling, Units
 from kutna.validate.held_out import Contest, Tested, spoken

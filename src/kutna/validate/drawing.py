@@ -15,10 +15,10 @@ from kutna.core.columns import NUMERIC
 from kutna.core.errors import KutnaError
 from kutna.core.lineage import Part
 from kutna.core.memory import require_memory
-from kutna.core.parts import summarise_parts
 from kutna.core.raw import ids_of
-from kutna.core.recipes import room_for_a_part
-from kutna.core.streamed import Streamed, detached
+from kutna.core.streaming.parts import summarise_parts
+from kutna.core.streaming.recipes import room_for_a_part
+from kutna.core.streaming.streamed import Streamed, detached
 from kutna.core.table import Table
 from kutna.core.trial import Trial
 from kutna.core.words import count

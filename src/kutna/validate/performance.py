@@ -14,7 +14,7 @@ from kutna.core.operator import result_operator
 from kutna.core.result import Chart, Result
 from kutna.core.settings import Value
 from kutna.core.soundness import frozen_note
-from kutna.core.streamed import Streamed
+from kutna.core.streaming.streamed import Streamed
 from kutna.core.table import Table, free_name
 from kutna.core.words import count, number, percent
 from kutna.validate import drawing, metrics

@@ -9,9 +9,9 @@ from annotated_types import Len
 
 from kutna.core.errors import KutnaError, unknown
 from kutna.core.operator import result_operator
-from kutna.core.parts import is_streamed
 from kutna.core.result import Result
 from kutna.core.settings import Positive, Seed
+from kutna.core.streaming.parts import is_streamed
 from kutna.core.table import Table
 from kutna.core.trial import Trial
 from kutna.core.words import count, listed

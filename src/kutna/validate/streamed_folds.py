@@ -10,9 +10,9 @@ from kutna.core import progress
 from kutna.core.columns import NUMERIC, levels_of
 from kutna.core.members import predictor_of
 from kutna.core.model import Model
-from kutna.core.parts import added, change_parts
-from kutna.core.passes import glimpse
-from kutna.core.streamed import Streamed
+from kutna.core.streaming.parts import added, change_parts
+from kutna.core.streaming.passes import glimpse
+from kutna.core.streaming.streamed import Streamed
 from kutna.core.table import Table
 from kutna.core.trial import Trial
 from kutna.validate import drawing

@@ -17,9 +17,9 @@ from kutna.core.arrays import Floats, Ints
 from kutna.core.columns import NUMERIC, levels_of
 from kutna.core.errors import KutnaError
 from kutna.core.features import as_floats
-from kutna.core.parts import filter_parts
-from kutna.core.passes import total_of
-from kutna.core.streamed import Streamed
+from kutna.core.streaming.parts import filter_parts
+from kutna.core.streaming.passes import total_of
+from kutna.core.streaming.streamed import Streamed
 from kutna.core.table import Table
 from kutna.validate import drawing, metrics
 from kutna.validate.predictions import STRETCHES, Predictions, classes_in, prediction_column, scorable

@@ -15,8 +15,8 @@ from kutna.cluster.hierarchy.model import Hierarchy, require_one_cut
 from kutna.core.columns import Columns
 from kutna.core.errors import KutnaError
 from kutna.core.operator import model_operator
-from kutna.core.passes import in_memory
 from kutna.core.settings import Count, NonNegative, Positive, Seed
+from kutna.core.streaming.passes import in_memory
 from kutna.core.table import Table
 from kutna.core.words import quoted
 from kutna.stats.space import Metric

@@ -12,8 +12,8 @@ from kutna.cluster.clustering import Points
 from kutna.cluster.lloyd import k_means, to_nearest
 from kutna.core.arrays import Floats
 from kutna.core.memory import budget, require_memory, spell_size
-from kutna.core.passes import in_memory
 from kutna.core.sampling import sample
+from kutna.core.streaming.passes import in_memory
 from kutna.core.words import count
 from kutna.stats.space import VectorSpace
 

@@ -15,8 +15,8 @@ import numpy as np
 from kutna.core.arrays import Floats
 from kutna.core.errors import KutnaError
 from kutna.core.parallel import parallel_map
-from kutna.core.parts import summarise_parts
-from kutna.core.passes import total_of
+from kutna.core.streaming.parts import summarise_parts
+from kutna.core.streaming.passes import total_of
 from kutna.core.table import Table
 from kutna.stats.gram import Gram, Reader, gram, row_blocks
 

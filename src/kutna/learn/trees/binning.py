@@ -12,7 +12,7 @@ from kutna.core.features import Feature, Features
 from kutna.core.kernel import kernel
 from kutna.core.memory import require_memory
 from kutna.core.parallel import map_columns
-from kutna.core.passes import by_column
+from kutna.core.streaming.passes import by_column
 from kutna.core.table import Table
 from kutna.stats.weighted import Extremes
 

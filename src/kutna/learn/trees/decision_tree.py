@@ -10,11 +10,11 @@ from annotated_types import Ge, Gt, Lt
 from kutna.core.arrays import Floats
 from kutna.core.features import Features
 from kutna.core.operator import model_operator
-from kutna.core.parts import is_streamed
-from kutna.core.passes import gap_counts, in_memory
 from kutna.core.predictor import Examples, Labelled, Predictor
 from kutna.core.result import Result
 from kutna.core.settings import Count, NonNegative
+from kutna.core.streaming.parts import is_streamed
+from kutna.core.streaming.passes import gap_counts, in_memory
 from kutna.core.table import Table
 from kutna.core.words import count, listed
 from kutna.learn.terms import dense_features

@@ -19,8 +19,8 @@ from kutna.core.features import Features
 from kutna.core.kernel import kernel
 from kutna.core.memory import budget, require_memory
 from kutna.core.parallel import parallel_map
-from kutna.core.passes import Passes, part_count
 from kutna.core.predictor import Examples
+from kutna.core.streaming.passes import Passes, part_count
 from kutna.core.table import Table
 from kutna.learn.trees import grower
 from kutna.learn.trees.binning import Binned

@@ -8,9 +8,9 @@ from functools import partial
 import polars as pl
 
 from kutna.core.memory import require_memory
-from kutna.core.parts import each_part, is_streamed
-from kutna.core.passes import glimpse
-from kutna.core.streamed import detached
+from kutna.core.streaming.parts import each_part, is_streamed
+from kutna.core.streaming.passes import glimpse
+from kutna.core.streaming.streamed import detached
 from kutna.core.table import Table
 from kutna.core.words import quoted
 from kutna.prepare.formula import values as v

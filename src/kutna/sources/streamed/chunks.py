@@ -17,8 +17,8 @@ import polars as pl
 from kutna.core.errors import KutnaError
 from kutna.core.files import reading
 from kutna.core.parallel import blocks
-from kutna.core.recipes import Fetch, part_bytes, room_for_a_part
-from kutna.core.streamed import TEMPLATE_ROWS
+from kutna.core.streaming.recipes import Fetch, part_bytes, room_for_a_part
+from kutna.core.streaming.streamed import TEMPLATE_ROWS
 from kutna.core.table import Table
 from kutna.sources.archives import is_packed
 from kutna.sources.cells import Cells, Notes, Options

@@ -6,7 +6,7 @@ from itertools import groupby
 
 import polars as pl
 
-from kutna.core.recipes import in_order
+from kutna.core.streaming.recipes import in_order
 from kutna.sources.cells import Notes, Options
 from kutna.sources.convert import parse
 from kutna.sources.folders import merge_notes

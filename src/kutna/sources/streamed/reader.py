@@ -20,8 +20,8 @@ from kutna.core.columns import loose_match
 from kutna.core.memory import budget, spell_size
 from kutna.core.parallel import map_columns, workers
 from kutna.core.raw import fingerprint_of, fingerprint_stride
-from kutna.core.recipes import Fetch, in_order, part_bytes
-from kutna.core.streamed import TEMPLATE_ROWS, Streamed, detached
+from kutna.core.streaming.recipes import Fetch, in_order, part_bytes
+from kutna.core.streaming.streamed import TEMPLATE_ROWS, Streamed, detached
 from kutna.core.table import Table
 from kutna.core.words import count
 from kutna.sources.cells import Cells, Notes, Options, renamed

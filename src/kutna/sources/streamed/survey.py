@@ -13,7 +13,7 @@ import polars as pl
 
 from kutna.core.columns import loose_match
 from kutna.core.parallel import map_columns
-from kutna.core.streamed import TEMPLATE_ROWS, detached
+from kutna.core.streaming.streamed import TEMPLATE_ROWS, detached
 from kutna.sources.cells import Cells, Notes, Options, by_distinct, spread
 from kutna.sources.column_types import Guess, guess_plain, guess_type
 from kutna.sources.convert import misfits

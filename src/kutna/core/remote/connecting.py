@@ -34,7 +34,7 @@ def use_cluster(cluster: str | Client | None) -> Iterator[None]:
         raise KutnaError("A cluster needs Dask, which is not installed. Run: pip install 'kutna[cluster]'")
     from distributed import Client
 
-    from kutna.core.dask_workers import DaskWorkers
+    from kutna.core.remote.dask_workers import DaskWorkers
 
     with ExitStack() as opened:
         if isinstance(cluster, str):

@@ -10,9 +10,16 @@ from typing import Any, Generic, TypeVar
 from kutna.core.arrays import Floats
 from kutna.core.memory import budget
 from kutna.core.parallel import check_stop, map_columns, parallel_map, workers
-from kutna.core.parts import added, summarise_parts
-from kutna.core.recipes import Recipe, in_order, numbered_as_in_source, room_for_a_part, rows_on, with_rows_at_hand
-from kutna.core.streamed import Streamed
+from kutna.core.streaming.parts import added, summarise_parts
+from kutna.core.streaming.recipes import (
+    Recipe,
+    in_order,
+    numbered_as_in_source,
+    room_for_a_part,
+    rows_on,
+    with_rows_at_hand,
+)
+from kutna.core.streaming.streamed import Streamed
 from kutna.core.table import Table
 
 T = TypeVar("T")

@@ -1,6 +1,6 @@
 """Working on a table a part at a time, so that the same code serves memory, a stream and a cluster.
 
-A table too large for memory is `Streamed`: a list of small recipes (`core/recipes.py`), each of which any process can
+A table too large for memory is `Streamed`: a list of small recipes (`recipes.py`), each of which any process can
 load as an ordinary `Table`. A table in memory is one part. An operator streams if it reaches its rows only through
 the functions here, whose work all goes through `recipes.in_order`.
 
@@ -25,7 +25,7 @@ import numpy as np
 import polars as pl
 
 from kutna.core.memory import require_memory
-from kutna.core.streamed import Streamed, detached
+from kutna.core.streaming.streamed import Streamed, detached
 from kutna.core.table import Table
 
 S = TypeVar("S")

@@ -6,7 +6,7 @@ import polars as pl
 
 from kutna.core.lineage import Drawn, lineage_of
 from kutna.core.raw import Raw
-from kutna.core.streamed import Streamed
+from kutna.core.streaming.streamed import Streamed
 from kutna.core.table import ROW, Table
 
 

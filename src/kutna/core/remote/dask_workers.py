@@ -24,7 +24,7 @@ from kutna.core.errors import KutnaError
 from kutna.core.files import reason, system_fault
 from kutna.core.memory import budget, use_memory
 from kutna.core.parallel import check_stop, on_one_thread
-from kutna.core.shipping import Parcel, held_by_both
+from kutna.core.remote.shipping import Parcel, held_by_both
 
 R = TypeVar("R")
 

@@ -1,4 +1,4 @@
-"""`Streamed`: a table that is held as recipes for its parts. `core/parts.py` has what operators use."""
+"""`Streamed`: a table that is held as recipes for its parts. `parts.py` has what operators use."""
 
 from __future__ import annotations
 
@@ -16,7 +16,8 @@ from kutna.core.arrays import Ints, Mask
 from kutna.core.columns import Role
 from kutna.core.memory import budget, require_memory
 from kutna.core.raw import Raw, fingerprint_of, fingerprint_stride
-from kutna.core.recipes import (
+from kutna.core.result import Result
+from kutna.core.streaming.recipes import (
     MOST_PART_BYTES,
     Change,
     Recipe,
@@ -24,7 +25,6 @@ from kutna.core.recipes import (
     numbered_as_in_source,
     room_for_a_part,
 )
-from kutna.core.result import Result
 from kutna.core.table import ROW, Table
 from kutna.core.words import count
 
