@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 _MOST_DATA_ROWS = 10
 _MOST_RESULT_ROWS = 60
-_MOST_COLUMNS = 24
+_MOST_COLUMNS, _COLUMNS_IN_VIEW = 24, 10
 _LONGEST_CELL = 300
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
@@ -44,7 +44,7 @@ class Excerpt:
 
 def excerpts(result: Result, columns: int = _MOST_COLUMNS) -> list[Excerpt]:
     if isinstance(result, Table):
-        rows = _answers_first(readable(result.head(_MOST_DATA_ROWS)), result, columns)
+        rows = _answers_first(readable(result.head(_MOST_DATA_ROWS)), result)
         main = Excerpt("", rows, _MOST_DATA_ROWS, columns, len(result))
         if is_streamed(result) and main.footer:
             main.footer += " They stay in their files, and are read a part at a time."
@@ -54,9 +54,9 @@ def excerpts(result: Result, columns: int = _MOST_COLUMNS) -> list[Excerpt]:
     return [part for part in (main, *further) if part.names]
 
 
-def _answers_first(rows: pl.DataFrame, table: Table, columns: int) -> pl.DataFrame:
-    """What a model added stands last, so in a wide table it moves to where it is not cut off."""
-    if rows.width <= columns:
+def _answers_first(rows: pl.DataFrame, table: Table) -> pl.DataFrame:
+    """What a model added stands last, so in a wide table it moves to where it is seen."""
+    if rows.width <= _COLUMNS_IN_VIEW:
         return rows
     answers = [name for name, role in table.roles.items() if role in ("prediction", "cluster", "outlier")]
     return rows[list(dict.fromkeys([rows.columns[0], *answers, *rows.columns]))]

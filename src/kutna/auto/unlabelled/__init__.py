@@ -18,7 +18,7 @@ _ANALYSES: dict[str, Callable[[Survey], list[Part]]] = {
     "association rules": rules.find,
     "terms and topics": text.find,
 }
-_TOLD_IN_ORDER = (series, text, links, clusters, rules, outliers, components)
+_TOLD_IN_ORDER = (series, text, clusters, links, rules, outliers, components)
 
 
 def explore(table: Table, effort: float, seed: int) -> Outcome:
