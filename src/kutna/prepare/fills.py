@@ -14,7 +14,7 @@ from kutna.core.features import Feature, Levels
 from kutna.core.parallel import map_columns
 from kutna.core.result import Result
 from kutna.core.state import State
-from kutna.core.streaming.parts import map_parts
+from kutna.core.streaming.parts import is_streamed, map_parts
 from kutna.core.streaming.passes import by_column, glimpse
 from kutna.core.table import Table
 from kutna.core.words import cell, count, quoted
@@ -39,7 +39,7 @@ class Fills(State):
     def of(cls, table: Table, names: Sequence[str], median: bool = False) -> "Fills":
         found = dict(zip(names, by_column(table, names, partial(_summary, median)), strict=True))
         middling = [name for name in names if median and table.columns[name].type in MEASURED]
-        for name, middle in zip(middling, column_quantiles(table, middling, [0.5], _known), strict=True):
+        for name, middle in zip(middling, _medians(table, middling), strict=True):
             found[name] = found[name][0], Spread(1, middle[0]) if middle else Spread(0, 0.0)
         centres = {name: _centre(glimpse(table), name, summary, median) for name, (_, summary) in found.items()}
         return cls(centres, {name: gaps for name, (gaps, _) in found.items()})
@@ -110,6 +110,19 @@ def like(column: pl.Series, values: Floats) -> pl.Series:
 
 def _known(part: Table, name: str, weights: Floats | None) -> tuple[Floats, Floats | None]:
     return known_values(part[name].to_physical(), weights)
+
+
+def _medians(table: Table, names: Sequence[str]) -> list[Any]:
+    """As `column_quantiles` gives them. Polars' own are several times quicker, where every value counts alike."""
+    if is_streamed(table) or table.with_role("weight") or not all(_is_plain(table[name]) for name in names):
+        return column_quantiles(table, names, [0.5], _known)
+    return map_columns(lambda name: [table[name].median()] if table[name].count() else None, names, len(table))
+
+
+def _is_plain(column: pl.Series) -> bool:
+    """Numbers whose modest mean shows that there is no infinity to leave out."""
+    centre: Any = column.mean() if column.dtype.is_integer() or column.dtype == pl.Float64 else np.inf
+    return bool(abs(centre or 0.0) < 1e100)
 
 
 def _summary(median: bool, part: Table, name: str, weights: Floats | None) -> tuple[int, Spread | Levels | None]:
