@@ -3,8 +3,6 @@
 import json
 import os
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +12,7 @@ from lxml import etree
 from support import mixed_frame, table
 
 import kutna as kt
+from kutna.cli.app import invoke
 
 GRADES = pl.Series(["low", "mid", "high"], dtype=pl.Enum(["low", "mid", "high"]))
 
@@ -291,5 +290,5 @@ def test_convert_gives_the_same_file():
     model = kt.naive_bayes(kt.replace_missing(training()))
     kt.write(model, "model.kutna")
     kt.write(model, "direct.pmml")
-    subprocess.run([sys.executable, "-m", "kutna", "convert", "model.kutna", "out.pmml"], check=True)
+    assert invoke(["convert", "model.kutna", "out.pmml"]) == 0
     assert Path("out.pmml").read_bytes() == Path("direct.pmml").read_bytes()

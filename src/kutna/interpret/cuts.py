@@ -16,6 +16,7 @@ from kutna.core.features import Feature, as_floats, codes
 from kutna.core.table import Table
 from kutna.core.words import listed
 from kutna.interpret.edges import round_day, round_edges, round_hour, round_number
+from kutna.prepare.formula.syntax import quoted_name, quoted_text
 
 _RANGES = 8
 # A number with no more values than this is cut between them, and its bins are named after them.
@@ -76,7 +77,7 @@ class Condition:
     @property
     def formula(self) -> str | None:
         """As `filter` takes it, where it can."""
-        return f"{_identifier(self.cut.column)} IS NULL" if self._is_gap else self.cut.formula(self.span)
+        return f"{quoted_name(self.cut.column)} IS NULL" if self._is_gap else self.cut.formula(self.span)
 
     def __str__(self) -> str:
         return f"{self.cut.column} is missing" if self._is_gap else self.cut.clause(self.span)
@@ -134,8 +135,8 @@ class Levels(Cut):
 
     def formula(self, span: Span) -> str:
         start, stop, negated = span
-        levels = ", ".join("'{}'".format(level.replace("'", "''")) for level in self.levels[start:stop])
-        return f"CAST({_identifier(self.column)} AS TEXT) {'NOT ' * negated}IN ({levels})"
+        levels = ", ".join(map(quoted_text, self.levels[start:stop]))
+        return f"CAST({quoted_name(self.column)} AS TEXT) {'NOT ' * negated}IN ({levels})"
 
 
 @dataclass(frozen=True, eq=False)
@@ -210,7 +211,7 @@ class Ranges(Cut):
     def formula(self, span: Span) -> str:
         start, stop, _ = span
         bounds = [(">=", start - 1)] * (start > 0) + [("<", stop - 1)] * (stop < self.bins)
-        return " AND ".join(f"{_identifier(self.column)} {sign} {self._literal(self.edges[at])}" for sign, at in bounds)
+        return " AND ".join(f"{quoted_name(self.column)} {sign} {self._literal(self.edges[at])}" for sign, at in bounds)
 
     @property
     def _is_counted(self) -> bool:
@@ -244,7 +245,3 @@ def _to_seconds(values: Floats, feature: Feature) -> Floats:
     """Moments cut down to whole seconds, as they are written. Other values stay as they are."""
     seconds = {"date_time": 86_400, "time": 3_600}.get(feature.type)
     return np.floor(np.round(values * seconds, 5)) / seconds if seconds else values
-
-
-def _identifier(name: str) -> str:
-    return '"{}"'.format(name.replace('"', '""'))

@@ -127,6 +127,10 @@ def quoted_name(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 
+def quoted_text(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
 def unquoted(word: str) -> str:
     """The content of `'it''s'`, `"unit price"` or a bare name."""
     return word[1:-1].replace(word[0] * 2, word[0]) if word[0] in "'\"`" else word

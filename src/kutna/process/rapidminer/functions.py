@@ -5,6 +5,7 @@ import math
 from dataclasses import dataclass
 from typing import Literal
 
+from kutna.prepare.formula.syntax import quoted_text
 from kutna.process.rapidminer import java
 from kutna.process.rapidminer.call import Call
 from kutna.process.rapidminer.graph import Unsupported
@@ -32,10 +33,6 @@ class Term:
     def definite(self) -> str:
         """As a column's values. In RapidMiner a comparison with a gap is false."""
         return f"{self.inner} IS TRUE" if self.type == "truth" and self.compound else self.sql
-
-
-def quoted_text(text: str) -> str:
-    return "'" + text.replace("'", "''") + "'"
 
 
 def text_term(text: str) -> Term:

@@ -3,11 +3,12 @@
 from collections import defaultdict
 from dataclasses import replace
 
+from kutna.prepare.formula.syntax import quoted_text
 from kutna.process.rapidminer import java
 from kutna.process.rapidminer.call import Call, Ports
 from kutna.process.rapidminer.classes.columns import known_names
 from kutna.process.rapidminer.expressions import formula
-from kutna.process.rapidminer.functions import as_text, quoted_text, whole_match
+from kutna.process.rapidminer.functions import as_text, whole_match
 from kutna.process.rapidminer.graph import Unsupported
 from kutna.process.rapidminer.parameters import as_cell, as_number
 from kutna.process.rapidminer.registry import maps

@@ -3,13 +3,13 @@
 from dataclasses import replace
 from typing import Any
 
-from kutna.prepare.formula.syntax import quoted_name
+from kutna.prepare.formula.syntax import quoted_name, quoted_text
 from kutna.process.rapidminer import java
 from kutna.process.rapidminer.call import Call, Ports
 from kutna.process.rapidminer.classes.columns import label_name, with_roles
 from kutna.process.rapidminer.classes.learners import DISTANCES, metric_of
 from kutna.process.rapidminer.classes.scoring import applied
-from kutna.process.rapidminer.functions import as_text, quoted_text
+from kutna.process.rapidminer.functions import as_text
 from kutna.process.rapidminer.registry import maps
 from kutna.process.rapidminer.selection import NOMINAL, NUMERIC
 from kutna.process.rapidminer.values import Fitted, Rows, Score, Value

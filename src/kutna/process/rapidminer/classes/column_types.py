@@ -4,10 +4,10 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from kutna.prepare.formula.syntax import quoted_name
+from kutna.prepare.formula.syntax import quoted_name, quoted_text
 from kutna.process.rapidminer import java
 from kutna.process.rapidminer.call import Call, Ports
-from kutna.process.rapidminer.functions import EPOCH, MILLISECONDS, as_text, quoted_text
+from kutna.process.rapidminer.functions import EPOCH, MILLISECONDS, as_text
 from kutna.process.rapidminer.graph import Unsupported
 from kutna.process.rapidminer.parameters import as_number
 from kutna.process.rapidminer.registry import maps

@@ -7,11 +7,11 @@ from typing import get_args
 
 from kutna.core.columns import Role
 from kutna.core.kinds import Kind
-from kutna.prepare.formula.syntax import quoted_name
+from kutna.prepare.formula.syntax import quoted_name, quoted_text
 from kutna.process.rapidminer import java
 from kutna.process.rapidminer.call import Call, Ports, as_kind, renamed
 from kutna.process.rapidminer.expressions import formula
-from kutna.process.rapidminer.functions import as_text, quoted_text
+from kutna.process.rapidminer.functions import as_text
 from kutna.process.rapidminer.graph import Unconnected, Unsupported
 from kutna.process.rapidminer.registry import maps
 from kutna.process.rapidminer.selection import NUMERIC, Selection, column, pattern, selection

@@ -5,12 +5,12 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from kutna.prepare.formula.syntax import quoted_name
+from kutna.prepare.formula.syntax import quoted_name, quoted_text
 from kutna.process.rapidminer import java
 from kutna.process.rapidminer.call import Call, Ports
 from kutna.process.rapidminer.classes.columns import label_name
 from kutna.process.rapidminer.expressions import formula
-from kutna.process.rapidminer.functions import as_text, quoted_text, whole_match
+from kutna.process.rapidminer.functions import as_text, whole_match
 from kutna.process.rapidminer.graph import Unsupported
 from kutna.process.rapidminer.parameters import MACRO, as_number
 from kutna.process.rapidminer.registry import maps

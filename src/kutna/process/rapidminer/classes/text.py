@@ -4,10 +4,10 @@ import re
 from dataclasses import replace
 from typing import Any
 
+from kutna.prepare.formula.syntax import quoted_text
 from kutna.process.rapidminer import java
 from kutna.process.rapidminer.call import Call, Ports, as_kind, numbered
 from kutna.process.rapidminer.finding import last_part, listing
-from kutna.process.rapidminer.functions import quoted_text
 from kutna.process.rapidminer.graph import Unconnected, Unsupported
 from kutna.process.rapidminer.registry import maps
 from kutna.process.rapidminer.selection import selection
