@@ -145,6 +145,17 @@ def test_an_outlier_in_a_sample_of_a_large_file_is_named_by_its_row_in_the_file(
     assert set(values[listing["row"].to_numpy() - 1, 0]) == {500}
 
 
+@pytest.mark.parametrize("spell", [int, "o'{}".format])
+def test_the_baskets_of_a_large_file_stay_whole(spell, tmp_path):
+    random = np.random.default_rng(0)
+    pairs = [(spell(order), f"item {n}") for order in range(5000) for n in random.choice(30, 4, replace=False)]
+    pl.DataFrame(pairs, ["order id", "item"], orient="row").write_parquet(tmp_path / "large.parquet")
+    with kt.use_memory("600kB"):
+        mined = kt.mine(tmp_path / "large.parquet", time=0.3)
+    assert any("too many to mine in memory" in finding for finding in mined.findings)
+    assert "a basket holds 4 of 30 different items" in answer(mined)
+
+
 ODD = {
     "one row": lambda frame: frame.head(1),
     "a few rows": lambda frame: frame.head(9),

@@ -150,9 +150,8 @@ def _note_gaps(cleaning: Cleaning) -> None:
         cleaning.findings.append(f"Left out {count(unlabelled, 'row')} with no value of {label!r}.")
 
 
-def with_words(cleaning: Cleaning) -> Table:
-    """The cleaned table, with its free text in a form that learners can use."""
-    table = cleaning.table
+def with_words(table: Table) -> Table:
+    """The table with its free text in a form that learners can use."""
     texts = free_texts(table)
     return kt.vectorize(table, texts, max_terms=_MOST_TERMS).named("words") if texts else table
 

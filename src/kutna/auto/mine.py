@@ -7,12 +7,12 @@ from typing import Any
 import kutna as kt
 from kutna.auto.cleaning import clean, read_and_changed
 from kutna.auto.labelled import predict_label
+from kutna.auto.large import within_memory
 from kutna.auto.traps import trap_findings
 from kutna.auto.unlabelled import explore
 from kutna.core import progress
 from kutna.core.columns import Role
 from kutna.core.errors import KutnaError
-from kutna.core.memory import budget
 from kutna.core.model import Model
 from kutna.core.process import Process
 from kutna.core.result import Result
@@ -25,9 +25,6 @@ from kutna.sources.any_source import read_any
 FILE_NAMES = ("report.html", "process.yaml", "model.kutna", "clusters.kutna")
 _DEFAULT_SECONDS = 10.0
 _PROFILE = ("column", "type", "role", "missing", "distinct", "typical", "min", "max")
-# At its peak, mining holds about this many copies of the table.
-_COPIES = 8
-_FEWEST_ROWS = 1000
 
 
 class Mined(Report):
@@ -86,14 +83,15 @@ def mine(
     table = source if isinstance(source, Table) else read_any(source, label=label)
     if not len(table):
         raise KutnaError("The table has no rows, so there is nothing to mine.")
-    whole, table = table, _within_memory(table, seed)
+    subtitle = _subtitle(table, seed)
+    table, sampled = within_memory(table, label is not None, seed)
     with progress.task("Cleaning"):
         roles = _new_roles(table, label=label, group=group, order=order)
         cleaning = clean(table, roles, _names(keep), _names(drop), seed)
         profile = kt.describe(cleaning.table).frame[_PROFILE]
     effort = time / _DEFAULT_SECONDS if time else 1.0
     if cleaning.table.with_role("label"):
-        found = predict_label(cleaning, effort, seed)
+        found = predict_label(cleaning.table, effort, seed)
     else:
         found = explore(cleaning.table, effort, seed)
 
@@ -101,7 +99,7 @@ def mine(
     traps = trap_findings(cleaning, seed)
     if found.model is None:  # With no score to flatter, they are only changes.
         cleaning.findings[:0], traps = traps, []
-    traps += [*found.warnings, *_sample_warning(whole, table)]
+    traps += [*found.warnings, *sampled]
     warnings = [Section("Read this first", Result(findings=traps), is_warning=True)] * bool(traps)
     cleaned = read_and_changed(table, cleaning)
     mined = Mined(
@@ -113,26 +111,8 @@ def mine(
     mined.title, mined.ends, mined.model, mined.clustering = found.title, found.ends, found.model, found.clustering
     columns = Section("The columns", Result(profile), is_appendix=True)
     mined.sections = [opening, *warnings, cleaned, *details, columns, *found.appendix, _repeating(seed)]
-    mined.subtitle, mined.link = _subtitle(whole, seed), mined.ends[-1].link
+    mined.subtitle, mined.link = subtitle, mined.ends[-1].link
     return mined
-
-
-def _within_memory(table: Table, seed: int) -> Table:
-    """The table, or as many of its rows as can be mined within the memory budget."""
-    rows = max(_FEWEST_ROWS, int(len(table) * budget() / (_COPIES * max(1, table.size))))
-    if rows >= len(table):
-        return table
-    with progress.task("Drawing a sample"):
-        return kt.sample(table, int(float(f"{rows:.2g}")), seed=seed).named("drawn")
-
-
-def _sample_warning(whole: Table, drawn: Table) -> list[str]:
-    if len(drawn) == len(whole):
-        return []
-    return [
-        f"The table has {count(len(whole), 'row')}, too many to mine in memory, so this report and any model rest on "
-        f"{len(drawn):,} of them, drawn at random. A larger --memory allows more."
-    ]
 
 
 def _repeating(seed: int) -> Section:

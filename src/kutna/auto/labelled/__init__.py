@@ -1,11 +1,11 @@
 """Mining with a label: choose a learner on the training rows, score it on the rest, and refit it on all."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 import kutna as kt
-from kutna.auto.cleaning import Cleaning, with_words
+from kutna.auto.cleaning import with_words
 from kutna.auto.labelled.answer import answer_section, beats_guessing
 from kutna.auto.labelled.candidates import Portfolio, learner_on
 from kutna.auto.labelled.choice import Entry, blend_of, choose
@@ -23,6 +23,7 @@ from kutna.core.parallel import parallel_map
 from kutna.core.predictor import Labelled
 from kutna.core.table import Table
 from kutna.core.words import cell
+from kutna.validate.predictions import classes_in
 
 # On more rows, one large booster is a better use of the time than several small ones.
 _MANY_ROWS = 150_000
@@ -48,13 +49,12 @@ class Recipe:
         return kt.set_threshold(model, self.cut_off, positive=self.flagged)
 
 
-def predict_label(cleaning: Cleaning, effort: float, seed: int) -> Outcome:
-    table = cleaning.table
+def predict_label(table: Table, effort: float, seed: int) -> Outcome:
     rows = _learnable(table)
     portfolio, interest = Portfolio(Plan.of(rows, effort), seed), Interest.of(rows)
     positive, test_share = interest.name if interest else None, portfolio.plan.test_share
     parts = kt.split(table, (round(1 - test_share, 2), test_share), seed=seed).named("parts")
-    train = with_words(replace(cleaning, table=parts.train))
+    train = with_words(parts.train)
 
     search = Search.run(train, portfolio)
     blend = blend_of(search.entries, most_boosters=1 if len(rows.y) > _MANY_ROWS else 4)
@@ -67,12 +67,12 @@ def predict_label(cleaning: Cleaning, effort: float, seed: int) -> Outcome:
     # In time, the last rows matter most, however few they are.
     refits = test_share > _NEGLIGIBLE_SHARE or table.with_role("order") is not None
     with progress.task("Fitting the chosen model"):
-        tables = [train, with_words(Cleaning(table))] if refits else [train]
+        tables = [train, with_words(table)] if refits else [train]
         fitted = parallel_map(recipe.fit, tables, at_once=1 if len(table) > _MANY_ROWS else None)
         model = fitted[-1].named("model")
         tested = fitted[0].named("tested") if refits else model
         scored = kt.apply(tested, parts.test).named("scored")
-        score = kt.performance(scored, positive=positive if positive in _classes(scored) else None).named("score")
+        score = kt.performance(scored, positive=positive if positive in classes_in(scored, ()) else None).named("score")
 
     guess = earlier_mean(parts)
     useful = not is_guess and (errs_less(score, guess) if guess else beats_guessing(score.metrics))
@@ -114,7 +114,3 @@ def _learnable(table: Table) -> Labelled:
             "others. Choose another group, or none."
         )
     return rows
-
-
-def _classes(scored: Table) -> list[str]:
-    return [name.removeprefix("confidence(")[:-1] for name, role in scored.roles.items() if role == "confidence"]
