@@ -159,7 +159,7 @@ _CASES = {
     "kohonen_vq": case(numbers, k=8, epochs=2),
     "lag": case(columns="numeric", by="kind", window=3),
     # A fit for each row, so only a tenth of them are used.
-    "leave_one_out": case(lambda table: kt.baseline(kt.take_rows(table, last=len(table) // 10))),
+    "leave_one_out": case(lambda table: kt.baseline(kt.sample(table, share=0.1, method="stratified"))),
     "linear_regression": case(on_x),
     "logistic_regression": case(max_iterations=10),
     "map_values": case(columns="kind", mapping={"k1": "one"}),
