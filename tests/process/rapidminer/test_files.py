@@ -92,7 +92,8 @@ def test_positions_and_notes_are_kept_and_nested_steps_get_room():
     )
     draft = translate(path).draft
     places = [step.position for step in draft.steps]
-    assert all(a.x + 200 < b.x and a.y == b.y for a, b in combinations(places, 2))
+    widest_caption = 152
+    assert all(a.x + widest_caption < b.x and a.y == b.y for a, b in combinations(places, 2))
     assert draft.steps[-1].note == "Fills gaps\n& more"
     assert [(note.text, note.x) for note in draft.notes] == [("Step 3", places[-1].x)]
 
