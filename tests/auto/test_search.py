@@ -108,6 +108,8 @@ def test_a_table_too_large_for_the_budget_is_sampled_and_the_report_says_so(tmp_
     with kt.use_memory("1MB"):
         mined = kt.mine(str(tmp_path / "large.parquet"), "y", time=0.5)
     assert any("60,000 rows, too many to mine in memory" in finding for finding in mined.findings)
+    assert "of the table's 60,000 rows" in " ".join(mined.sections[0].content.findings)
+    assert mined.sections[2].figures["rows read"] == "60,000"
     assert on_new_rows(mined, rows(3000, 1))["auc"] > 0.8
 
 

@@ -179,7 +179,8 @@ def read_and_changed(table: Table, cleaning: Cleaning) -> Section:
     derived = sum(name not in table.columns for name in features)
     use = ("used to predict" if label else "explored") + f", {derived:,} of them derived" * bool(derived)
     described = listed(f"{kind} ({n:,})" for kind, n in kinds.items() if n)
-    rows = f"{'All' if used == len(table) else f'{used:,} of the'} {count(len(table), 'row')} could be used."
+    rows = f"{'All' if used == len(table) else f'{used:,} of the'} {count(len(table), 'row')}"
+    rows += " was used." if used == 1 else " were used."
     rows += f" The columns hold {described}." * (len(table.columns) > 1)
     findings = [*_reading(table), rows, *cleaning.findings]
     # With no label, the traps are told in this very section.

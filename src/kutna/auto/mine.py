@@ -1,6 +1,7 @@
 """`mine`: the analyst's whole job, unaided."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -84,7 +85,8 @@ def mine(
     if not len(table):
         raise KutnaError("The table has no rows, so there is nothing to mine.")
     subtitle = _subtitle(table, seed)
-    table, sampled = within_memory(table, label is not None, seed)
+    whole = table
+    table, sampled = within_memory(whole, label is not None, seed)
     with progress.task("Cleaning"):
         roles = _new_roles(table, label=label, group=group, order=order)
         cleaning = clean(table, roles, _names(keep), _names(drop), seed)
@@ -96,12 +98,15 @@ def mine(
         found = explore(cleaning.table, effort, seed)
 
     opening, *details = found.sections
+    if sampled:
+        scope = f"The data here is a sample of {len(table):,} of the table's {count(len(whole), 'row')}."
+        opening = replace(opening, content=opening.content.remarking(scope))
     traps = trap_findings(cleaning, seed)
     if found.model is None:  # With no score to flatter, they are only changes.
         cleaning.findings[:0], traps = traps, []
     traps += [*found.warnings, *sampled]
     warnings = [Section("Read this first", Result(findings=traps), is_warning=True)] * bool(traps)
-    cleaned = read_and_changed(table, cleaning)
+    cleaned = read_and_changed(whole, cleaning)
     mined = Mined(
         found.frame,
         metrics={**found.metrics, "dropped": cleaning.dropped},
