@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 
 import numpy as np
 import pytest
@@ -10,6 +11,8 @@ from support import assert_same, mixed, mixed_frame
 import kutna as kt
 from kutna.cli.app import invoke
 from kutna.core.parallel import spread
+from kutna.core.remote.shipping import Parcel
+from kutna.core.trial import Trial
 
 
 def prepared(label="outcome"):
@@ -72,3 +75,9 @@ def test_the_command_line_runs_on_an_address(client, tasks_run, tmp_path, capsys
     assert invoke(["run", "score.yaml", "--cluster", client.scheduler.address, "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["cross_validate"]["metrics"] == score.metrics
     assert sum(tasks_run()) >= 10
+
+
+def test_a_fold_is_sent_without_the_fitted_learner():
+    trial = Trial(kt.random_forest(kt.read("sample:digits"), trees=60))
+    whole, light = (sys.getsizeof(Parcel.packed(each)) for each in (trial, trial.unfitted()))
+    assert light < whole / 1.5

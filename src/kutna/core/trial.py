@@ -58,6 +58,13 @@ class Trial(Generic[V]):
         trial.value, trial._lineage = variant, replace(self._lineage, stages=lineage_of(variant).stages)
         return trial
 
+    def unfitted(self: Trial[Model]) -> Trial[Model]:
+        """Without the fitted learner, which no refit reads, and which can be far larger than its rows."""
+        *above, last = self._lineage.stages
+        if last.step.freeze:
+            return self
+        return self.of(replay.deferred(replace(self._lineage, stages=(*above, replace(last, state=None))), {}))
+
     @property
     def settled(self) -> int:
         """How many stages lie above the anchor."""

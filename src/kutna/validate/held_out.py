@@ -129,7 +129,7 @@ class Contest:
         # A cluster may have more threads than there are folds, and then shares out the models of each.
         shares = -(-2 * cluster.threads // len(folds)) if cluster else 1
         tasks = list(product(folds, blocks(len(self.trials), -(-len(self.trials) // shares))))
-        trials, labelled = self.trials, self.labelled
+        trials, labelled = [trial.unfitted() if cluster else trial for trial in self.trials], self.labelled
         with progress.task(title, len(tasks)) as advance:
             tried = spread(lambda task: _try_fold(trials[task[1]], task[0], labelled, at_once), tasks, advance, at_once)
         outcomes = [outcome for share in tried for outcome in share]
