@@ -92,5 +92,5 @@ if __name__ == "__main__":
     for size in (1_000, 100_000):
         validation(size)
     applying()
-    heading("Library-backed learners")
+    heading("Learners beside their usual libraries")
     library_backed()
